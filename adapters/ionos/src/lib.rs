@@ -1,0 +1,1 @@
+//! The ionos adapter for trueup.

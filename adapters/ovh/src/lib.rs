@@ -1,0 +1,1 @@
+//! The ovh adapter for trueup.

@@ -1,0 +1,1 @@
+//! The scaleway adapter for trueup.

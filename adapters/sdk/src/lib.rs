@@ -1,0 +1,1 @@
+//! Write a trueup adapter in Rust.

@@ -1,0 +1,1 @@
+//! Internal to trueup: from a folder of Terraform files to desired values.

@@ -1,0 +1,1 @@
+//! Internal to trueup: values, diff, plan and read-back comparison.

@@ -1,0 +1,1 @@
+//! Internal to trueup: sandbox, gateway, state, refresh and apply.

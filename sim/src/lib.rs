@@ -1,0 +1,1 @@
+//! Internal to trueup: the vendors' APIs on loopback.
