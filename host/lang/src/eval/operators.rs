@@ -1,0 +1,136 @@
+//! Arithmetic, comparison, logic and the conditional.
+
+use hcl_edit::expr::{BinaryOp, BinaryOperator, Conditional, Expression, UnaryOp, UnaryOperator};
+
+use super::Evaluator;
+use crate::error::{Error, Result};
+use crate::{Number, Type, Value, convert, unify};
+
+impl Evaluator<'_> {
+    pub(super) fn unary(&mut self, operation: &UnaryOp) -> Result<Value> {
+        let ty = match *operation.operator {
+            UnaryOperator::Neg => Type::Number,
+            UnaryOperator::Not => Type::Bool,
+        };
+        let operand = self.eval_as(&operation.expr, &ty, "operand")?;
+        let result = match (operand.as_number(), operand.as_bool()) {
+            (Some(number), _) => number.negated()?.into(),
+            (_, Some(flag)) => (!flag).into(),
+            _ => Value::unknown(ty),
+        };
+        Ok(result.sensitive_if(operand.is_sensitive()))
+    }
+
+    pub(super) fn binary(&mut self, operation: &BinaryOp) -> Result<Value> {
+        match *operation.operator {
+            BinaryOperator::Eq => self.equality(operation, true),
+            BinaryOperator::NotEq => self.equality(operation, false),
+            BinaryOperator::And => self.logic(operation, false),
+            BinaryOperator::Or => self.logic(operation, true),
+            BinaryOperator::Less => self.numeric(operation, |a, b| Ok(a < b), Type::Bool),
+            BinaryOperator::LessEq => self.numeric(operation, |a, b| Ok(a <= b), Type::Bool),
+            BinaryOperator::Greater => self.numeric(operation, |a, b| Ok(a > b), Type::Bool),
+            BinaryOperator::GreaterEq => self.numeric(operation, |a, b| Ok(a >= b), Type::Bool),
+            BinaryOperator::Plus => self.numeric(operation, Number::plus, Type::Number),
+            BinaryOperator::Minus => self.numeric(operation, Number::minus, Type::Number),
+            BinaryOperator::Mul => self.numeric(operation, Number::times, Type::Number),
+            BinaryOperator::Div => self.numeric(operation, Number::divided_by, Type::Number),
+            BinaryOperator::Mod => self.numeric(operation, Number::remainder, Type::Number),
+        }
+    }
+
+    fn equality(&mut self, operation: &BinaryOp, wanted: bool) -> Result<Value> {
+        let (left, right) = (
+            self.eval(&operation.lhs_expr)?,
+            self.eval(&operation.rhs_expr)?,
+        );
+        let result = left
+            .equals(&right)
+            .map_or(Value::unknown(Type::Bool), |equal| (equal == wanted).into());
+        Ok(result.sensitive_if(left.has_sensitive() || right.has_sensitive()))
+    }
+
+    fn numeric<T: Into<Value>>(
+        &mut self,
+        operation: &BinaryOp,
+        apply: fn(&Number, &Number) -> Result<T>,
+        returns: Type,
+    ) -> Result<Value> {
+        let left = self.eval_as(&operation.lhs_expr, &Type::Number, "operand")?;
+        let right = self.eval_as(&operation.rhs_expr, &Type::Number, "operand")?;
+        let result = match left.as_number().zip(right.as_number()) {
+            Some((left, right)) => apply(left, right)?.into(),
+            None => Value::unknown(returns),
+        };
+        Ok(result.sensitive_if(left.is_sensitive() || right.is_sensitive()))
+    }
+
+    /// An operand equal to `decisive` settles the result, so `x != null && x.a` is safe.
+    fn logic(&mut self, operation: &BinaryOp, decisive: bool) -> Result<Value> {
+        let left = self.eval_as(&operation.lhs_expr, &Type::Bool, "operand")?;
+        if left.as_bool() == Some(decisive) {
+            return Ok(left);
+        }
+        let right = match self.eval_as(&operation.rhs_expr, &Type::Bool, "operand") {
+            Err(error) if left.is_unknown() && error.is_catchable() => return Ok(left),
+            other => other?,
+        };
+        let sensitive = left.is_sensitive() || right.is_sensitive();
+        let result = if left.is_unknown() && right.as_bool() != Some(decisive) {
+            left
+        } else {
+            right
+        };
+        Ok(result.sensitive_if(sensitive))
+    }
+
+    pub(super) fn conditional(&mut self, conditional: &Conditional) -> Result<Value> {
+        let condition = self.eval_as(&conditional.cond_expr, &Type::Bool, "condition")?;
+        let choice = condition.as_bool();
+        let yes = self.branch(&conditional.true_expr, choice)?;
+        let no = self.branch(&conditional.false_expr, choice.map(|flag| !flag))?;
+        let ty = result_type(&yes, &no)?;
+        let result = match choice {
+            Some(flag) => convert(if flag { &yes } else { &no }, &ty)?,
+            None => Value::unknown(ty),
+        };
+        Ok(
+            result
+                .sensitive_if(condition.is_sensitive() || yes.is_sensitive() || no.is_sensitive()),
+        )
+    }
+
+    fn branch(&mut self, expr: &Expression, chosen: Option<bool>) -> Result<Value> {
+        match self.eval(expr) {
+            Err(error) if !chosen.unwrap_or(!error.is_catchable()) => {
+                let is_text =
+                    matches!(expr, Expression::StringTemplate(template) if template.len() > 1);
+                Ok(Value::unknown(if is_text {
+                    Type::String
+                } else {
+                    Type::Any
+                }))
+            }
+            other => other,
+        }
+    }
+}
+
+fn result_type(yes: &Value, no: &Value) -> Result<Type> {
+    match (yes.ty(), no.ty()) {
+        (Type::Any, other) if yes.is_null() => Ok(other),
+        (other, Type::Any) if no.is_null() => Ok(other),
+        (Type::Any, _) | (_, Type::Any) => Ok(Type::Any),
+        (a, b) => unify(&[a.clone(), b.clone()]).ok_or_else(|| {
+            let (a, b) = (a.describe(), b.describe());
+            let found = if a == b {
+                format!("each is {a}, but their contents differ in type")
+            } else {
+                format!("one is {a} and the other {b}")
+            };
+            Error::invalid(format!(
+                "the two results of a conditional must have one type: {found}"
+            ))
+        }),
+    }
+}

@@ -1,0 +1,54 @@
+//! Bounds on what an expression may build, set far above real use.
+//!
+//! Passing one is an error that `try` and `can` do not catch. They bound memory and recursion,
+//! but not the time that a few calls on very large values can take.
+
+use crate::error::{Error, Result};
+
+/// Bytes in one string, or in one file that a function reads.
+pub const STRING_BYTES: usize = 16 << 20;
+/// Elements in one collection.
+pub const ELEMENTS: usize = 1_000_000;
+/// Approximate bytes in one value, were all of its shared parts written out.
+pub const VALUE_BYTES: usize = 512 << 20;
+/// Collections within collections.
+pub const VALUE_DEPTH: usize = 100;
+/// Expressions within expressions, counting those that a scope evaluates to resolve a reference.
+pub const EVALUATION_DEPTH: usize = 4096;
+/// Template files and strings that render one another.
+pub const TEMPLATE_DEPTH: usize = 64;
+/// Rounds of all the `for` loops in one expression.
+pub const ITERATIONS: usize = 20_000_000;
+/// The greatest power of ten, positive or negative, in a number.
+pub const EXPONENT: i64 = 1000;
+
+pub(crate) fn exceeded(what: &str, limit: usize) -> Error {
+    Error::fatal(format!("past the limit of {limit} {what}"))
+}
+
+pub(crate) fn check(amount: usize, limit: usize, what: &str) -> Result<()> {
+    if amount > limit {
+        Err(exceeded(what, limit))
+    } else {
+        Ok(())
+    }
+}
+
+pub(crate) fn check_string(bytes: usize) -> Result<()> {
+    check(bytes, STRING_BYTES, "bytes in a string")
+}
+
+pub(crate) fn check_elements(count: usize) -> Result<()> {
+    check(count, ELEMENTS, "elements in a collection")
+}
+
+pub(crate) fn check_size(bytes: usize) -> Result<()> {
+    check(bytes, VALUE_BYTES, "bytes in a value")
+}
+
+/// Appends to a string that is being built.
+pub(crate) fn push(text: &mut String, more: &str) -> Result<()> {
+    check_string(text.len() + more.len())?;
+    text.push_str(more);
+    Ok(())
+}
