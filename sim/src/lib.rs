@@ -1,1 +1,31 @@
 //! Internal to trueup: the vendors' APIs on loopback.
+//!
+//! Start at [`Simulator`]. One server answers for every vendor, each under `/{vendor}/`. A vendor is
+//! a synchronous handler (`vendor::Vendor`) over the shared `cloud::Cloud`; the request log, the
+//! [`Fault`]s and persistence are the same for all of them. No code is shared with the adapters.
+
+mod cloud;
+mod control;
+mod fault;
+mod http;
+mod log;
+mod options;
+mod server;
+mod simulator;
+mod vendor;
+mod world;
+
+mod kubernetes;
+
+pub use cloud::Node;
+pub use fault::{Fault, FaultKind};
+pub use kubernetes::ApiServer;
+pub use log::Exchange;
+pub use options::Options;
+pub use simulator::{Simulator, StartError};
+pub use world::Moment;
+
+/// Everything that the server answers for, in the order of their environment variables.
+const VENDORS: &[&dyn vendor::Vendor] = &[
+    // One line each.
+];
