@@ -1,1 +1,21 @@
-//! The contract between trueup and its adapters: the WIT package and the manifest format.
+//! The contract between trueup and its adapters.
+//!
+//! The functions are in the WIT package beside this crate. This crate is the format of the
+//! [`Manifest`] that an adapter's `describe` returns. It is JSON rather than WIT because a field
+//! added to a WIT record breaks released components.
+
+mod access;
+mod field;
+mod manifest;
+mod resource;
+
+pub use access::{Auth, ConfigFile, FileFormat, Header, Scheme, Service, Setting};
+pub use field::{ChangeEffect, Equality, Field, Fields, Identity, Kind, OnRemoval, Presence};
+pub use manifest::{Limits, MANIFEST_FORMAT, Manifest};
+pub use resource::{
+    DataSchema, Embedded, Embedding, Guard, Naming, Pool, ResourceSchema, Singleton, Timeouts,
+};
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

@@ -1,0 +1,58 @@
+//! A place inside a resource's value, down to a map key or a list element.
+
+use std::fmt;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Step {
+    Field(String),
+    Key(String),
+    Index(usize),
+}
+
+/// Printed as users write it, less the `[0]` after a single block: `node_config.labels["team"]`.
+///
+/// Changes are always to a whole field, which a plain dotted string names. This type is for what
+/// can point further in, such as `ignore_changes`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FieldPath(pub Vec<Step>);
+
+impl FieldPath {
+    pub fn dotted(path: &str) -> Self {
+        Self(
+            path.split('.')
+                .map(|name| Step::Field(name.to_owned()))
+                .collect(),
+        )
+    }
+
+    pub fn join(&self, step: Step) -> Self {
+        Self(self.0.iter().cloned().chain([step]).collect())
+    }
+
+    /// The leading field names, dotted, and the steps after them.
+    pub fn split_field(&self) -> (String, &[Step]) {
+        let names: Vec<&str> = self
+            .0
+            .iter()
+            .map_while(|step| match step {
+                Step::Field(name) => Some(name.as_str()),
+                Step::Key(_) | Step::Index(_) => None,
+            })
+            .collect();
+        (names.join("."), &self.0[names.len()..])
+    }
+}
+
+impl fmt::Display for FieldPath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (position, step) in self.0.iter().enumerate() {
+            match step {
+                Step::Field(name) if position == 0 => f.write_str(name)?,
+                Step::Field(name) => write!(f, ".{name}")?,
+                Step::Key(key) => write!(f, "[{key:?}]")?,
+                Step::Index(index) => write!(f, "[{index}]")?,
+            }
+        }
+        Ok(())
+    }
+}

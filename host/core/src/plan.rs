@@ -1,0 +1,190 @@
+//! A plan: what is shown, approved and saved. It holds no secret. Like the state, it is a stored
+//! format whose members are only ever added.
+
+use std::ops::AddAssign;
+use std::sync::Arc;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::schema::ChangeEffect;
+use crate::{BlockAddr, CallEffect, Health, Method, ObjectAddr, Value};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Plan {
+    /// Every object in scope, unchanged ones too, by address.
+    pub objects: Vec<ObjectPlan>,
+    /// Only those that change.
+    pub outputs: Vec<OutputChange>,
+    /// Blocks that can only be planned once the rest is applied.
+    pub deferred: Vec<Deferred>,
+    /// What an earlier run left unfinished, a sentence each.
+    pub pending: Vec<String>,
+    /// The serial of Terraform's state, when one was given.
+    pub terraform_serial: Option<u64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ObjectPlan {
+    pub address: ObjectAddr,
+    /// Differs from the address's for an embedded child, and for an alias.
+    pub type_name: String,
+    pub provider: String,
+    pub action: Action,
+    /// Why, where the changes do not say: "deleted outside trueup", "goes with its parent".
+    pub reason: Option<String>,
+    /// The existing object's id.
+    pub id: Option<String>,
+    pub health: Option<Health>,
+    pub moved_from: Option<ObjectAddr>,
+    /// The id that it is being imported by.
+    pub import: Option<String>,
+    /// For a create, every declared field.
+    pub changes: Vec<FieldDiff>,
+    /// Outputs that an update makes unknown.
+    pub unknown_outputs: Vec<String>,
+    /// `None` while inputs are unknown.
+    pub calls: Option<Vec<PlannedCall>>,
+    pub disruption: Disruption,
+    pub notes: Vec<String>,
+    pub warnings: Vec<String>,
+    /// The whole value now and afterwards, for JSON output.
+    pub before: Option<Shown>,
+    pub after: Option<Shown>,
+    /// Paths that are masked in `before` and `after`.
+    pub sensitive: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Action {
+    NoOp,
+    /// A data source that is read during apply.
+    Read,
+    Create,
+    Update,
+    Replace(Strategy),
+    Delete,
+    /// Dropped from the state and left in the cloud.
+    Forget,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Strategy {
+    DeleteFirst,
+    CreateFirst,
+    /// A pool hands its work to a successor: once, or twice to get its name back.
+    Successor {
+        hops: u8,
+        drain: bool,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FieldDiff {
+    pub path: String,
+    /// `None` when the cloud has no value. Masked if sensitive.
+    pub before: Option<Shown>,
+    /// What having no value means, where that is more than zero or empty.
+    pub default: Option<Shown>,
+    /// `None` clears it. Masked if sensitive.
+    pub after: Option<Shown>,
+    pub effect: ChangeEffect,
+    pub sensitive: bool,
+    /// Of the declared value once it is known, which is how apply holds to it.
+    pub digest: Option<String>,
+    /// Terraform's state does not have the files' value either.
+    pub differs_from_terraform: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PlannedCall {
+    pub service: String,
+    pub method: Method,
+    pub path: String,
+    pub query: Vec<(String, String)>,
+    /// Withheld when it may hold something sensitive.
+    pub body: Option<String>,
+    pub body_withheld: bool,
+    pub delivers: Vec<String>,
+    pub effect: CallEffect,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Disruption {
+    pub pools_replaced: u64,
+    pub nodes_rolled: u64,
+    pub nodes_removed: u64,
+    /// Paid for while a pool and its successor both exist.
+    pub extra_nodes: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct OutputChange {
+    pub name: String,
+    /// Masked if sensitive.
+    pub before: Option<Shown>,
+    pub after: Option<Shown>,
+    pub sensitive: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Deferred {
+    pub block: BlockAddr,
+    pub reason: String,
+}
+
+/// A value that is fit to show. It is stored as `[value]`, where `null` is "known after apply".
+#[derive(Clone, Debug, PartialEq)]
+pub struct Shown(pub Arc<Value>);
+
+impl From<Value> for Shown {
+    fn from(value: Value) -> Self {
+        Self(Arc::new(value))
+    }
+}
+
+impl Serialize for Shown {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        [&self.0].serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Shown {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let [json] = <[serde_json::Value; 1]>::deserialize(deserializer)?;
+        Ok(Value::from_json_with_unknowns(&json).into())
+    }
+}
+
+impl AddAssign for Disruption {
+    fn add_assign(&mut self, other: Self) {
+        self.pools_replaced += other.pools_replaced;
+        self.nodes_rolled += other.nodes_rolled;
+        self.nodes_removed += other.nodes_removed;
+        self.extra_nodes += other.extra_nodes;
+    }
+}
+
+impl ObjectPlan {
+    /// Whether applying it changes the cloud, or which objects are ours.
+    pub fn has_work(&self) -> bool {
+        self.action != Action::NoOp || self.moved_from.is_some() || self.import.is_some()
+    }
+}
+
+impl Plan {
+    /// What `-detailed-exitcode` reports as 2.
+    pub fn has_work(&self) -> bool {
+        self.objects.iter().any(ObjectPlan::has_work)
+            || !(self.outputs.is_empty() && self.deferred.is_empty() && self.pending.is_empty())
+    }
+
+    pub fn disruption(&self) -> Disruption {
+        let mut total = Disruption::default();
+        self.objects
+            .iter()
+            .for_each(|object| total += object.disruption);
+        total
+    }
+}

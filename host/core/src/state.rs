@@ -1,0 +1,146 @@
+//! What trueup remembers between runs. These types are a stored format: a later release must read
+//! what an earlier one wrote, so members are only ever added, with a default.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{BlockAddr, ObjectAddr, Value};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct State {
+    /// Random, and the same for the life of this state. Empty until it is first written.
+    pub lineage: String,
+    /// Goes up with every change.
+    pub serial: u64,
+    pub objects: BTreeMap<ObjectAddr, Arc<Record>>,
+    /// Calls that may have been sent, and whose outcome is not recorded yet.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub intents: BTreeMap<ObjectAddr, Intent>,
+    /// Pools that are partway through a replacement.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub successions: BTreeMap<ObjectAddr, Succession>,
+    /// The only place that holds sensitive values, and so never journalled.
+    #[serde(default)]
+    pub outputs: BTreeMap<String, Output>,
+}
+
+/// One remote object that is ours.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    pub type_name: String,
+    pub schema_version: u32,
+    /// The provider configuration, such as `name.alias`.
+    pub provider: String,
+    pub id: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parent: Option<String>,
+    /// What the files declared at the last apply, and what an unfinished one may have written.
+    /// Sensitive text is masked.
+    pub declared: Arc<Value>,
+    /// Salted hashes of the write-only fields, by path.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub hashes: BTreeMap<String, String>,
+    /// As last read, for `show`. Sensitive text is masked, and no plan depends on it.
+    pub value: Arc<Value>,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub dependencies: BTreeSet<BlockAddr>,
+    /// Its creation has not been seen through: it may lack fields, and its children records.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unfinished: bool,
+    /// Ids of predecessors that were replaced create-first and are still to be deleted.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub deposed: Vec<String>,
+}
+
+/// A call, journalled before it is sent. It holds paths and digests, never a body.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Intent {
+    pub type_name: String,
+    pub provider: String,
+    pub purpose: Purpose,
+    /// Method and path.
+    pub request: String,
+    /// Seconds since 1970.
+    pub sent_at: u64,
+    pub repeatable: bool,
+    /// The adapter's continuation, once the vendor has accepted the call.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub continuation: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Purpose {
+    Create {
+        /// The record to keep; its `id` is empty until the vendor names one.
+        record: Arc<Record>,
+        /// The identity fields, a generated name included.
+        identity: Value,
+        /// What `find` returned beforehand. None of these is ours.
+        seen: Vec<String>,
+        /// Whether the object is a pool's successor rather than the one at this address.
+        successor: bool,
+    },
+    Update {
+        id: String,
+        delivers: Vec<String>,
+        /// A digest of those fields before the call.
+        before: String,
+    },
+    Delete {
+        id: String,
+    },
+}
+
+/// A pool and its successor, between the successor's creation and the pool's deletion.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Succession {
+    /// The pool that is serving and will go.
+    pub old: Arc<Record>,
+    /// Its autoscaler's setting, while that is turned off for the drain.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub paused_autoscaler: Option<Value>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub successor: Option<Arc<Record>>,
+    /// The workloads whose pods were on the old pool, to wait for after a resume.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub workloads: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Output {
+    pub value: serde_json::Value,
+    /// In the notation of Terraform's JSON output.
+    #[serde(rename = "type")]
+    pub type_json: serde_json::Value,
+    pub sensitive: bool,
+}
+
+/// One change to the state, as the journal holds it. `None` removes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Entry {
+    Object(ObjectAddr, Option<Arc<Record>>),
+    Intent(ObjectAddr, Option<Intent>),
+    Succession(ObjectAddr, Option<Succession>),
+}
+
+impl State {
+    pub fn record(&mut self, entry: Entry) {
+        fn put<T>(map: &mut BTreeMap<ObjectAddr, T>, address: ObjectAddr, value: Option<T>) {
+            match value {
+                Some(value) => map.insert(address, value),
+                None => map.remove(&address),
+            };
+        }
+        match entry {
+            Entry::Object(address, record) => put(&mut self.objects, address, record),
+            Entry::Intent(address, intent) => put(&mut self.intents, address, intent),
+            Entry::Succession(address, succession) => {
+                put(&mut self.successions, address, succession)
+            }
+        }
+    }
+}

@@ -1,0 +1,240 @@
+//! The schema of one field: all that the engine needs to compare it and to plan a change to it.
+
+use std::ops::Deref;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::is_default;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Field {
+    pub name: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub kind: Kind,
+    /// Written as a nested block. Expressions see a single block as a list of at most one.
+    #[serde(skip_serializing_if = "is_default")]
+    pub block: bool,
+    /// Expressions see this list as a set, because the vendor's Terraform provider types it so.
+    #[serde(skip_serializing_if = "is_default")]
+    pub set_typed: bool,
+    /// Older spellings of the name.
+    #[serde(skip_serializing_if = "is_default")]
+    pub aliases: Vec<String>,
+    /// For a list of objects: the member that a bare element stands for, so `[1]` is `[{id = 1}]`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub shorthand: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub presence: Presence,
+    #[serde(skip_serializing_if = "is_default")]
+    pub doc: String,
+
+    /// Stands in for an unset field at creation and, unless the field replaces, inside a block that
+    /// is written. A local field's default always applies.
+    #[serde(skip_serializing_if = "is_default")]
+    pub default: Option<Value>,
+    /// What it means when a reply leaves the field out, which is also what clearing it leads to.
+    /// Without this, the type's zero: `""`, `0`, `false` or empty.
+    #[serde(skip_serializing_if = "is_default")]
+    pub absent: Option<Value>,
+    /// Values that mean the same as leaving the field out of the files, such as `""`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub unset: Vec<Value>,
+    /// The provider setting that stands in when the files leave the field out.
+    #[serde(skip_serializing_if = "is_default")]
+    pub setting: Option<String>,
+
+    #[serde(skip_serializing_if = "is_default")]
+    pub effect: ChangeEffect,
+    /// Ignored for a field that replaces, which is always released.
+    #[serde(skip_serializing_if = "is_default")]
+    pub on_removal: OnRemoval,
+    /// For a collection of scalars, how its elements compare.
+    #[serde(skip_serializing_if = "is_default")]
+    pub equality: Equality,
+    /// Values that any non-empty live value satisfies, such as `AUTO`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub wildcards: Vec<Value>,
+    /// For a single block whose presence turns something on. It is then set and cleared as a whole;
+    /// other blocks only group their fields.
+    #[serde(skip_serializing_if = "is_default")]
+    pub switch: bool,
+    /// Map keys, list keys or set elements that the vendor adds. They cause no diff and survive
+    /// writes. A final `*` matches any ending.
+    #[serde(skip_serializing_if = "is_default")]
+    pub vendor_entries: Vec<String>,
+    /// For a collection that others also write to: only entries declared now or before are ours.
+    #[serde(skip_serializing_if = "is_default")]
+    pub shared: bool,
+    /// The warning to show when this field is emptied and that widens access.
+    #[serde(skip_serializing_if = "is_default")]
+    pub opens_access: Option<String>,
+
+    #[serde(skip_serializing_if = "is_default")]
+    pub sensitive: bool,
+    /// Never returned by the vendor, so it is compared by a salted hash in state.
+    #[serde(skip_serializing_if = "is_default")]
+    pub write_only: bool,
+    /// Costs a request of its own, so it is read only when declared or referred to.
+    #[serde(skip_serializing_if = "is_default")]
+    pub on_demand: bool,
+    /// An output that any write may change, such as a status.
+    #[serde(skip_serializing_if = "is_default")]
+    pub volatile: bool,
+    /// Paths in the same resource that are unknown until a change to this field is applied.
+    #[serde(skip_serializing_if = "is_default")]
+    pub affects: Vec<String>,
+    /// The same, for the objects that live in this one.
+    #[serde(skip_serializing_if = "is_default")]
+    pub affects_children: Vec<String>,
+
+    /// The only values accepted; for a collection of scalars, the only elements.
+    #[serde(skip_serializing_if = "is_default")]
+    pub allowed: Vec<Value>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub minimum: Option<i64>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub maximum: Option<i64>,
+    /// Fields of the same block that cannot be set together with this one.
+    #[serde(skip_serializing_if = "is_default")]
+    pub conflicts: Vec<String>,
+    /// Two valid values, the second a legal change from the first, for the conformance kit. It
+    /// can do without them for booleans and for fields with `allowed` values.
+    #[serde(skip_serializing_if = "is_default")]
+    pub samples: Vec<Value>,
+    /// Other fields, by path, that the samples are only valid with.
+    #[serde(skip_serializing_if = "is_default")]
+    pub sample_context: serde_json::Map<String, Value>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub enum Kind {
+    #[default]
+    String,
+    Bool,
+    Integer,
+    Number,
+    List {
+        of: Box<Kind>,
+        identity: Identity,
+    },
+    Map(Box<Kind>),
+    Object(Fields),
+}
+
+/// What makes two elements of a list the same element.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Identity {
+    /// Their position.
+    Ordered,
+    /// Their value; order and repeats mean nothing.
+    Set,
+    /// These members. `vendor_entries` are matched against the first.
+    Keyed(Vec<String>),
+}
+
+/// The fields of a resource or of a block.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Fields {
+    pub fields: Vec<Field>,
+    /// Names that the vendor's Terraform provider takes here and this adapter does not.
+    #[serde(skip_serializing_if = "is_default")]
+    pub unsupported: Vec<String>,
+}
+
+impl Fields {
+    pub fn get(&self, name: &str) -> Option<&Field> {
+        self.fields.iter().find(|field| field.name == name)
+    }
+
+    /// The field at a dotted path through single blocks.
+    pub fn at(&self, path: &str) -> Option<&Field> {
+        match path.split_once('.') {
+            None => self.get(path),
+            Some((first, rest)) => match &self.get(first)?.kind {
+                Kind::Object(inner) => inner.at(rest),
+                _ => None,
+            },
+        }
+    }
+}
+
+impl Deref for Fields {
+    type Target = [Field];
+
+    fn deref(&self) -> &[Field] {
+        &self.fields
+    }
+}
+
+impl From<Vec<Field>> for Fields {
+    fn from(fields: Vec<Field>) -> Self {
+        Self {
+            fields,
+            unsupported: Vec::new(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Presence {
+    Required,
+    /// Stays empty when unset.
+    #[default]
+    Optional,
+    /// Optional, and the vendor picks a value when it is unset.
+    Computed,
+    /// The vendor's alone.
+    Output,
+}
+
+/// What changing a field does, from least to most. A block's `Replaces`, `CreateOnly` or `Local`
+/// holds for all of its fields.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ChangeEffect {
+    /// Kept in state and never sent.
+    Local,
+    /// Sent at creation and never compared.
+    CreateOnly,
+    #[default]
+    InPlace,
+    RollsNodes,
+    Replaces,
+}
+
+/// What deleting a field from the files does.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum OnRemoval {
+    /// It stays as it is in the cloud.
+    #[default]
+    Release,
+    Clear,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Equality {
+    #[default]
+    Exact,
+    IgnoreCase,
+    /// Ignores case, and takes `-` for `_`.
+    Slug,
+    /// As 32-bit floats.
+    Float32,
+    /// Names, relative paths and URLs are equal when the shorter ends the longer, by segments.
+    PathSuffix,
+    /// `/14` matches any range of that size.
+    PrefixLength,
+    /// By component, so `1.30` matches `1.30.5` but `1.3` does not. A live version that is ahead is
+    /// left alone, and lowering the one in the files is refused.
+    Version,
+    /// A version that any later one satisfies, and that may be lowered.
+    VersionFloor,
+}

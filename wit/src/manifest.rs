@@ -1,0 +1,60 @@
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Auth, ConfigFile, DataSchema, ResourceSchema, Service, Setting, is_default};
+
+/// The newest manifest format. A host refuses a higher one.
+pub const MANIFEST_FORMAT: u32 = 1;
+
+/// Everything that an adapter says about itself.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Manifest {
+    pub format: u32,
+    /// The name of its `provider` block. Each of its types starts with this and `_`.
+    pub name: String,
+    pub version: String,
+    /// Other names for the `provider` block.
+    #[serde(skip_serializing_if = "is_default")]
+    pub aliases: Vec<String>,
+    /// The arguments of the `provider` block.
+    pub settings: Vec<Setting>,
+    /// Whether the environment beats the `provider` block. Usually it is the other way round.
+    #[serde(skip_serializing_if = "is_default")]
+    pub environment_first: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub config_file: Option<ConfigFile>,
+    pub services: BTreeMap<String, Service>,
+    pub auth: Auth,
+    pub limits: Limits,
+    pub resources: BTreeMap<String, ResourceSchema>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub data_sources: BTreeMap<String, DataSchema>,
+}
+
+/// What the vendor can take. Each limit holds for one provider configuration.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Limits {
+    pub requests_in_flight: u32,
+    /// Calls that may run together under one shared lock.
+    pub calls_per_lock: u32,
+    /// Sustained rates. A minute's allowance may be spent in a burst.
+    pub reads_per_minute: Option<u32>,
+    pub writes_per_minute: Option<u32>,
+    /// How long reads may lag behind a finished write.
+    pub settle_seconds: u32,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            requests_in_flight: 16,
+            calls_per_lock: 1,
+            reads_per_minute: None,
+            writes_per_minute: None,
+            settle_seconds: 30,
+        }
+    }
+}

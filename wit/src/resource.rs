@@ -1,0 +1,171 @@
+//! The schema of a resource or data source type. Paths are dotted field paths.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::{Fields, is_default};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ResourceSchema {
+    #[serde(skip_serializing_if = "is_default")]
+    pub doc: String,
+    /// Raised when stored values need `upgrade`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub version: u32,
+    /// Other type names that mean this one.
+    #[serde(skip_serializing_if = "is_default")]
+    pub aliases: Vec<String>,
+    /// They include Terraform's `id`, as an output.
+    pub fields: Fields,
+    /// The type that its objects live in, and are deleted with.
+    #[serde(skip_serializing_if = "is_default")]
+    pub parent: Option<String>,
+    /// The fields that `find` goes by.
+    pub identity: Vec<String>,
+    /// Whether the vendor refuses a second object with the same identity.
+    #[serde(skip_serializing_if = "is_default")]
+    pub unique: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub naming: Option<Naming>,
+    /// The id that `terraform import` takes, with `{path}` for fields. Without this, `{id}`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub import_id: Option<String>,
+    pub timeouts: Timeouts,
+    /// Local fields that forbid or skip a delete.
+    #[serde(skip_serializing_if = "is_default")]
+    pub guards: Vec<Guard>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub singleton: Option<Singleton>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub pool: Option<Pool>,
+    /// Child objects that are declared inside this resource's block.
+    #[serde(skip_serializing_if = "is_default")]
+    pub embedded: Vec<Embedded>,
+    /// The least that creates one, for the conformance kit. A string such as `${some_type.id}`
+    /// refers to the sample of another type, which the kit creates first.
+    #[serde(skip_serializing_if = "is_default")]
+    pub sample: Map<String, Value>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct DataSchema {
+    #[serde(skip_serializing_if = "is_default")]
+    pub doc: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub aliases: Vec<String>,
+    pub fields: Fields,
+}
+
+/// How the host names an object that the files leave unnamed, and a pool's successor. It appends
+/// lower-case letters and digits, and journals the name before it is sent.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Naming {
+    pub field: String,
+    /// The field with the user's own prefix.
+    pub prefix_field: Option<String>,
+    pub default_prefix: String,
+    pub max_length: u32,
+}
+
+/// In minutes. A `timeouts` block overrides them.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Timeouts {
+    pub create: u32,
+    pub update: u32,
+    pub delete: u32,
+}
+
+impl Default for Timeouts {
+    fn default() -> Self {
+        Self {
+            create: 30,
+            update: 30,
+            delete: 30,
+        }
+    }
+}
+
+/// Holds while the local field `field` has the value `when`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "guard", rename_all = "snake_case", deny_unknown_fields)]
+pub enum Guard {
+    /// A delete or replacement is refused, going by the last apply's value.
+    RefuseDelete { field: String, when: Value },
+    /// A replacement is refused, going by the files.
+    RefuseReplace { field: String, when: Value },
+    /// A delete only forgets the object.
+    Abandon { field: String, when: Value },
+}
+
+/// A part of its parent that always exists, such as an access list. Creating one is an update of
+/// what `find` returns, and deleting one resets it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Singleton {
+    /// The fields that it must read back with after a delete.
+    pub reset: Map<String, Value>,
+    /// The warning to show if the reset widens access.
+    pub opens_access: Option<String>,
+}
+
+/// Marks a node pool: it has nodes to count, and is replaced by way of a successor.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Pool {
+    /// The node count that the files declare. It must read back as the live count.
+    pub count: String,
+    /// Another field that only gives the count at creation.
+    pub initial_count: Option<String>,
+    /// The boolean or switch block that turns the autoscaler on. It then owns `count`.
+    pub autoscaler: Option<String>,
+    /// The bounds that the host clamps the live count into when they change. Leave them out if the
+    /// vendor takes no count while its autoscaler is on.
+    pub minimum: Option<String>,
+    pub maximum: Option<String>,
+    /// The zone or zones of its nodes, as in their `topology.kubernetes.io/zone` label.
+    pub zones: Option<String>,
+    /// Whether `count` is for each zone.
+    pub count_per_zone: bool,
+    /// The map of labels that its nodes get.
+    pub node_labels: Option<String>,
+    /// Output lists with an entry for each node or node group. While a pool and its successor both
+    /// exist, dependents see their entries together.
+    pub node_outputs: Vec<String>,
+    /// Collections whose entries two pools cannot hold at once, such as reserved addresses.
+    pub exclusive: Vec<String>,
+}
+
+/// Children that are declared inside the parent's block. The parent's create call gets their fields
+/// and makes them; from then on each is an object of `child_type`, with its own id and action.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Embedded {
+    pub child_type: String,
+    /// The parent's repeated block that holds such children. Their addresses go under its name.
+    pub field: String,
+    /// The child's fields that tie it to the parent, each with the parent's field that supplies it.
+    pub link: BTreeMap<String, String>,
+    /// A child that the parent has when it declares no such block.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub implicit: Option<Embedding>,
+}
+
+/// The child that a parent is created with, described by some of the parent's own fields.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Embedding {
+    pub name: String,
+    /// The child's top-level fields, each with the parent's field that declares it.
+    pub fields: BTreeMap<String, String>,
+    /// Boolean fields of the parent under which it has no such child.
+    pub absent_if: Vec<String>,
+    /// A local boolean under which the child of this name, implicit or written as a block, is only
+    /// for creation, and is deleted afterwards.
+    pub removed_if: Option<String>,
+}
