@@ -10,6 +10,7 @@ mod fault;
 mod http;
 mod log;
 mod options;
+mod scaleway;
 mod server;
 mod simulator;
 mod vendor;
@@ -28,4 +29,5 @@ pub use world::Moment;
 /// Everything that the server answers for, in the order of their environment variables.
 const VENDORS: &[&dyn vendor::Vendor] = &[
     // One line each.
+    &scaleway::Scaleway,
 ];
