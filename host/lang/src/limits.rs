@@ -42,6 +42,10 @@ pub(crate) fn check_elements(count: usize) -> Result<()> {
     check(count, ELEMENTS, "elements in a collection")
 }
 
+pub(crate) fn check_depth(levels: usize) -> Result<()> {
+    check(levels, VALUE_DEPTH, "levels of nesting in a value")
+}
+
 pub(crate) fn check_size(bytes: usize) -> Result<()> {
     check(bytes, VALUE_BYTES, "bytes in a value")
 }

@@ -4,8 +4,8 @@ use hcl_edit::Span as _;
 use hcl_edit::expr::FuncCall;
 
 use super::Evaluator;
-use crate::error::{Error, Result, did_you_mean};
-use crate::{Type, Value, function_names, functions, span_of};
+use crate::error::{Error, Result};
+use crate::{Type, Value, functions, span_of};
 
 impl Evaluator<'_> {
     pub(super) fn call(&mut self, call: &FuncCall) -> Result<Value> {
@@ -36,11 +36,7 @@ impl Evaluator<'_> {
                 result.sensitive_if(self.scope.keeps_sensitive() && self.sensitive_seen > seen)
             );
         }
-        let function = functions::find(name).ok_or_else(|| {
-            Error::fatal(format!("there is no function named `{name}`"))
-                .with_help(did_you_mean(name, function_names()))
-                .at(call.name.name.span())
-        })?;
+        let function = functions::find(name).map_err(|error| error.at(call.name.name.span()))?;
 
         let mut arguments = Vec::new();
         for argument in call.args.iter() {

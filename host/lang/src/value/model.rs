@@ -301,11 +301,7 @@ impl Value {
     }
 
     pub(crate) fn within_limits(self) -> Result<Self> {
-        limits::check(
-            self.summary().depth,
-            limits::VALUE_DEPTH,
-            "levels of nesting in a value",
-        )?;
+        limits::check_depth(self.summary().depth)?;
         limits::check_size(self.size())?;
         limits::check_string(self.as_str().map_or(0, str::len))?;
         limits::check_elements(self.as_items().map_or(0, <[Value]>::len))?;
