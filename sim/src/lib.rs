@@ -16,6 +16,7 @@ mod simulator;
 mod vendor;
 mod world;
 
+mod google;
 mod kubernetes;
 
 pub use cloud::Node;
@@ -29,5 +30,6 @@ pub use world::Moment;
 /// Everything that the server answers for, in the order of their environment variables.
 const VENDORS: &[&dyn vendor::Vendor] = &[
     // One line each.
+    &google::Google,
     &scaleway::Scaleway,
 ];

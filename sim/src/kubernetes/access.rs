@@ -10,11 +10,14 @@ use crate::cloud::Cloud;
 /// The bearer token in every simulated cluster's kubeconfig.
 pub(super) const TOKEN: &str = "sim-kubernetes-token";
 
+/// A well-formed certificate for clients that expect one. It signs nothing, and its key was not kept.
+const AUTHORITY: &str = include_str!("authority.pem");
+
 /// Where a cluster's Kubernetes API is, and what a client needs to use it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ApiServer {
     pub url: String,
-    /// The PEM certificate that signed the server's. The simulator's own API has none.
+    /// The PEM certificate that signed the server's.
     pub certificate_authority: Option<String>,
     pub token: String,
 }
@@ -50,7 +53,7 @@ pub(crate) fn api_server(cloud: &Cloud, cluster: &str) -> ApiServer {
         .and_then(|server| ApiServer::deserialize(server).ok())
         .unwrap_or_else(|| ApiServer {
             url: format!("{}/kubernetes/{cluster}", cloud.url()),
-            certificate_authority: None,
+            certificate_authority: Some(AUTHORITY.to_owned()),
             token: TOKEN.to_owned(),
         })
 }
