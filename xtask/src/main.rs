@@ -1,3 +1,26 @@
-//! Build and check tasks.
+//! Build and check tasks, run as `cargo xtask TASK`.
 
-fn main() {}
+mod adapters;
+
+use std::path::Path;
+
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Rebuild the bundled adapters' WebAssembly components
+    Adapters(adapters::Arguments),
+}
+
+fn main() -> anyhow::Result<()> {
+    match Task::parse() {
+        Task::Adapters(arguments) => adapters::run(&arguments),
+    }
+}
+
+/// The top of the checkout.
+fn workspace() -> &'static Path {
+    let xtask = Path::new(env!("CARGO_MANIFEST_DIR"));
+    xtask.parent().expect("xtask is inside the workspace")
+}

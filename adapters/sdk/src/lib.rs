@@ -1,1 +1,40 @@
 //! Write a trueup adapter in Rust.
+//!
+//! An adapter is a static [`Adapter`] that lists its [`Resource`]s, passed to [`export!`]. Each
+//! resource has a [`Table`] with one [`Row`] per field. The row gives the field's schema, its
+//! place in the vendor's JSON and the call that updates it; the manifest, decoding and the request
+//! bodies are derived from it. Hand-written code is for ids, waiting and the vendor's oddities.
+//!
+//! The crate also builds natively, where [`Context::fake`] stands in for the host, so adapters
+//! have ordinary unit tests.
+//!
+//! ```
+#![doc = include_str!("../tests/fixtures/acme.rs")]
+//! # fn main() { assert_eq!(ADAPTER.audit(), Vec::<String>::new()); }
+//! ```
+
+mod adapter;
+mod change;
+#[doc(hidden)]
+pub mod component;
+mod context;
+mod json;
+mod outcome;
+mod request;
+mod table;
+
+pub use adapter::{Adapter, DataSource, Resource};
+pub use change::{Change, Document, FieldChange, IdSource, Object, Reading, Update};
+pub use component::bindings::trueup::adapter::types::{
+    ApiServer, ClusterAccess, Effect, Error, FetchError, Health, Level, Lock, Method, NodeGroup,
+    Outcome, Progress, ReadOptions, Remark, Response, VendorError, Verdict,
+};
+pub use context::{Context, Refusal, group_by};
+pub use json::Json;
+pub use request::{Call, Exchange, Request, Step, segment};
+pub use serde_json::{Map, Value, json};
+pub use table::{Codec, Creation, Row, Table, Target, Via, row};
+/// The manifest's format.
+pub use trueup_contract as manifest;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;

@@ -1,0 +1,190 @@
+//! An adapter's view of the host: the provider's settings, and reads.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use crate::{
+    Adapter, Error, FetchError, Json, Level, Request, Response, Result, VendorError, component,
+};
+
+type Fetch = dyn Fn(&[Request]) -> Vec<Result<Response, FetchError>>;
+
+/// What the vendor's error reply says.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Refusal {
+    /// When empty, the start of the reply's body is shown.
+    pub message: String,
+    pub request_id: Option<String>,
+    /// Whether asking again may help. The host has already retried 429 and 5xx.
+    pub transient: bool,
+}
+
+pub struct Context {
+    /// The provider's non-secret settings.
+    pub settings: Value,
+    refusal: fn(&Response) -> Refusal,
+    fetch: Box<Fetch>,
+}
+
+impl Context {
+    pub(crate) fn hosted(adapter: &Adapter, settings: Value) -> Self {
+        Self {
+            settings,
+            refusal: adapter.refusal,
+            fetch: Box::new(component::fetch),
+        }
+    }
+
+    /// For tests: a host whose reads are answered by `answer`.
+    pub fn fake(
+        adapter: &Adapter,
+        settings: Value,
+        answer: impl Fn(&Request) -> Response + 'static,
+    ) -> Self {
+        Self {
+            settings,
+            refusal: adapter.refusal,
+            fetch: Box::new(move |requests| requests.iter().map(|one| Ok(answer(one))).collect()),
+        }
+    }
+
+    /// A setting that is a string and not empty.
+    pub fn setting(&self, name: &str) -> Option<&str> {
+        self.settings.text(name)
+    }
+
+    /// Writes to the host's trace log.
+    pub fn log(&self, level: Level, message: &str) {
+        component::log(level, message);
+    }
+
+    /// Sends reads at the same time, and returns their replies in order, whatever the status.
+    pub fn fetch_all(&self, requests: &[Request]) -> Vec<Result<Response>> {
+        if requests.is_empty() {
+            return Vec::new();
+        }
+        let replies = (self.fetch)(requests).into_iter();
+        replies.map(|reply| reply.map_err(Error::Fetch)).collect()
+    }
+
+    pub fn fetch(&self, request: &Request) -> Result<Response> {
+        only(self.fetch_all(std::slice::from_ref(request)))
+    }
+
+    /// Each reply's JSON; `None` for a 404, and the vendor's error for any other refusal.
+    pub fn get_all(&self, requests: &[Request]) -> Vec<Result<Option<Value>>> {
+        let replies = requests.iter().zip(self.fetch_all(requests));
+        replies
+            .map(|(request, reply)| self.interpret(request, &reply?))
+            .collect()
+    }
+
+    pub fn get(&self, request: &Request) -> Result<Option<Value>> {
+        self.interpret(request, &self.fetch(request)?)
+    }
+
+    /// Like [`get`](Self::get), for what must exist.
+    pub fn require(&self, request: &Request) -> Result<Value> {
+        let response = self.fetch(request)?;
+        let found = self.interpret(request, &response)?;
+        found.ok_or_else(|| self.error(request, &response))
+    }
+
+    /// Whole lists, or `None` for a 404. Their pages are fetched a round at a time.
+    ///
+    /// `items` is the path of the array in a page. `next` gets a page's request, its reply, its
+    /// JSON and the number of items so far, and returns the request for the page after it.
+    pub fn list_all(
+        &self,
+        first_pages: Vec<Request>,
+        items: &str,
+        next: impl Fn(&Request, &Response, &Value, usize) -> Option<Request>,
+    ) -> Vec<Result<Option<Vec<Value>>>> {
+        let mut lists = vec![Ok(Some(Vec::new())); first_pages.len()];
+        let mut pending: Vec<_> = first_pages.into_iter().enumerate().collect();
+        while !pending.is_empty() {
+            let (indices, requests): (Vec<_>, Vec<_>) = pending.drain(..).unzip();
+            let replies = requests.iter().zip(self.fetch_all(&requests));
+            for (index, (request, reply)) in indices.into_iter().zip(replies) {
+                let page = reply.and_then(|reply| Ok((self.interpret(request, &reply)?, reply)));
+                match (page, &mut lists[index]) {
+                    (Ok((Some(page), reply)), Ok(Some(list))) => {
+                        list.extend_from_slice(page.items(items));
+                        let following = next(request, &reply, &page, list.len());
+                        pending.extend(following.map(|request| (index, request)));
+                    }
+                    (page, list) => *list = page.map(|_| None),
+                }
+            }
+        }
+        lists
+    }
+
+    /// One list; see [`list_all`](Self::list_all).
+    pub fn list(
+        &self,
+        first_page: Request,
+        items: &str,
+        next: impl Fn(&Request, &Response, &Value, usize) -> Option<Request>,
+    ) -> Result<Option<Vec<Value>>> {
+        only(self.list_all(vec![first_page], items, next))
+    }
+
+    /// A refusal in the vendor's own words, for [`Outcome::Failed`](crate::Outcome::Failed).
+    pub fn vendor_error(&self, request: &Request, response: &Response) -> VendorError {
+        const EXCERPT_CHARS: usize = 300;
+        let mut refusal = (self.refusal)(response);
+        if refusal.message.is_empty() {
+            refusal.message = response.body.trim().chars().take(EXCERPT_CHARS).collect();
+        }
+        VendorError {
+            request: request.to_string(),
+            status: Some(response.status),
+            message: refusal.message,
+            request_id: refusal.request_id,
+        }
+    }
+
+    /// A refused read as an error.
+    pub fn error(&self, request: &Request, response: &Response) -> Error {
+        let error = self.vendor_error(request, response);
+        if (self.refusal)(response).transient {
+            Error::Transient(error)
+        } else {
+            Error::Vendor(error)
+        }
+    }
+
+    fn interpret(&self, request: &Request, response: &Response) -> Result<Option<Value>> {
+        match response.status {
+            404 => Ok(None),
+            _ if response.is_success() => response.json().map(Some),
+            _ => Err(self.error(request, response)),
+        }
+    }
+}
+
+fn only<T>(mut replies: Vec<Result<T>>) -> Result<T> {
+    let missing = || Err(Error::internal("the host did not answer a read"));
+    replies.pop().unwrap_or_else(missing)
+}
+
+/// The positions of the items that share each key, so that one request can serve a parent's
+/// children and the readings can still be returned in order.
+///
+/// ```
+/// let ids = ["a/1", "b/1", "a/2"];
+/// let groups = trueup_adapter_sdk::group_by(&ids, |id| &id[..1]);
+/// assert_eq!(groups["a"], [0, 2]);
+/// ```
+pub fn group_by<'a, T, K: Ord>(
+    items: &'a [T],
+    key: impl Fn(&'a T) -> K,
+) -> BTreeMap<K, Vec<usize>> {
+    let mut groups = BTreeMap::<K, Vec<usize>>::new();
+    for (index, item) in items.iter().enumerate() {
+        groups.entry(key(item)).or_default().push(index);
+    }
+    groups
+}

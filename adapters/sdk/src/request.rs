@@ -1,0 +1,153 @@
+use std::fmt;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::Value;
+
+use crate::{Effect, Lock, Method, Response};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Request {
+    /// One of the manifest's services.
+    pub service: String,
+    pub method: Method,
+    /// Relative to the service's base URL. Pass each part that a user wrote through [`segment`].
+    pub path: String,
+    /// Not encoded; the host does that.
+    pub query: Vec<(String, String)>,
+    pub headers: Vec<(String, String)>,
+    pub body: Option<Value>,
+}
+
+impl Request {
+    pub fn new(service: &str, method: Method, path: impl Into<String>) -> Self {
+        Self {
+            service: service.to_owned(),
+            method,
+            path: path.into(),
+            query: Vec::new(),
+            headers: Vec::new(),
+            body: None,
+        }
+    }
+
+    pub fn get(service: &str, path: impl Into<String>) -> Self {
+        Self::new(service, Method::Get, path)
+    }
+
+    /// Sets a query parameter, in place of any earlier one of that name.
+    pub fn query(mut self, name: &str, value: impl Into<String>) -> Self {
+        replace(&mut self.query, name, value.into());
+        self
+    }
+
+    /// Sets one of the service's `request_headers`.
+    pub fn header(mut self, name: &str, value: impl Into<String>) -> Self {
+        replace(&mut self.headers, name, value.into());
+        self
+    }
+
+    pub fn body(mut self, body: Value) -> Self {
+        self.body = Some(body);
+        self
+    }
+}
+
+fn replace(pairs: &mut Vec<(String, String)>, name: &str, value: String) {
+    pairs.retain(|(key, _)| key != name);
+    pairs.push((name.to_owned(), value));
+}
+
+/// Method and path, as errors quote them.
+impl fmt::Display for Request {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let method = match self.method {
+            Method::Get => "GET",
+            Method::Post => "POST",
+            Method::Put => "PUT",
+            Method::Patch => "PATCH",
+            Method::Delete => "DELETE",
+        };
+        write!(f, "{method} {}", self.path)
+    }
+}
+
+/// One write, which the host journals, signs and sends.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Call {
+    pub request: Request,
+    /// The fields that it sets. A path covers everything beneath it.
+    pub delivers: Vec<String>,
+    pub lock: Option<Lock>,
+    pub effect: Effect,
+    /// Whether sending it twice does the same as sending it once.
+    pub repeatable: bool,
+}
+
+impl Call {
+    /// In place, with no lock, and repeatable unless it is a POST.
+    pub fn new(request: Request) -> Self {
+        Self {
+            repeatable: request.method != Method::Post,
+            request,
+            delivers: Vec::new(),
+            lock: None,
+            effect: Effect::InPlace,
+        }
+    }
+
+    pub fn delivering<P: Into<String>>(mut self, paths: impl IntoIterator<Item = P>) -> Self {
+        self.delivers.extend(paths.into_iter().map(Into::into));
+        self
+    }
+
+    pub fn locking(mut self, lock: Lock) -> Self {
+        self.lock = Some(lock);
+        self
+    }
+
+    pub fn with_effect(mut self, effect: Effect) -> Self {
+        self.effect = effect;
+        self
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Step {
+    /// A call was just answered, with any status.
+    Replied(Exchange),
+    /// The continuation of an earlier [`Outcome::Poll`](crate::Outcome::Poll).
+    Resumed(String),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Exchange {
+    /// The object written to; none for a create.
+    pub id: Option<String>,
+    pub request: Request,
+    pub response: Response,
+}
+
+/// Encodes text as one path segment. The host's stand-ins for what is not known yet pass through.
+///
+/// ```
+/// use trueup_adapter_sdk::segment;
+///
+/// assert_eq!(segment("a/b c?"), "a%2Fb%20c%3F");
+/// assert_eq!(segment("{id}"), "{id}");
+/// ```
+pub fn segment(text: &str) -> String {
+    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
+        .remove(b'-')
+        .remove(b'_')
+        .remove(b'.')
+        .remove(b'~');
+    const RESERVED_IN_STAND_IN: &AsciiSet = &RESERVED.remove(b'{').remove(b'}');
+
+    let is_stand_in = text.contains('{') && text.ends_with('}');
+    let reserved = if is_stand_in {
+        RESERVED_IN_STAND_IN
+    } else {
+        RESERVED
+    };
+    utf8_percent_encode(text, reserved).to_string()
+}
