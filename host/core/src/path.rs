@@ -56,3 +56,52 @@ impl fmt::Display for FieldPath {
         Ok(())
     }
 }
+
+pub(crate) fn child(prefix: &str, name: &str) -> String {
+    if prefix.is_empty() {
+        name.to_owned()
+    } else {
+        format!("{prefix}.{name}")
+    }
+}
+
+/// Whether the dotted path `inner` is `outer`, or lies beneath it.
+pub fn covers(outer: &str, inner: &str) -> bool {
+    inner
+        .strip_prefix(outer)
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+}
+
+/// Whether either dotted path covers the other.
+pub fn overlaps(left: &str, right: &str) -> bool {
+    covers(left, right) || covers(right, left)
+}
+
+/// What `ignore_changes` exempts from the diff and from read-back.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Ignored {
+    pub all: bool,
+    pub paths: Vec<FieldPath>,
+}
+
+impl Ignored {
+    /// Whether the whole of the field at a dotted path is ignored.
+    pub fn covers(&self, path: &str) -> bool {
+        self.all
+            || self.paths.iter().any(|ignored| {
+                let (field, rest) = ignored.split_field();
+                rest.is_empty() && covers(&field, path)
+            })
+    }
+
+    /// The ignored parts inside the collection at a dotted path. A map's key may be written as a name.
+    pub(crate) fn parts_of<'a>(&'a self, path: &'a str) -> impl Iterator<Item = &'a [Step]> {
+        let depth = path.split('.').count();
+        self.paths
+            .iter()
+            .filter(move |ignored| {
+                ignored.0.len() > depth && covers(path, &ignored.split_field().0)
+            })
+            .map(move |ignored| &ignored.0[depth..])
+    }
+}

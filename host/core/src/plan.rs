@@ -19,6 +19,10 @@ pub struct Plan {
     pub deferred: Vec<Deferred>,
     /// What an earlier run left unfinished, a sentence each.
     pub pending: Vec<String>,
+    /// What applying will not put right, a sentence each: an unhealthy object, or work that stays
+    /// Terraform's. Apply then exits 1.
+    #[serde(default)]
+    pub unmet: Vec<String>,
     /// The serial of Terraform's state, when one was given.
     pub terraform_serial: Option<u64>,
 }
@@ -177,7 +181,10 @@ impl Plan {
     /// What `-detailed-exitcode` reports as 2.
     pub fn has_work(&self) -> bool {
         self.objects.iter().any(ObjectPlan::has_work)
-            || !(self.outputs.is_empty() && self.deferred.is_empty() && self.pending.is_empty())
+            || !(self.outputs.is_empty()
+                && self.deferred.is_empty()
+                && self.pending.is_empty()
+                && self.unmet.is_empty())
     }
 
     pub fn disruption(&self) -> Disruption {

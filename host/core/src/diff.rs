@@ -1,0 +1,334 @@
+//! The three-way diff: declared last time, declared now, live. Read-back is the same diff, run again.
+
+use std::cmp::Ordering;
+use std::collections::BTreeMap;
+
+use crate::collection::{keep_live_part, with_foreign_entries};
+use crate::compare::{absent, clears_on_removal, holds, is_cleared};
+use crate::declared::{effect_within, leaves};
+use crate::schema::{
+    ChangeEffect, Equality, Field, Fields, Kind, OnRemoval, Presence, ResourceSchema,
+};
+use crate::{Ignored, Remark, Value, path, pool, secrecy, version};
+
+/// One object at each stage.
+#[derive(Clone, Copy, Debug)]
+pub struct Stages<'a> {
+    /// Declared at the last apply. `None` for an object that someone else manages.
+    pub prior: Option<&'a Value>,
+    /// Of the write-only fields that were last sent, by path.
+    pub hashes: &'a BTreeMap<String, String>,
+    pub desired: &'a Value,
+    pub live: &'a Value,
+    pub ignored: &'a Ignored,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct FieldChange {
+    pub path: String,
+    pub before: Option<Value>,
+    /// The whole new value, with entries that are not ours. `None` clears the field.
+    pub after: Option<Value>,
+    pub effect: ChangeEffect,
+    /// Follows from other changes and the live value rather than from a line in the files.
+    pub implied: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Diff {
+    pub changes: Vec<FieldChange>,
+    /// Differences that are left alone, and why. They quote no declared value but a version.
+    pub notes: Vec<Remark>,
+    pub warnings: Vec<Remark>,
+    /// Changes that cannot be made.
+    pub refusals: Vec<Remark>,
+}
+
+impl Diff {
+    pub fn replaces(&self) -> bool {
+        self.changes
+            .iter()
+            .any(|change| change.effect == ChangeEffect::Replaces)
+    }
+
+    /// `live` with the changes made.
+    pub fn applied_to(&self, fields: &Fields, live: &Value) -> Value {
+        let mut planned = live.clone();
+        for change in &self.changes {
+            let cleared = || fields.at(&change.path).and_then(absent);
+            planned.put(&change.path, change.after.clone().or_else(cleared));
+        }
+        planned
+    }
+}
+
+/// What must change for the cloud to match the files.
+///
+/// A field that was never declared is the server's. One that was declared and is now gone is
+/// cleared or released, as its schema says. Fields that declare embedded children are left to the
+/// children's own diffs.
+pub fn diff(schema: &ResourceSchema, stages: Stages<'_>) -> Diff {
+    let mut differ = Differ {
+        stages,
+        diff: Diff::default(),
+    };
+    let top = Place {
+        prior: stages.prior,
+        desired: Some(stages.desired),
+        live: Some(stages.live),
+    };
+    let outer = Outer {
+        effect: ChangeEffect::InPlace,
+        cleared: false,
+        write_only: false,
+    };
+    for field in schema
+        .fields
+        .iter()
+        .filter(|field| !crate::embedded::declares_children(schema, &field.name))
+    {
+        differ.field(field, "", top, outer);
+    }
+    let mut diff = differ.diff;
+    if let Some(pool) = &schema.pool {
+        pool::leave_count_to_autoscaler(&schema.fields, pool, stages, &mut diff);
+    }
+    diff
+}
+
+/// The same place in each stage.
+#[derive(Clone, Copy)]
+struct Place<'a> {
+    prior: Option<&'a Value>,
+    desired: Option<&'a Value>,
+    live: Option<&'a Value>,
+}
+
+/// What a field inherits from the blocks around it.
+#[derive(Clone, Copy)]
+struct Outer {
+    effect: ChangeEffect,
+    cleared: bool,
+    write_only: bool,
+}
+
+struct Differ<'a> {
+    stages: Stages<'a>,
+    diff: Diff,
+}
+
+fn remark(path: &str, message: impl std::fmt::Display) -> Remark {
+    Remark {
+        path: Some(path.to_owned()),
+        message: format!("{path} {message}"),
+    }
+}
+
+impl<'a> Differ<'a> {
+    fn field(&mut self, field: &Field, prefix: &str, block: Place<'a>, outer: Outer) {
+        let member = |block: Option<&'a Value>| block?.as_object()?.get(&field.name);
+        let (prior, desired) = (member(block.prior), member(block.desired));
+        let effect = effect_within(field, outer.effect);
+        if (prior.is_none() && desired.is_none())
+            || field.presence == Presence::Output
+            || effect == ChangeEffect::Local
+        {
+            return;
+        }
+        let path = path::child(prefix, &field.name);
+        if self.stages.ignored.covers(&path) {
+            return;
+        }
+        let place = Place {
+            prior,
+            desired,
+            live: member(block.live),
+        };
+        let write_only = outer.write_only || field.write_only;
+        let clears = effect < ChangeEffect::Replaces
+            && !write_only
+            && (outer.cleared || clears_on_removal(field));
+        match &field.kind {
+            Kind::Object(members)
+                if desired != Some(&Value::Unknown)
+                    && !(field.switch && desired.is_some() != place.live.is_some()) =>
+            {
+                let cleared =
+                    outer.cleared || (desired.is_none() && field.on_removal == OnRemoval::Clear);
+                if desired.is_some() || !field.switch {
+                    members.iter().for_each(|member| {
+                        self.field(
+                            member,
+                            &path,
+                            place,
+                            Outer {
+                                effect,
+                                cleared,
+                                write_only,
+                            },
+                        )
+                    });
+                }
+            }
+            _ if effect == ChangeEffect::CreateOnly => self.creation_only(&path, place),
+            _ if write_only => self.write_only(path, place, effect),
+            _ if desired.is_some() || clears => self.managed(field, path, place, effect),
+            _ if is_cleared(field, place.live) => {}
+            _ => self.diff.notes.push(remark(
+                &path,
+                "is not in the files any more, and is left as it is",
+            )),
+        }
+    }
+
+    fn creation_only(&mut self, path: &str, place: Place<'_>) {
+        let comparable = |value: &Value| value.is_known() && value.as_str() != Some(secrecy::MASK);
+        if let (Some(prior), Some(desired)) = (place.prior, place.desired)
+            && comparable(prior)
+            && comparable(desired)
+            && prior != desired
+        {
+            self.diff.notes.push(remark(
+                path,
+                "is only used at creation, so changing it does nothing",
+            ));
+        }
+    }
+
+    fn write_only(&mut self, path: String, place: Place<'_>, effect: ChangeEffect) {
+        let (Some(desired), Some(_)) = (place.desired, self.stages.prior) else {
+            return;
+        };
+        let sent = match self.stages.hashes.get(&path) {
+            Some(hash) => desired.is_known() && secrecy::hash_matches(hash, desired),
+            None => desired.is_zero(),
+        };
+        if !sent {
+            self.diff.changes.push(FieldChange {
+                path,
+                before: None,
+                after: Some(desired.clone()),
+                effect,
+                implied: false,
+            });
+        }
+    }
+
+    /// A field that is declared, or was and now has to be cleared.
+    fn managed(&mut self, field: &Field, path: String, place: Place<'_>, effect: ChangeEffect) {
+        if place
+            .desired
+            .is_some_and(|desired| holds(field, desired, place.live))
+        {
+            return;
+        }
+        let mut wanted = with_foreign_entries(field, place.desired, place.prior, place.live);
+        if let Some(wanted) = &mut wanted {
+            self.stages
+                .ignored
+                .parts_of(&path)
+                .for_each(|steps| keep_live_part(wanted, place.live, steps));
+        }
+        let after = wanted.filter(|wanted| place.desired.is_some() || !wanted.is_zero());
+        let satisfied = match &after {
+            Some(after) => holds(field, after, place.live),
+            None => is_cleared(field, place.live),
+        };
+        if satisfied
+            || (field.equality == Equality::Version && self.live_version_is_ahead(&path, place))
+        {
+            return;
+        }
+        let emptied = after
+            .as_ref()
+            .is_none_or(|after| after.is_zero() && !field.switch);
+        if emptied && let Some(warning) = &field.opens_access {
+            self.diff.warnings.push(Remark {
+                path: Some(path.clone()),
+                message: format!("{path}: {warning}"),
+            });
+        }
+        let effect = match (&field.kind, &after) {
+            (Kind::Object(members), Some(after)) => effect.max(block_effect(members, after)),
+            _ => effect,
+        };
+        self.diff.changes.push(FieldChange {
+            path,
+            before: place.live.cloned(),
+            after,
+            effect,
+            implied: false,
+        });
+    }
+
+    /// Vendors upgrade unasked, which is no reason to write. Only lowering the file is refused.
+    fn live_version_is_ahead(&mut self, path: &str, place: Place<'_>) -> bool {
+        let text =
+            |value: Option<&'_ Value>| value.and_then(Value::as_str).unwrap_or_default().to_owned();
+        let (prior, desired, live) = (text(place.prior), text(place.desired), text(place.live));
+        if version::compare(&desired, &live) != Some(Ordering::Less) {
+            return false;
+        }
+        if version::compare(&desired, &prior) == Some(Ordering::Less) {
+            self.diff.refusals.push(remark(
+                path,
+                format_args!("cannot be lowered from {live} to {desired}: there is no downgrade"),
+            ));
+        } else {
+            self.diff.notes.push(remark(
+                path,
+                format_args!("is {live} in the cloud, ahead of {desired} in the files"),
+            ));
+        }
+        true
+    }
+}
+
+/// The effect of setting a whole block. An unknown one is not taken to replace: if it turns out to,
+/// apply stops rather than exceed the approval.
+fn block_effect(members: &Fields, block: &Value) -> ChangeEffect {
+    fn may_roll(members: &Fields) -> bool {
+        members.iter().any(|member| {
+            member.effect == ChangeEffect::RollsNodes
+                || matches!(&member.kind, Kind::Object(inner) if may_roll(inner))
+        })
+    }
+    match block {
+        Value::Unknown if may_roll(members) => ChangeEffect::RollsNodes,
+        _ => leaves(members, block)
+            .iter()
+            .filter(|leaf| !leaf.value.is_zero())
+            .map(|leaf| leaf.effect)
+            .fold(ChangeEffect::InPlace, Ord::max),
+    }
+}
+
+/// Fields that are set in the cloud and absent from the files, and that removal would have cleared.
+pub fn leftovers(
+    schema: &ResourceSchema,
+    desired: &Value,
+    live: &Value,
+    ignored: &Ignored,
+) -> Vec<(String, Value)> {
+    let no_hashes = BTreeMap::new();
+    let mut shared_removed = live.clone();
+    for leaf in leaves(&schema.fields, live)
+        .iter()
+        .filter(|leaf| leaf.field.shared)
+    {
+        shared_removed.put(&leaf.path, None);
+    }
+    // Had the files declared all that is live, these are the clears that a plan would show.
+    let stages = Stages {
+        prior: Some(&shared_removed),
+        hashes: &no_hashes,
+        desired,
+        live,
+        ignored,
+    };
+    let changes = diff(schema, stages).changes.into_iter();
+    changes
+        .filter(|change| !change.implied && desired.at(&change.path).is_none())
+        .filter_map(|change| Some((change.path, change.before?)))
+        .collect()
+}

@@ -1,0 +1,200 @@
+//! Children that are declared inside their parent's block, such as a cluster's default pool.
+
+use crate::schema::{ChangeEffect, Embedded, Naming, ResourceSchema};
+use crate::{ChildKey, FieldPath, Ignored, Step, Value, covers, secrecy};
+
+/// Whether this top-level field describes children rather than the resource itself.
+pub fn declares_children(schema: &ResourceSchema, name: &str) -> bool {
+    schema.embedded.iter().any(|embedded| {
+        embedded.field == name
+            || embedded
+                .implicit
+                .iter()
+                .any(|implicit| implicit.fields.values().any(|field| field == name))
+    })
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Declared,
+    /// The parent is created with it and the files say nothing more, so it is looked after but not
+    /// made separately.
+    Incidental,
+    /// The parent is created with it, and it is then deleted.
+    CreationOnly,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Child {
+    pub key: ChildKey,
+    pub role: Role,
+    /// Without the fields that link it to the parent.
+    pub written: Value,
+    /// Its position among the parent's blocks; `None` for the implicit child.
+    pub position: Option<usize>,
+    pub ignored: Ignored,
+    pub sensitive: Vec<String>,
+}
+
+/// The children that a parent's value declares, or `None` while that is unknown. Children are keyed
+/// by name, so moving a block in the file changes nothing.
+pub fn children(
+    embedded: &Embedded,
+    child_schema: &ResourceSchema,
+    parent: &Value,
+    ignored: &Ignored,
+    sensitive: &[String],
+) -> Option<Vec<Child>> {
+    let naming = child_schema.naming.as_ref();
+    let name_field = naming.map_or("name", |naming| &naming.field);
+    let blocks = match parent.at(&embedded.field) {
+        Some(blocks) => blocks.as_list()?,
+        None => &[],
+    };
+    let mut found: Vec<Child> = Vec::new();
+    for (position, block) in blocks.iter().enumerate() {
+        let prefix = naming.and_then(|naming| block.at(naming.prefix_field.as_deref()?));
+        let mut key = match block.at(name_field).or(prefix) {
+            Some(name) => name.as_str()?.to_owned(),
+            None => format!("#{position}"),
+        };
+        if block.at(name_field).is_none() && found.iter().any(|child| child.key.key == key) {
+            key = format!("{key}#{position}");
+        }
+        let own = [Step::Field(embedded.field.clone()), Step::Index(position)];
+        let paths: Vec<_> = ignored
+            .paths
+            .iter()
+            .filter_map(|path| path.0.strip_prefix(&own))
+            .map(|rest| FieldPath(rest.to_vec()))
+            .collect();
+        let all = ignored.covers(&embedded.field) || paths.iter().any(|path| path.0.is_empty());
+        // The mark is on the list as a whole, so it may be on any field but the name in the address.
+        let is_sensitive = secrecy::reveals(sensitive, &embedded.field);
+        let members = block
+            .as_object()
+            .into_iter()
+            .flatten()
+            .map(|(name, _)| name);
+        found.push(Child {
+            key: ChildKey {
+                field: embedded.field.clone(),
+                key,
+            },
+            role: Role::Declared,
+            written: block.clone(),
+            position: Some(position),
+            ignored: Ignored { all, paths },
+            sensitive: members
+                .filter(|name| is_sensitive && *name != name_field)
+                .cloned()
+                .collect(),
+        });
+    }
+
+    let Some(implicit) = &embedded.implicit else {
+        return Some(found);
+    };
+    let is_true = |path: &String| match parent.at(path) {
+        Some(Value::Unknown) => None,
+        value => Some(value == Some(&Value::Bool(true))),
+    };
+    for path in &implicit.absent_if {
+        if is_true(path)? {
+            return Some(found);
+        }
+    }
+    let declared = || {
+        implicit
+            .fields
+            .iter()
+            .filter_map(|(own, parents)| Some((own, parents, parent.at(parents)?)))
+    };
+    let position = found
+        .iter()
+        .position(|child| child.key.key == implicit.name)
+        .or_else(|| {
+            (found.is_empty() || declared().next().is_some()).then(|| {
+                let matters = |own: &String| {
+                    child_schema
+                        .fields
+                        .get(own)
+                        .is_some_and(|field| field.effect > ChangeEffect::CreateOnly)
+                };
+                let mut written = Value::empty_object();
+                written.put(name_field, Some(implicit.name.as_str().into()));
+                found.push(Child {
+                    key: ChildKey {
+                        field: embedded.field.clone(),
+                        key: implicit.name.clone(),
+                    },
+                    role: if declared().any(|(own, ..)| matters(own)) {
+                        Role::Declared
+                    } else {
+                        Role::Incidental
+                    },
+                    written,
+                    position: None,
+                    ignored: Ignored {
+                        all: ignored.all,
+                        paths: Vec::new(),
+                    },
+                    sensitive: Vec::new(),
+                });
+                found.len() - 1
+            })
+        });
+    if let Some(child) = position.map(|position| &mut found[position]) {
+        for (own, _, value) in declared() {
+            if child.written.at(own).is_none() {
+                child.written.put(own, Some(value.clone()));
+            }
+        }
+        for (own, parents) in &implicit.fields {
+            let under = ignored
+                .paths
+                .iter()
+                .filter_map(|path| path.0.strip_prefix(&[Step::Field(parents.clone())]));
+            child
+                .ignored
+                .paths
+                .extend(under.map(|rest| FieldPath([&[Step::Field(own.clone())], rest].concat())));
+            let secret = sensitive.iter().filter(|path| covers(parents, path));
+            child
+                .sensitive
+                .extend(secret.map(|path| format!("{own}{}", &path[parents.len()..])));
+        }
+        if implicit.removed_if.as_ref().map_or(Some(false), is_true)? {
+            child.role = Role::CreationOnly;
+        }
+    }
+    Some(found)
+}
+
+/// The path in the parent's block that declares a child's path, to point at its line.
+pub fn origin(embedded: &Embedded, position: Option<usize>, path: &str) -> String {
+    let (first, rest) = path.split_at(path.find('.').unwrap_or(path.len()));
+    let implicit = embedded
+        .implicit
+        .as_ref()
+        .and_then(|implicit| implicit.fields.get(first));
+    match (position, implicit) {
+        (None, Some(parents)) => format!("{parents}{rest}"),
+        _ => embedded.field.clone(),
+    }
+}
+
+/// A name within the vendor's rules: the prefix, cut if need be, and then `suffix`.
+pub fn generated_name(naming: &Naming, value: &Value, suffix: &str) -> String {
+    let own = naming
+        .prefix_field
+        .as_deref()
+        .and_then(|field| value.at(field))
+        .and_then(Value::as_str);
+    fitted_name(naming, own.unwrap_or(&naming.default_prefix), suffix)
+}
+
+pub fn fitted_name(naming: &Naming, prefix: &str, suffix: &str) -> String {
+    let room = (naming.max_length as usize).saturating_sub(suffix.len());
+    prefix.chars().take(room).chain(suffix.chars()).collect()
+}

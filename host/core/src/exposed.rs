@@ -1,0 +1,173 @@
+//! The value that expressions see when they refer to a resource.
+//!
+//! Declared fields read as they were written, before and after apply alike, so that what a plan
+//! shows for a dependent is what apply finds. Everything else is the cloud's.
+
+use crate::compare::{absent, same_entry};
+use crate::diff::Diff;
+use crate::schema::{
+    ChangeEffect, Equality, Field, Fields, Identity, Kind, Presence, ResourceSchema,
+};
+use crate::{Ignored, Object, Value, overlaps, path, pool};
+
+/// For an object that exists.
+pub fn existing(
+    schema: &ResourceSchema,
+    written: &Value,
+    live: &Value,
+    ignored: &Ignored,
+) -> Value {
+    let scaled = schema
+        .pool
+        .as_ref()
+        .filter(|pool| pool::autoscaler_is_on(pool, live))
+        .map(|pool| &pool.count);
+    let is_clouds = |path: &str| ignored.covers(path) || scaled.is_some_and(|count| count == path);
+    merge(&schema.fields, Some(written), Some(live), "", &is_clouds)
+}
+
+/// For an object, or a data source, that apply has yet to make or read.
+pub fn upcoming(fields: &Fields, written: &Value) -> Value {
+    merge(fields, Some(written), None, "", &|_| false)
+}
+
+/// The paths that are unknown until the diff is applied.
+pub fn affected_paths(fields: &Fields, diff: &Diff) -> Vec<String> {
+    let mut affected = affected(fields, diff, |field| &field.affects);
+    if !diff.changes.is_empty() {
+        affected.extend(
+            fields
+                .iter()
+                .filter(|field| field.volatile)
+                .map(|field| field.name.clone()),
+        );
+    }
+    affected.sort();
+    affected.dedup();
+    affected
+}
+
+/// The same, in the objects that live in this one.
+pub fn affected_in_children(fields: &Fields, diff: &Diff) -> Vec<String> {
+    affected(fields, diff, |field| &field.affects_children)
+}
+
+fn affected(fields: &Fields, diff: &Diff, listed: fn(&Field) -> &Vec<String>) -> Vec<String> {
+    fn collect(
+        fields: &Fields,
+        prefix: &str,
+        diff: &Diff,
+        listed: fn(&Field) -> &Vec<String>,
+        found: &mut Vec<String>,
+    ) {
+        for field in fields.iter() {
+            let path = path::child(prefix, &field.name);
+            if diff
+                .changes
+                .iter()
+                .any(|change| overlaps(&change.path, &path))
+            {
+                found.extend(listed(field).iter().cloned());
+                if let Kind::Object(inner) = &field.kind {
+                    collect(inner, &path, diff, listed, found);
+                }
+            }
+        }
+    }
+    let mut found = Vec::new();
+    if !diff.changes.is_empty() {
+        collect(fields, "", diff, listed, &mut found);
+    }
+    found
+}
+
+/// With no live value, whatever is not written is unknown.
+fn merge(
+    fields: &Fields,
+    written: Option<&Value>,
+    live: Option<&Value>,
+    prefix: &str,
+    is_clouds: &dyn Fn(&str) -> bool,
+) -> Value {
+    let mut merged = Object::new();
+    for field in fields.iter() {
+        let path = path::child(prefix, &field.name);
+        let member = live.map(|live| live.at(&field.name));
+        let written = written
+            .and_then(|written| written.at(&field.name))
+            .filter(|written| {
+                field.effect <= ChangeEffect::CreateOnly
+                    || !(is_clouds(&path) || is_a_request(field, written))
+            });
+        let value = match (&field.kind, written, member) {
+            (_, Some(Value::Unknown), _) => Some(Value::Unknown),
+            (Kind::Object(inner), Some(_), Some(None)) => Some(merge(
+                inner,
+                written,
+                Some(&Value::empty_object()),
+                &path,
+                is_clouds,
+            )),
+            (Kind::Object(inner), Some(_), _) | (Kind::Object(inner), None, Some(Some(_))) => {
+                Some(merge(inner, written, member.flatten(), &path, is_clouds))
+            }
+            (Kind::List { of, identity }, Some(Value::List(items)), _)
+                if let Kind::Object(inner) = &**of =>
+            {
+                let live = member
+                    .flatten()
+                    .and_then(Value::as_list)
+                    .unwrap_or_default();
+                let items = items.iter().enumerate().map(|(index, item)| {
+                    let partner = match identity {
+                        Identity::Ordered => live.get(index),
+                        Identity::Set | Identity::Keyed(_) => {
+                            live.iter().find(|live| same_entry(field, item, live))
+                        }
+                    };
+                    let nothing = Value::empty_object();
+                    merge(
+                        inner,
+                        Some(item),
+                        partner.or(member.map(|_| &nothing)),
+                        &path,
+                        &|_| false,
+                    )
+                });
+                Some(Value::List(items.collect()))
+            }
+            (_, Some(written), _) => Some(written.clone()),
+            _ if field.effect == ChangeEffect::Local && field.presence != Presence::Output => {
+                field.default.as_ref().and_then(Value::from_json)
+            }
+            (_, None, None) => Some(Value::Unknown),
+            (_, None, Some(live)) => live
+                .cloned()
+                .or_else(|| absent(field))
+                .or_else(|| zero(&field.kind)),
+        };
+        merged.extend(value.map(|value| (field.name.clone(), value)));
+    }
+    Value::Object(merged)
+}
+
+/// `AUTO` or `/14` asks the vendor for a value rather than being one.
+fn is_a_request(field: &Field, written: &Value) -> bool {
+    field
+        .wildcards
+        .iter()
+        .any(|wildcard| Value::from_json(wildcard).as_ref() == Some(written))
+        || (field.equality == Equality::PrefixLength
+            && written.as_str().is_some_and(|text| text.starts_with('/')))
+}
+
+fn zero(kind: &Kind) -> Option<Value> {
+    match kind {
+        Kind::String => Some("".into()),
+        Kind::Bool => Some(Value::Bool(false)),
+        Kind::Integer | Kind::Number => Some(0.into()),
+        Kind::List { .. } => Some(Value::List(Vec::new())),
+        Kind::Map(_) => Some(Value::empty_object()),
+        Kind::Object(_) => None,
+    }
+}

@@ -1,0 +1,129 @@
+//! Keeping sensitive values out of what is shown and stored.
+
+use std::sync::Arc;
+
+use sha2::{Digest, Sha256};
+
+use crate::schema::{ChangeEffect, Fields, Kind};
+use crate::{Value, covers, path};
+
+/// Stands in for sensitive text.
+pub const MASK: &str = "(sensitive)";
+
+/// The paths in `value` that the schema calls sensitive, or that hold a mask already.
+pub fn sensitive_paths(fields: &Fields, value: &Value) -> Vec<String> {
+    fn has_secret(kind: &Kind, value: &Value) -> bool {
+        match (kind, value) {
+            (Kind::Object(inner), _) => !sensitive_paths(inner, value).is_empty(),
+            (Kind::List { of, .. }, Value::List(items)) => {
+                items.iter().any(|item| has_secret(of, item))
+            }
+            (Kind::Map(of), Value::Object(entries)) => {
+                entries.values().any(|entry| has_secret(of, entry))
+            }
+            _ => value.as_str() == Some(MASK),
+        }
+    }
+    let mut found = Vec::new();
+    for (name, value) in value.as_object().into_iter().flatten() {
+        match fields.get(name) {
+            Some(field) if field.sensitive => found.push(name.clone()),
+            Some(field) => match &field.kind {
+                Kind::Object(inner) => found.extend(
+                    sensitive_paths(inner, value)
+                        .iter()
+                        .map(|inner| path::child(name, inner)),
+                ),
+                kind if has_secret(kind, value) => found.push(name.clone()),
+                _ => {}
+            },
+            None => {}
+        }
+    }
+    found
+}
+
+/// For showing: each sensitive field becomes a mask as a whole, unless it is unknown.
+pub fn masked(value: &Arc<Value>, sensitive: &[String]) -> Arc<Value> {
+    let mut value = value.clone();
+    for path in sensitive {
+        if value.at(path).is_some_and(|found| *found != Value::Unknown) {
+            Arc::make_mut(&mut value).put(path, Some(MASK.into()));
+        }
+    }
+    value
+}
+
+/// For remembering as declared. The next diff needs to know which fields and map keys were ours, and
+/// a delete needs the local fields, so those stay while text and numbers go.
+pub fn masked_declaration(fields: &Fields, value: &Arc<Value>, sensitive: &[String]) -> Arc<Value> {
+    fn blank(value: &Value) -> Value {
+        match value {
+            Value::String(_) | Value::Number(_) => MASK.into(),
+            Value::List(items) => Value::List(items.iter().map(blank).collect()),
+            Value::Object(members) => Value::Object(
+                members
+                    .iter()
+                    .map(|(key, member)| (key.clone(), blank(member)))
+                    .collect(),
+            ),
+            Value::Bool(_) | Value::Unknown => value.clone(),
+        }
+    }
+    let mut value = value.clone();
+    for path in sensitive {
+        if !fields
+            .at(path)
+            .is_some_and(|field| field.effect == ChangeEffect::Local && !field.sensitive)
+        {
+            let blanked = value.at(path).map(blank);
+            Arc::make_mut(&mut value).put(path, blanked);
+        }
+    }
+    value
+}
+
+/// The sensitive texts in `value`, to take out of messages that may quote them.
+pub fn secrets_in(value: &Value, sensitive: &[String]) -> Vec<String> {
+    fn collect(value: &Value, found: &mut Vec<String>) {
+        match value {
+            Value::String(text) if !text.is_empty() => found.push(text.clone()),
+            Value::List(items) => items.iter().for_each(|item| collect(item, found)),
+            Value::Object(members) => members.values().for_each(|member| collect(member, found)),
+            _ => {}
+        }
+    }
+    let mut found = Vec::new();
+    sensitive
+        .iter()
+        .filter_map(|path| value.at(path))
+        .for_each(|value| collect(value, &mut found));
+    found
+}
+
+/// Whether showing the field at `path` would show something sensitive.
+pub fn reveals(sensitive: &[String], path: &str) -> bool {
+    sensitive
+        .iter()
+        .any(|secret| covers(secret, path) || covers(path, secret))
+}
+
+pub fn digest(salt: &str, value: &Value) -> String {
+    hex::encode(
+        Sha256::new()
+            .chain_update(salt)
+            .chain_update([0])
+            .chain_update(value.to_json().to_string())
+            .finalize(),
+    )
+}
+
+/// A hash that carries its salt, for a write-only field.
+pub fn salted_hash(salt: &str, value: &Value) -> String {
+    format!("{salt}${}", digest(salt, value))
+}
+
+pub(crate) fn hash_matches(hash: &str, value: &Value) -> bool {
+    hash.split_once('$')
+        .is_some_and(|(salt, expected)| digest(salt, value) == expected)
+}
