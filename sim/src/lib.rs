@@ -8,10 +8,13 @@ mod cloud;
 mod control;
 mod fault;
 mod http;
+mod ionos;
 mod log;
 mod options;
+mod ovh;
 mod scaleway;
 mod server;
+mod shape;
 mod simulator;
 mod vendor;
 mod world;
@@ -32,4 +35,6 @@ const VENDORS: &[&dyn vendor::Vendor] = &[
     // One line each.
     &google::Google,
     &scaleway::Scaleway,
+    &ovh::Ovh,
+    &ionos::Ionos,
 ];
