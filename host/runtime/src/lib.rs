@@ -1,1 +1,3 @@
 //! Internal to trueup: sandbox, gateway, state, refresh and apply.
+
+pub mod store;

@@ -1,0 +1,21 @@
+//! Where the state is kept: a file beside the `.tf` files, or a bucket that a team shares.
+//!
+//! Either holds a snapshot and a journal of the commits since. [`Store::read`] folds the two
+//! together. [`Store::lock`] gives a [`Session`], the only way to write.
+
+mod address;
+mod error;
+mod format;
+mod handle;
+mod lease;
+mod local;
+mod session;
+mod shared;
+#[cfg(test)]
+mod tests;
+
+pub use address::{DEFAULT_WORKSPACE, StateAddress};
+pub use error::StoreError;
+pub use format::{Holder, decode, encode};
+pub use handle::Store;
+pub use session::Session;
