@@ -68,6 +68,19 @@ impl Error {
         self
     }
 
+    /// For an error raised while a sensitive value was unmarked, which it may therefore quote.
+    pub(crate) fn concealed_if(self, sensitive: bool) -> Self {
+        if !sensitive || self.kind == ErrorKind::Reported {
+            return self;
+        }
+        let message = "the cause is hidden, because it involves a sensitive value".into();
+        Self {
+            message,
+            help: None,
+            ..self
+        }
+    }
+
     pub(crate) fn is_catchable(&self) -> bool {
         self.kind == ErrorKind::Invalid
     }

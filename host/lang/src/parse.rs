@@ -15,14 +15,14 @@ use crate::error::{Error, Result, Span};
 /// Parses a file. Only trees from this crate's parsers evaluate as they do in Terraform.
 pub fn parse_body(source: &str) -> Result<Body> {
     let mut body = parser::parse_body(source).map_err(|error| syntax_error(&error, source))?;
-    Literals { source }.visit_body_mut(&mut body);
+    Literals::repair(source, |literals| literals.visit_body_mut(&mut body))?;
     Ok(body)
 }
 
 /// Parses one expression, such as the value of a `-var` flag.
 pub fn parse_expression(source: &str) -> Result<Expression> {
     let mut expr = parser::parse_expr(source).map_err(|error| syntax_error(&error, source))?;
-    Literals { source }.visit_expr_mut(&mut expr);
+    Literals::repair(source, |literals| literals.visit_expr_mut(&mut expr))?;
     Ok(expr)
 }
 
@@ -30,9 +30,10 @@ pub fn parse_expression(source: &str) -> Result<Expression> {
 pub fn parse_template(source: &str) -> Result<Expression> {
     let mut template =
         parser::parse_template(source).map_err(|error| syntax_error(&error, source))?;
-    let mut literals = Literals { source };
-    literals.finish(&mut template, Form::Lines);
-    literals.visit_template_mut(&mut template);
+    Literals::repair(source, |literals| {
+        literals.finish(&mut template, Form::Lines);
+        literals.visit_template_mut(&mut template);
+    })?;
     Ok(template.into_iter().collect::<StringTemplate>().into())
 }
 
@@ -58,6 +59,8 @@ enum Form {
 
 struct Literals<'a> {
     source: &'a str,
+    /// hcl-edit reads an empty heredoc as running on to the end of the next one with its delimiter.
+    overrun: Option<Span>,
 }
 
 impl VisitMut for Literals<'_> {
@@ -75,6 +78,15 @@ impl VisitMut for Literals<'_> {
                     Form::Lines
                 };
                 self.finish(&mut heredoc.template, form);
+                let mut lines = text.lines();
+                if let (Some(opening), Some(first), Some(_)) =
+                    (lines.next(), lines.next(), lines.next())
+                    && first.trim() == heredoc.delimiter.as_str()
+                {
+                    self.overrun = heredoc
+                        .span()
+                        .map(|span| span.start..span.start + opening.len());
+                }
             }
             _ => {}
         }
@@ -115,7 +127,20 @@ fn flatten<'a>(template: &'a mut Template, pieces: &mut Vec<Piece<'a>>) {
     }
 }
 
-impl Literals<'_> {
+impl<'a> Literals<'a> {
+    fn repair(source: &'a str, visit: impl FnOnce(&mut Self)) -> Result<()> {
+        let mut literals = Self {
+            source,
+            overrun: None,
+        };
+        visit(&mut literals);
+        literals.overrun.map_or(Ok(()), |span| {
+            Err(Error::fatal("a heredoc with no lines cannot be read here")
+                .with_help("write \"\" instead".to_owned())
+                .at(span))
+        })
+    }
+
     fn finish(&self, template: &mut Template, form: Form) {
         let mut pieces = Vec::new();
         flatten(template, &mut pieces);

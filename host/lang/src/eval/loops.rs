@@ -66,15 +66,12 @@ impl Evaluator<'_> {
             Name::from(value_name.as_str()),
         );
         let outer = self.bound.len();
-        // The variables carry the collection's mark, or an error in the body could print them.
-        let marked = |value: Value| value.sensitive_if(collection.is_sensitive());
         for (key, value) in entries {
-            self.bound
-                .extend(key_name.clone().map(|name| (name, marked(key))));
-            self.bound.push((value_name.clone(), marked(value)));
+            self.bound.extend(key_name.clone().map(|name| (name, key)));
+            self.bound.push((value_name.clone(), value));
             let outcome = body(self, taint);
             self.bound.truncate(outer);
-            outcome?;
+            outcome.map_err(|error| error.concealed_if(collection.is_sensitive()))?;
         }
         Ok(())
     }

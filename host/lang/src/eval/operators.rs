@@ -1,10 +1,12 @@
 //! Arithmetic, comparison, logic and the conditional.
 
-use hcl_edit::expr::{BinaryOp, BinaryOperator, Conditional, Expression, UnaryOp, UnaryOperator};
+use hcl_edit::expr::{
+    BinaryOp, BinaryOperator, Conditional, Expression, ObjectKey, UnaryOp, UnaryOperator,
+};
 
 use super::Evaluator;
 use crate::error::{Error, Result};
-use crate::{Number, Type, Value, convert, unify};
+use crate::{Number, Type, Value, convert, span_of, unify};
 
 impl Evaluator<'_> {
     pub(super) fn unary(&mut self, operation: &UnaryOp) -> Result<Value> {
@@ -65,23 +67,43 @@ impl Evaluator<'_> {
         Ok(result.sensitive_if(left.is_sensitive() || right.is_sensitive()))
     }
 
-    /// An operand equal to `decisive` settles the result, so `x != null && x.a` is safe.
+    /// An operand equal to `decisive` settles the result even if the other one fails, so
+    /// `x != null && x.a` is safe.
     fn logic(&mut self, operation: &BinaryOp, decisive: bool) -> Result<Value> {
-        let left = self.eval_as(&operation.lhs_expr, &Type::Bool, "operand")?;
-        if left.as_bool() == Some(decisive) {
-            return Ok(left);
+        let left = self.logic_operand(&operation.lhs_expr)?;
+        let right = self.logic_operand(&operation.rhs_expr)?;
+        let any = |test: &dyn Fn(&Value) -> bool| left.iter().chain(&right).any(test);
+        let sensitive = any(&Value::is_sensitive);
+        // To `&&`, null is as good as false.
+        if any(&|value| !value.is_unknown() && value.as_bool().unwrap_or(false) == decisive) {
+            return Ok(Value::from(decisive).sensitive_if(sensitive));
         }
-        let right = match self.eval_as(&operation.rhs_expr, &Type::Bool, "operand") {
-            Err(error) if left.is_unknown() && error.is_catchable() => return Ok(left),
-            other => other?,
-        };
-        let sensitive = left.is_sensitive() || right.is_sensitive();
-        let result = if left.is_unknown() && right.as_bool() != Some(decisive) {
-            left
+        let is_unknown = any(&Value::is_unknown);
+        for operand in [Ok(left?), right] {
+            match operand {
+                Err(error) if !(is_unknown && error.is_catchable()) => return Err(error),
+                Ok(value) if value.is_null() && !is_unknown => {
+                    return Err(Error::invalid("an operand of `||` is null"));
+                }
+                _ => {}
+            }
+        }
+        Ok(if is_unknown {
+            Value::unknown(Type::Bool)
         } else {
-            right
-        };
-        Ok(result.sensitive_if(sensitive))
+            (!decisive).into()
+        }
+        .sensitive_if(sensitive))
+    }
+
+    /// The outer error is a wrong type, which always counts. The inner one may turn out not to.
+    fn logic_operand(&mut self, expr: &Expression) -> Result<Result<Value>> {
+        match self.eval(expr) {
+            Ok(value) => convert(&value, &Type::Bool)
+                .map(Ok)
+                .map_err(|error| error.context("invalid operand").at(span_of(expr))),
+            failed => Ok(failed),
+        }
     }
 
     pub(super) fn conditional(&mut self, conditional: &Conditional) -> Result<Value> {
@@ -100,9 +122,32 @@ impl Evaluator<'_> {
         )
     }
 
+    /// Unless the branch is chosen, a part of it that fails becomes unknown, and the rest still
+    /// has a say in the result's type.
     fn branch(&mut self, expr: &Expression, chosen: Option<bool>) -> Result<Value> {
-        match self.eval(expr) {
-            Err(error) if !chosen.unwrap_or(!error.is_catchable()) => {
+        match expr {
+            _ if chosen == Some(true) => self.eval(expr),
+            Expression::Parenthesis(inner) => self.branch(inner.inner(), chosen),
+            Expression::Array(items) => items
+                .iter()
+                .map(|item| self.branch(item, chosen))
+                .collect::<Result<Vec<_>>>()
+                .map(Value::tuple),
+            Expression::Object(object)
+                if object.iter().all(|(key, _)| literal_key(key).is_some()) =>
+            {
+                let named = object
+                    .iter()
+                    .filter_map(|(key, value)| Some((literal_key(key)?, value.expr())));
+                named
+                    .map(|(name, value)| Ok((name, self.branch(value, chosen)?)))
+                    .collect::<Result<Vec<_>>>()
+                    .map(Value::object)
+            }
+            _ => self.eval(expr).or_else(|error| {
+                if chosen.is_none() && !error.is_catchable() {
+                    return Err(error);
+                }
                 let is_text =
                     matches!(expr, Expression::StringTemplate(template) if template.len() > 1);
                 Ok(Value::unknown(if is_text {
@@ -110,9 +155,15 @@ impl Evaluator<'_> {
                 } else {
                     Type::Any
                 }))
-            }
-            other => other,
+            }),
         }
+    }
+}
+
+fn literal_key(key: &ObjectKey) -> Option<&str> {
+    match key {
+        ObjectKey::Ident(name) => Some(name.as_str()),
+        ObjectKey::Expression(expr) => expr.as_str(),
     }
 }
 

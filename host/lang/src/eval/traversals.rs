@@ -114,18 +114,19 @@ impl Evaluator<'_> {
                 _ => rest.len(),
             };
             operators = &rest[reach..];
-            let results =
-                stacker::maybe_grow(1 << 20, 8 << 20, || self.splat(&value, &rest[..reach]));
+            self.sensitive_seen += usize::from(value.is_sensitive());
+            let results = stacker::maybe_grow(1 << 20, 8 << 20, || {
+                self.splat(&value.unmarked(), &rest[..reach])
+            });
             value = results
-                .map_err(|error| error.at(operator.span()))?
+                .map_err(|error| error.concealed_if(value.is_sensitive()).at(operator.span()))?
                 .sensitive_if(value.is_sensitive());
         }
         Ok(value)
     }
 
     fn splat(&mut self, source: &Value, each: &Operators) -> Result<Value> {
-        let mut follow =
-            |item: &Value| self.follow(item.clone().sensitive_if(source.is_sensitive()), each);
+        let mut follow = |item: &Value| self.follow(item.clone(), each);
         match source.kind() {
             Kind::Null(ty) if ty.is_sequence() => Err(Error::invalid(
                 "a splat cannot be applied to a null list, set or tuple",

@@ -3,9 +3,11 @@
 use std::sync::LazyLock;
 
 use bigdecimal::RoundingMode;
+use jiff::civil::DateTime;
+use jiff::fmt::strtime::BrokenDownTime;
 use jiff::fmt::temporal::Pieces;
-use jiff::tz::{Offset, TimeZone};
-use jiff::{SignedDuration, Timestamp, Zoned};
+use jiff::tz::Offset;
+use jiff::{SignedDuration, Timestamp};
 use regex::Regex;
 
 use super::signature::Shape::{Num, Str};
@@ -22,7 +24,10 @@ pub(super) const TABLE: &[Function] = &[
     }),
     function("timeadd", &[Str, Str], Str, add),
     function("timecmp", &[Str, Str], Num, |call| {
-        Ok((parse(call.text(0)?)?.cmp(&parse(call.text(1)?)?) as i64).into())
+        Ok((parse(call.text(0)?)?
+            .instant()
+            .cmp(&parse(call.text(1)?)?.instant()) as i64)
+            .into())
     }),
     function("timestamp", &[], Str, |call| {
         clock(call.evaluator.scope.timestamp())
@@ -31,13 +36,31 @@ pub(super) const TABLE: &[Function] = &[
 
 const RFC_3339: &str = "YYYY-MM-DD'T'hh:mm:ssZ";
 
+/// Unlike jiff's own timestamps, this reaches the last second of 9999, which files use for "never".
+struct Time {
+    local: DateTime,
+    offset: Offset,
+}
+
+impl Time {
+    fn instant(&self) -> SignedDuration {
+        self.local.duration_since(DateTime::ZERO) - self.offset.duration_since(Offset::UTC)
+    }
+}
+
 fn clock(now: Option<Timestamp>) -> Result<Value> {
     now.map_or(Ok(Value::unknown(Type::String)), |now| {
-        format(RFC_3339, &now.to_zoned(TimeZone::UTC))
+        format(
+            RFC_3339,
+            &Time {
+                local: Offset::UTC.to_datetime(now),
+                offset: Offset::UTC,
+            },
+        )
     })
 }
 
-fn parse(text: &str) -> Result<Zoned> {
+fn parse(text: &str) -> Result<Time> {
     // jiff reads many more forms than Terraform does.
     static FORM: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?-u)^\d{4}-\d\d-\d\dT\d\d:\d\d:[0-5]\d(\.\d+)?(Z|[+-]\d\d:\d\d)$")
@@ -49,23 +72,23 @@ fn parse(text: &str) -> Result<Zoned> {
             "{text:?} is not a time such as \"2024-01-31T08:00:00Z\""
         ))
     })?;
-    let zone = TimeZone::fixed(pieces.to_numeric_offset().unwrap_or(Offset::UTC));
-    pieces
-        .date()
-        .to_datetime(pieces.time().unwrap_or_default())
-        .to_zoned(zone)
-        .map_err(invalid)
+    Ok(Time {
+        local: pieces.date().to_datetime(pieces.time().unwrap_or_default()),
+        offset: pieces.to_numeric_offset().unwrap_or(Offset::UTC),
+    })
 }
 
 fn add(call: &mut Call) -> Result<Value> {
     let text = call.text(1)?;
     let duration = duration(text)
         .ok_or_else(|| invalid(format!("{text:?} is not a duration such as \"1h30m\"")))?;
+    let time = parse(call.text(0)?)?;
     format(
         RFC_3339,
-        &parse(call.text(0)?)?
-            .checked_add(duration)
-            .map_err(invalid)?,
+        &Time {
+            local: time.local.checked_add(duration).map_err(invalid)?,
+            ..time
+        },
     )
 }
 
@@ -106,7 +129,9 @@ fn duration(text: &str) -> Option<SignedDuration> {
     }
 }
 
-fn format(layout: &str, time: &Zoned) -> Result<Value> {
+fn format(layout: &str, time: &Time) -> Result<Value> {
+    let mut parts = BrokenDownTime::from(time.local);
+    parts.set_offset(Some(time.offset));
     let mut result = String::new();
     let mut characters = layout.chars().peekable();
     let mut is_quoted = false;
@@ -118,9 +143,9 @@ fn format(layout: &str, time: &Zoned) -> Result<Value> {
         } else {
             let mut verb = String::from(character);
             verb.extend(std::iter::from_fn(|| characters.next_if_eq(&character)));
-            result += &time
-                .strftime(strftime_form(&verb, time.offset() == Offset::UTC)?)
-                .to_string();
+            result += &parts
+                .to_string(strftime_form(&verb, time.offset == Offset::UTC)?)
+                .map_err(invalid)?;
         }
     }
     if is_quoted {

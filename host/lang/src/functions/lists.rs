@@ -30,7 +30,7 @@ pub(super) const TABLE: &[Function] = &[
     function("concat", &[Any], Any, concat)
         .variadic(Any)
         .structural(),
-    function("contains", &[Any, AnyOrNull], Bool, contains).sees_unknown_elements(),
+    function("contains", &[Any, Any], Bool, contains).sees_unknown_elements(),
     function("distinct", &[List], Any, distinct),
     function("element", &[Any, Num], Any, element).structural(),
     function("flatten", &[Any], Any, flatten).structural(),
@@ -114,11 +114,10 @@ fn coalesce(call: &mut Call) -> Result<Value> {
 fn coalesce_lists(call: &mut Call) -> Result<Value> {
     let mut found = None;
     for argument in &call.arguments {
+        let is_null_list = argument.is_null() && argument.ty().is_sequence();
         if argument.is_unknown() {
             found.get_or_insert(Value::unknown(Type::Any));
-        } else if !(argument.is_null() && argument.ty().is_sequence())
-            && !ordered(argument)?.is_empty()
-        {
+        } else if !is_null_list && !ordered(argument)?.is_empty() {
             found.get_or_insert(argument.clone());
         }
     }

@@ -18,9 +18,18 @@ pub(super) const TABLE: &[Function] = &[
     function("cidrsubnets", &[Str], Strs, subnets).variadic(Num),
 ];
 
-/// ipnet, like Terraform, reads an octet with leading zeros as decimal.
 fn network(text: &str) -> Result<IpNet> {
-    let parsed = text
+    // Terraform reads an octet with leading zeros as decimal.
+    let octets: Vec<_> = text
+        .split_inclusive(['.', '/'])
+        .map(|part| {
+            let zeros = part.len() - part.trim_start_matches('0').len();
+            let digits = part.bytes().take_while(u8::is_ascii_digit).count();
+            &part[zeros.min(digits.saturating_sub(1))..]
+        })
+        .collect();
+    let parsed = octets
+        .concat()
         .parse::<IpNet>()
         .map_err(|_| invalid(format!("{text:?} is not a range such as \"10.0.0.0/16\"")))?;
     Ok(parsed.trunc())

@@ -155,25 +155,17 @@ impl Function {
         if unknown {
             return Ok(Value::unknown(self.returns.ty()).sensitive_if(has_secrets));
         }
-        match (self.body)(&mut Call {
+        let result = (self.body)(&mut Call {
             arguments: values,
             evaluator,
-        }) {
-            Ok(result) => Ok(result.sensitive_if(sensitive)),
-            // Bodies and the libraries behind them quote their input freely.
-            Err(error) if has_secrets => {
-                let message = format!(
-                    "`{}` failed; the cause is hidden because an argument is sensitive",
-                    self.name
-                );
-                Err(Error {
-                    message,
-                    help: None,
-                    ..error
-                })
-            }
-            Err(error) => Err(error.context(format_args!("`{}` failed", self.name))),
-        }
+        });
+        // Bodies and the libraries behind them quote their input freely.
+        let result = result.map_err(|error| {
+            error
+                .concealed_if(has_secrets)
+                .context(format_args!("`{}` failed", self.name))
+        })?;
+        Ok(result.sensitive_if(sensitive))
     }
 
     fn check_count(&self, given: usize) -> Result<()> {

@@ -141,7 +141,11 @@ fn substring(call: &mut Call) -> Result<Value> {
     } else {
         offset
     };
-    let length = usize::try_from(call.integer(2)?).unwrap_or(usize::MAX);
+    // Counting from the end, Terraform reads a length of zero as "the rest".
+    let length = usize::try_from(call.integer(2)?)
+        .ok()
+        .filter(|length| *length > 0 || offset >= 0)
+        .unwrap_or(usize::MAX);
     Ok(characters
         .skip(usize::try_from(start).unwrap_or(0))
         .take(length)

@@ -14,10 +14,14 @@ use crate::{Name, Number, Type, Value, convert, limits};
 
 pub(super) const TABLE: &[Function] = &[function("yamldecode", &[Str], Any, decode)];
 
+const STANDARD_TAGS: &str = "tag:yaml.org,2002:";
+
 fn decode(call: &mut Call) -> Result<Value> {
     let mut reader = Reader {
         parser: Parser::new_from_str(call.text(0)?),
         anchors: HashMap::new(),
+        unterminated_end: (!call.text(0)?.trim_end_matches(' ').ends_with('\n'))
+            .then_some(call.text(0)?.chars().count()),
     };
     let document = reader
         .node(0)?
@@ -31,14 +35,33 @@ fn decode(call: &mut Call) -> Result<Value> {
 struct Reader<'a> {
     parser: Parser<'a, StrInput<'a>>,
     anchors: HashMap<usize, Value>,
+    /// Where the text ends, if it has no final newline. The parser makes one up for a block
+    /// scalar that ends there, and Terraform does not.
+    unterminated_end: Option<usize>,
 }
 
 impl Reader<'_> {
     /// The next value, or `None` at the end of the enclosing collection or stream.
     fn node(&mut self, depth: usize) -> Result<Option<Value>> {
         limits::check_depth(depth)?;
-        while let Some((event, _)) = self.parser.next().transpose().map_err(invalid)? {
+        while let Some((event, span)) = self.parser.next().transpose().map_err(invalid)? {
+            if let Some(tag) = event
+                .tag()
+                .filter(|tag| tag.suffix_in_namespace(STANDARD_TAGS).is_none())
+            {
+                return Err(invalid(format!(
+                    "the tag {} is not supported",
+                    tag.original()
+                )));
+            }
             let value = match &event {
+                Event::Scalar {
+                    value,
+                    style: ScalarStyle::Literal { .. } | ScalarStyle::Folded { .. },
+                    ..
+                } if Some(span.end.index()) == self.unterminated_end => {
+                    value.strip_suffix('\n').unwrap_or(value).into()
+                }
                 Event::Scalar {
                     value, style, tag, ..
                 } => scalar(value, *style, tag.as_deref())?,
@@ -82,14 +105,12 @@ impl Reader<'_> {
 }
 
 fn scalar(text: &str, style: ScalarStyle, tag: Option<&Tag>) -> Result<Value> {
-    let Some(tag) = tag else {
-        return if matches!(style, ScalarStyle::Plain { .. }) {
-            plain(text)
-        } else {
-            Ok(text.into())
-        };
-    };
-    match tag.suffix_in_namespace("tag:yaml.org,2002:").as_deref() {
+    match tag
+        .and_then(|tag| tag.suffix_in_namespace(STANDARD_TAGS))
+        .as_deref()
+    {
+        _ if !matches!(style, ScalarStyle::Plain { .. }) => Ok(text.into()),
+        None => plain(text),
         Some("str" | "binary") => Ok(text.into()),
         Some("null") => Ok(Value::null()),
         Some("bool") => convert(&plain(text)?, &Type::Bool),
@@ -97,10 +118,7 @@ fn scalar(text: &str, style: ScalarStyle, tag: Option<&Tag>) -> Result<Value> {
         Some("timestamp") => {
             timestamp(text).ok_or_else(|| invalid(format!("{text:?} is not a timestamp")))
         }
-        _ => Err(invalid(format!(
-            "the tag {} is not supported",
-            tag.original()
-        ))),
+        Some(other) => Err(invalid(format!("the tag !!{other} is not supported"))),
     }
 }
 

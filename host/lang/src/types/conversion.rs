@@ -136,42 +136,22 @@ fn to_one_type<'a, K: std::fmt::Debug>(
     } else {
         unify(&types).ok_or_else(mixed)?
     };
+    // Terraform allows that for a bare null beside collections only in a map.
+    let has_stray_null = types.len() < values.len()
+        && collection.as_items().is_some()
+        && !types.iter().all(Type::is_primitive);
     values = values
         .iter()
         .map(|value| convert(value, &common))
         .collect::<Result<_>>()?;
-    let settled = values
-        .iter()
-        .map(Value::ty)
-        .try_fold(common, |all, one| most_decided(&all, &one))
-        .ok_or_else(mixed)?;
-    values = values
-        .iter()
-        .map(|value| convert(value, &settled))
-        .collect::<Result<_>>()?;
-    Ok((settled, values))
-}
-
-/// Fills the `any` parts of each type from the other. `None` if they differ elsewhere.
-fn most_decided(a: &Type, b: &Type) -> Option<Type> {
-    let members = || {
-        a.members()
-            .iter()
-            .zip(&b.members())
-            .map(|(a, b)| most_decided(a, b))
-            .collect::<Option<Vec<_>>>()
-    };
-    match (a, b) {
-        (Type::Any, other) | (other, Type::Any) => Some(other.clone()),
-        _ if a == b => Some(a.clone()),
-        (Type::List(x), Type::List(y))
-        | (Type::Set(x), Type::Set(y))
-        | (Type::Map(x), Type::Map(y)) => most_decided(x, y).map(|element| a.with_element(element)),
-        (Type::Tuple(x), Type::Tuple(y)) if x.len() == y.len() => members().map(Type::tuple),
-        (Type::Object(x), Type::Object(y)) if x.keys().eq(y.keys()) => {
-            Some(Type::object(x.keys().cloned().zip(members()?)))
-        }
-        _ => None,
+    let settled = values[0].ty();
+    if !has_stray_null && values.iter().all(|value| value.ty() == settled) {
+        Ok((settled, values))
+    } else if collection.has_unknown() {
+        // The types may yet agree, once all is known.
+        Ok((common, values))
+    } else {
+        Err(mixed())
     }
 }
 
