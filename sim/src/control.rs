@@ -51,6 +51,17 @@ pub(crate) fn handle(world: &mut World, request: &Request) -> Outcome {
         ("POST", "faults") => world.faults.push(body(request)?),
         ("DELETE", "faults") => world.faults.clear(),
         ("POST", "release") => cloud.release_tasks(),
+        ("PUT", "manifests") => {
+            if !kubernetes::Cluster::open(cloud, &key)
+                .ok_or_else(not_found)?
+                .apply(body(request)?)
+            {
+                return Err(problem(
+                    400,
+                    "the manifest needs a name and a kind that the simulator stores",
+                ));
+            }
+        }
         ("PUT", "api-servers") => kubernetes::redirect(cloud, &key, &body(request)?),
         _ => return Err(not_found()),
     }

@@ -9,6 +9,7 @@ mod control;
 mod fault;
 mod http;
 mod ionos;
+mod json;
 mod log;
 mod options;
 mod ovh;
@@ -24,7 +25,7 @@ mod kubernetes;
 
 pub use cloud::Node;
 pub use fault::{Fault, FaultKind};
-pub use kubernetes::ApiServer;
+pub use kubernetes::{ApiServer, budget, deployment};
 pub use log::Exchange;
 pub use options::Options;
 pub use simulator::{Simulator, StartError};
@@ -33,6 +34,7 @@ pub use world::Moment;
 /// Everything that the server answers for, in the order of their environment variables.
 const VENDORS: &[&dyn vendor::Vendor] = &[
     // One line each.
+    &kubernetes::Kubernetes,
     &google::Google,
     &scaleway::Scaleway,
     &ovh::Ovh,

@@ -244,6 +244,39 @@ impl Simulator {
         kubernetes::kubeconfig(&self.world.lock().cloud, cluster, "simulated")
     }
 
+    /// A cluster's Kubernetes objects of one kind, such as `Pod`, `Node` or `Deployment`.
+    pub fn kubernetes_objects(&self, cluster: &str, kind: &str) -> Vec<Value> {
+        self.in_cluster(cluster, |cluster| cluster.list(kind))
+    }
+
+    /// Creates or replaces a workload, pod, budget, volume or claim, and says whether it could.
+    /// New pods that have a node are Ready at once.
+    pub fn apply_manifest(&self, cluster: &str, manifest: Value) -> bool {
+        self.in_cluster(cluster, |cluster| cluster.apply(manifest))
+    }
+
+    /// Deletes a Kubernetes object with what it owns, and says whether it existed.
+    pub fn delete_manifest(&self, cluster: &str, kind: &str, namespace: &str, name: &str) -> bool {
+        self.in_cluster(cluster, |cluster| cluster.remove(kind, namespace, name))
+    }
+
+    /// As `namespace/name`, the workload pods whose node went away without their being evicted.
+    /// Pods exist from the first look at a cluster's Kubernetes side, so call this beforehand too.
+    pub fn lost_pods(&self, cluster: &str) -> Vec<String> {
+        self.in_cluster(cluster, |cluster| cluster.lost_pods())
+    }
+
+    fn in_cluster<T: Default>(
+        &self,
+        key: &str,
+        act: impl FnOnce(&mut kubernetes::Cluster) -> T,
+    ) -> T {
+        let cloud = &mut self.world.lock().cloud;
+        kubernetes::Cluster::open(cloud, key)
+            .map(|mut cluster| act(&mut cluster))
+            .unwrap_or_default()
+    }
+
     /// Has the vendor send a cluster's clients to another Kubernetes API, such as a real one.
     pub fn use_api_server(&self, cluster: &str, server: &ApiServer) {
         kubernetes::redirect(&mut self.world.lock().cloud, cluster, server);

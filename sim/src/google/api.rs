@@ -3,11 +3,11 @@
 use serde_json::{Value, json};
 
 use super::error::{Error, Result};
-use super::json::Fields;
 use super::names::{self, ClusterName};
 use super::{auth, catalogue, cluster, compute, messages, operations, pool, versions, writes};
 use crate::cloud::{Cloud, Task};
 use crate::http::{Outcome, Reply, Request};
+use crate::json::Fields;
 use crate::vendor::{Trouble, Vendor};
 
 pub(crate) struct Google;

@@ -5,9 +5,9 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use serde_json::{Value, json};
 
 use super::error::{Error, Result, require};
-use super::json::Fields;
 use crate::cloud::Cloud;
 use crate::http::{Outcome, Reply, Request};
+use crate::json::Fields;
 
 pub(super) const FIXED_TOKEN: &str = "sim-google-token";
 pub(super) const PROJECT: &str = "sim-project";

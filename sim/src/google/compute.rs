@@ -6,10 +6,10 @@ use serde_json::{Value, json};
 use super::api::unknown;
 use super::catalogue::{self, REGIONS};
 use super::error::{Error, Result, require};
-use super::json::Fields;
 use super::names::{self, region_of};
 use crate::cloud::Cloud;
 use crate::http::Request;
+use crate::json::Fields;
 
 const PAGE_SIZE: usize = 500;
 

@@ -12,7 +12,6 @@ mod catalogue;
 mod cluster;
 mod compute;
 mod error;
-mod json;
 mod messages;
 mod names;
 mod operations;

@@ -1,8 +1,8 @@
 //! Resource names, and the keys and links that follow from them.
 
 use super::error::{Result, require};
-use super::json::short_hash;
 use crate::cloud::Cloud;
+use crate::json::short_hash;
 
 #[derive(Clone, Debug)]
 pub(super) struct ClusterName {

@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use super::error::{Error, Result};
-use super::json::Fields;
 use super::names::{self, ClusterName, location_key};
 use crate::cloud::Cloud;
+use crate::json::Fields;
 
 const POOL_OPERATIONS_AT_ONCE: usize = 5;
 

@@ -4,10 +4,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::error::{Error, Result, require};
-use super::json::Fields;
 use super::names::{self, ClusterName};
 use super::{cluster, operations, pool};
 use crate::cloud::{Cloud, Task};
+use crate::json::Fields;
 
 const STOCK_OUT: &str = "Google Compute Engine: Not all instances running in IGM. [GCE_STOCKOUT]: \
                          The zone does not have enough resources available to fulfill the request.";

@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 use super::{endpoints, network};
 use crate::cloud::Cloud;
 use crate::google::error::{Result, require};
-use crate::google::json::Fields;
 use crate::google::names::{ClusterName, check_name};
 use crate::google::{catalogue, pool, versions};
+use crate::json::Fields;
 
 /// Each service's field, its value when on, and its list of components.
 const SERVICES: [(&str, &str, &str); 2] = [

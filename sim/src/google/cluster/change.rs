@@ -6,9 +6,9 @@ use serde_json::{Value, json};
 use super::build;
 use super::endpoints::IP;
 use crate::google::error::{Error, Result, require};
-use crate::google::json::Fields;
 use crate::google::names::ClusterName;
 use crate::google::{messages, versions};
+use crate::json::Fields;
 
 /// The only updates that may share a request.
 const PAIRS: [[&str; 2]; 3] = [

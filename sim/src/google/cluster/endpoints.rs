@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::google::json::Fields;
+use crate::json::Fields;
 
 pub(super) const IP: &str = "controlPlaneEndpointsConfig.ipEndpointsConfig";
 

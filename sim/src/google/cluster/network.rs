@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use crate::google::error::{Result, require};
-use crate::google::json::{Fields, short_hash};
 use crate::google::names::ClusterName;
+use crate::json::{Fields, short_hash};
 
 /// A range as asked for: `wanted` is whole, only a size such as `/14`, or empty.
 pub(crate) fn choose_range(wanted: &str, start: &str, default_size: u8) -> String {

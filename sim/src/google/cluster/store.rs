@@ -4,9 +4,9 @@ use serde_json::Value;
 
 use crate::cloud::Cloud;
 use crate::google::error::Result;
-use crate::google::json::{Fields, short_hash};
 use crate::google::names::{ClusterName, location_key};
 use crate::google::{messages, pool, versions, writes};
+use crate::json::{Fields, short_hash};
 use crate::kubernetes;
 
 /// Stores a cluster with fresh fingerprints, or deletes it with its pools.

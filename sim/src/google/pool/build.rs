@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 
 use super::config;
 use crate::google::error::{Result, require};
-use crate::google::json::{Fields, short_hash};
 use crate::google::names::{ClusterName, check_name};
 use crate::google::{catalogue, cluster, versions};
+use crate::json::{Fields, short_hash};
 
 const MOST_NODES_PER_ZONE: i64 = 1000;
 

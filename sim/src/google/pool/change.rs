@@ -6,9 +6,9 @@ use serde_json::{Value, json};
 
 use super::{build, config};
 use crate::google::error::{Error, Result, require};
-use crate::google::json::Fields;
 use crate::google::names::ClusterName;
 use crate::google::{messages, versions};
+use crate::json::Fields;
 
 /// The keys of an update request that only say which pool is meant, or how to go about it.
 const NOT_CHANGES: [&str; 7] = [

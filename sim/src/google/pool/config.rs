@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use crate::google::catalogue::{self, DEFAULT_IMAGE_TYPE, DISK_TYPES, IMAGE_TYPES};
 use crate::google::error::{Result, require};
-use crate::google::json::Fields;
 use crate::google::names::check_name;
+use crate::json::Fields;
 
 const SMALLEST_DISK_GB: i64 = 12;
 

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::cloud::Node;
-use crate::google::json::{Fields, short_hash};
+use crate::json::{Fields, short_hash};
 
 /// A change to one of these rebuilds the nodes, which then have new names.
 const REBUILT_BY: [&str; 7] = [

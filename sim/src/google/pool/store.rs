@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 
 use super::nodes;
 use crate::cloud::Cloud;
-use crate::google::json::{Fields, short_hash};
 use crate::google::names::{self, ClusterName};
 use crate::google::{compute, messages};
+use crate::json::{Fields, short_hash};
 
 /// Holds a pool's place in the order of creation and its groups' keys. It outlives a pool that is
 /// deleted from outside, so that the groups can be found.

@@ -1,9 +1,9 @@
-//! Reading and editing protobuf JSON, where an absent field is its zero value.
+//! Reading and editing JSON in which an absent field stands for its zero value.
 
 use serde_json::{Value, json};
 use sha1::{Digest, Sha1};
 
-pub(super) trait Fields {
+pub(crate) trait Fields {
     /// The value at a dotted path, or null.
     fn at(&self, path: &str) -> &Value;
     /// The place at a dotted path, with its parents made as needed.
@@ -98,6 +98,6 @@ fn member<'a>(parent: &'a mut Value, key: &str) -> &'a mut Value {
 }
 
 /// Eight hex digits that stand for `text`, as in fingerprints and generated names.
-pub(super) fn short_hash(text: &str) -> String {
+pub(crate) fn short_hash(text: &str) -> String {
     hex::encode(&Sha1::digest(text)[..4])
 }

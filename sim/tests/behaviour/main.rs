@@ -1,0 +1,7 @@
+//! The simulator's own behaviour, seen over HTTP.
+
+mod client;
+mod faults;
+mod gke;
+mod kubernetes;
+mod persistence;
