@@ -1,1 +1,26 @@
 //! Internal to trueup: from a folder of Terraform files to desired values.
+//!
+//! [`Config::load`] reads the files and modules, checks their references and orders their blocks.
+//! An [`Evaluator`] then works out values on demand, as the engine publishes what each block
+//! turned out to be. A block's body is only looked into when the engine asks, with a schema, so
+//! blocks that trueup has no adapter for are no obstacle. Nothing here uses the network.
+
+mod config;
+mod decode;
+mod eval;
+mod graph;
+mod inputs;
+mod installed;
+mod limits;
+mod module;
+mod moves;
+mod options;
+mod providers;
+mod source;
+mod tree;
+
+pub use config::{Block, Config};
+pub use decode::{Declaration, Timeouts};
+pub use eval::{Evaluator, Expansion, ForeignInstance, Import, OutputValue, Phase};
+pub use options::{LoadOptions, VariableSource};
+pub use providers::ProviderRef;

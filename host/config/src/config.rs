@@ -1,0 +1,171 @@
+//! A loaded configuration: all that can be known about it without a schema or a cloud.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use trueup_core::{BlockAddr, Diagnostics, InstanceAddr, Location};
+
+use crate::graph::{Graph, Mentions};
+use crate::moves::Moves;
+use crate::source::{Disk, Reader};
+use crate::tree::{BlockId, ROOT, Tree};
+use crate::{Evaluator, LoadOptions, Phase, ProviderRef, inputs};
+
+#[derive(Debug)]
+pub struct Config {
+    pub(crate) tree: Tree,
+    pub(crate) disk: Disk,
+    pub(crate) inputs: BTreeMap<String, trueup_lang::Value>,
+    pub(crate) mentions: Mentions,
+    pub(crate) workspace: String,
+    pub(crate) untrusted: bool,
+    blocks: Vec<Block>,
+    positions: BTreeMap<BlockAddr, usize>,
+    moves: Moves,
+    digest: String,
+    warnings: Diagnostics,
+}
+
+/// A `resource` or `data` block, whatever its instances.
+#[derive(Clone, Debug)]
+pub struct Block {
+    pub address: BlockAddr,
+    pub location: Location,
+    pub provider: ProviderRef,
+    /// The nearest blocks that it needs, seen through locals, variables, outputs, its modules'
+    /// meta-arguments and its provider's configuration.
+    pub dependencies: BTreeSet<BlockAddr>,
+    /// Those of them that come from a `depends_on`.
+    pub ordered_after: BTreeSet<BlockAddr>,
+    /// Whether some expression or postcondition reads it.
+    pub referenced: bool,
+    /// Whether it sits in a module that `terraform init` downloaded.
+    pub downloaded: bool,
+    pub prevent_destroy: bool,
+    pub create_before_destroy: bool,
+    pub(crate) id: BlockId,
+}
+
+impl Config {
+    /// Fails with every problem that it finds: syntax, duplicates, undeclared names, cycles and
+    /// the values of variables.
+    pub fn load(options: &LoadOptions) -> Result<Self, Diagnostics> {
+        let mut problems = Diagnostics::default();
+        let disk = Disk::new(options)?;
+        let mut reader = Reader::new(&disk);
+        let tree = Tree::load(&mut reader, options, &mut problems)?;
+        let mut graph = Graph::build(&tree, &mut problems);
+        let blocks = blocks(&tree, &mut graph, &mut problems);
+        let can_evaluate = !problems.has_errors();
+        let mut config = Self {
+            inputs: inputs::resolve(&tree[ROOT].module, &mut reader, options, &mut problems),
+            moves: Moves::collect(&tree, &mut problems),
+            digest: reader.digest(),
+            mentions: graph.mentions,
+            positions: blocks
+                .iter()
+                .map(|block| block.address.clone())
+                .zip(0..)
+                .collect(),
+            workspace: options.workspace.clone(),
+            untrusted: options.untrusted,
+            warnings: Diagnostics::default(),
+            blocks,
+            tree,
+            disk,
+        };
+        if can_evaluate {
+            problems.append(Evaluator::new(&config, Phase::Plan).check_root_variables());
+        }
+        let problems = in_reading_order(problems);
+        if problems.has_errors() {
+            return Err(problems);
+        }
+        config.warnings = problems;
+        Ok(config)
+    }
+
+    pub fn warnings(&self) -> &Diagnostics {
+        &self.warnings
+    }
+
+    /// Every resource and data block of every module, each after its dependencies.
+    pub fn blocks(&self) -> &[Block] {
+        &self.blocks
+    }
+
+    pub fn block(&self, address: &BlockAddr) -> Option<&Block> {
+        self.positions
+            .get(address)
+            .map(|&position| &self.blocks[position])
+    }
+
+    /// Covers every module's files, and the variable files that load by themselves.
+    pub fn digest(&self) -> String {
+        self.digest.clone()
+    }
+
+    /// Whether any expression may need this top-level attribute. In doubt, yes.
+    pub fn refers_to(&self, block: &BlockAddr, attribute: &str) -> bool {
+        self.block(block)
+            .is_some_and(|block| self.mentions.may_read(block.id, attribute))
+    }
+
+    /// Where `moved` blocks take an address in the state, or adding or removing `count` does.
+    pub fn moved(&self, address: &InstanceAddr) -> Option<InstanceAddr> {
+        self.moves.destination(&self.tree, address)
+    }
+
+    /// Whether a `removed` block says to forget it and leave it in the cloud.
+    pub fn forgets(&self, address: &InstanceAddr) -> bool {
+        self.moves.forgets(address)
+    }
+
+    /// The provider with this printed form, for an object whose block is gone.
+    pub fn provider_named(&self, name: &str) -> ProviderRef {
+        ProviderRef::parse(&self.tree, name)
+    }
+
+    pub fn is_sensitive_variable(&self, name: &str) -> bool {
+        self.inputs
+            .get(name)
+            .is_some_and(trueup_lang::Value::has_sensitive)
+    }
+}
+
+fn blocks(tree: &Tree, graph: &mut Graph, problems: &mut Diagnostics) -> Vec<Block> {
+    let addresses = |ids: Vec<BlockId>| ids.into_iter().map(|id| tree.address(id)).collect();
+    let blocks = graph.order(problems).into_iter().filter_map(|ordered| {
+        let id = ordered.block;
+        let resource = tree.resource(id);
+        Some(Block {
+            address: tree.address(id),
+            location: resource.location.clone(),
+            provider: graph.providers.remove(&id)?,
+            dependencies: addresses(ordered.dependencies),
+            ordered_after: addresses(ordered.ordered_after),
+            referenced: graph.referenced.contains(&id),
+            downloaded: tree[id.node].downloaded,
+            prevent_destroy: resource.lifecycle.prevent_destroy,
+            create_before_destroy: resource.lifecycle.create_before_destroy,
+            id,
+        })
+    });
+    blocks.collect()
+}
+
+/// By file and line, and once each: a module that is called twice has its faults found twice.
+pub(crate) fn in_reading_order(mut problems: Diagnostics) -> Diagnostics {
+    let place = |location: &Option<Location>| {
+        location
+            .as_ref()
+            .map(|at| (at.file.name.clone(), at.span.start))
+    };
+    let mut seen = HashSet::new();
+    problems
+        .0
+        .retain(|problem| seen.insert((place(&problem.location), problem.message.clone())));
+    problems
+        .0
+        .sort_by_cached_key(|problem| place(&problem.location));
+    problems
+}

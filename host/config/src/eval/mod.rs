@@ -1,0 +1,21 @@
+//! Values worked out on demand, from the files and from what the engine has published.
+
+mod context;
+mod evaluator;
+mod expansion;
+mod failure;
+mod frame;
+mod imports;
+mod memo;
+mod names;
+mod outputs;
+mod published;
+mod shape;
+
+pub(crate) use context::Context;
+pub use evaluator::{Evaluator, Phase};
+pub use expansion::Expansion;
+pub(crate) use failure::{Failure, Outcome};
+pub use imports::Import;
+pub use outputs::OutputValue;
+pub use published::ForeignInstance;

@@ -1,0 +1,45 @@
+//! What to load, and how far to trust it.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+#[derive(Clone, Debug)]
+pub struct LoadOptions {
+    pub root: PathBuf,
+    pub workspace: String,
+    /// In command-line order.
+    pub variables: Vec<VariableSource>,
+    pub environment: BTreeMap<String, String>,
+    /// Keeps `file()`, modules and symbolic links inside the checkout, makes `TF_VAR_*` values
+    /// sensitive, and stops `nonsensitive()` from removing the mark.
+    pub untrusted: bool,
+    /// The folder that untrusted files are kept inside, if it is wider than `root`.
+    pub checkout: Option<PathBuf>,
+    /// Stands in for `.terraform/modules`, such as that of a trusted commit.
+    pub modules: Option<PathBuf>,
+    /// Whether a variable with no value is unknown rather than an error.
+    pub unset_variables_unknown: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum VariableSource {
+    /// `NAME=VALUE`
+    Assignment(String),
+    /// A relative path starts at the root folder.
+    File(PathBuf),
+}
+
+impl Default for LoadOptions {
+    fn default() -> Self {
+        Self {
+            root: ".".into(),
+            workspace: "default".into(),
+            variables: Vec::new(),
+            environment: BTreeMap::new(),
+            untrusted: false,
+            checkout: None,
+            modules: None,
+            unset_variables_unknown: false,
+        }
+    }
+}
