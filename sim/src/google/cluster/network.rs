@@ -50,7 +50,7 @@ pub(super) fn add_defaults(name: &ClusterName, cluster: &mut Value) -> Result<()
         "use_ip_aliases and use_routes cannot both be true.",
     )?;
     let aliases =
-        policy.flag("useIpAliases") || !(policy.flag("useRoutes") || !older_range.is_empty());
+        policy.flag("useIpAliases") || (!policy.flag("useRoutes") && older_range.is_empty());
     policy.or_set("clusterIpv4CidrBlock", older_range);
     let pods = choose_range(policy.text("clusterIpv4CidrBlock"), "10.64.0.0", 14);
     let services = choose_range(policy.text("servicesIpv4CidrBlock"), "10.96.0.0", 20);
