@@ -9,7 +9,6 @@ use super::{catalogue, clusters, nodes};
 use crate::cloud::{Cloud, Task};
 use crate::http::{Outcome, Reply};
 
-const LONGEST_NAME: usize = 100;
 const DEFAULT_SECURITY_GROUP: &str = "5ca1e0a7-0000-4000-8000-00000000000d";
 
 /// Where a pool's cluster is noted, since its URL does not say.
@@ -49,11 +48,7 @@ pub(super) fn create(call: &mut Call, cluster_id: &str) -> Outcome {
     let mut body = call.body(&shapes::CREATE_POOL)?;
     let (cluster_key, cluster) = clusters::load_settled(call, cluster_id)?;
     let name = text(&body["name"]);
-    ensure(
-        (1..=LONGEST_NAME).contains(&name.len()),
-        "name",
-        "value must be 1 to 100 characters",
-    )?;
+    ensure(!name.is_empty(), "name", "value must not be empty")?;
     let collection = format!("{cluster_key}/pools");
     let taken = call
         .cloud

@@ -1,0 +1,150 @@
+//! The `load_balancer` and `private_network` blocks, which are one list of endpoints in the API.
+
+use trueup_adapter_sdk::row::{block, boolean, integer, objects, string};
+use trueup_adapter_sdk::{Call, Json, Method, Row, Update, Value, json};
+
+use crate::api::{self, ENDPOINTS, INSTANCES};
+use crate::ids;
+
+pub(super) const PUBLIC: &str = "load_balancer";
+pub(super) const PRIVATE: &str = "private_network";
+
+pub(super) fn rows() -> [Row; 5] {
+    let address = || {
+        [
+            string("endpoint_id", "The endpoint's UUID."),
+            string("ip", "Its address."),
+            integer("port", "Its port."),
+            string("name", "Its name, if it has one."),
+            string("hostname", "Its host name, if it has one."),
+        ]
+        .map(Row::output)
+    };
+    let mut private = vec![
+        string("pn_id", "The private network.").required(),
+        string("ip_net", "A fixed address with its prefix length.")
+            .computed()
+            .unset_if("")
+            .releases(),
+        boolean(
+            "enable_ipam",
+            "Whether Scaleway picks the address, as it does without `ip_net`.",
+        )
+        .computed()
+        .releases(),
+        string("zone", "The endpoint's zone.").output(),
+    ];
+    private.extend(address());
+    [
+        block(
+            PUBLIC,
+            "A public endpoint. An instance that is created with neither block gets one.",
+            address(),
+        )
+        .computed()
+        .switch(|_| true)
+        .clears()
+        .affects(&["endpoint_ip", "endpoint_port"])
+        .json_samples("{}", "{}"),
+        block(
+            PRIVATE,
+            "An endpoint in a private network. A change deletes it and makes a new one.",
+            private,
+        )
+        .switch(|_| true)
+        .clears()
+        .affects(&["private_ip"])
+        .json_samples(
+            r#"{"pn_id": "${scaleway_vpc_private_network.id}", "enable_ipam": true}"#,
+            r#"{"pn_id": "${scaleway_vpc_private_network.id}", "ip_net": "192.168.1.42/24"}"#,
+        ),
+        string("endpoint_ip", "Deprecated: the public endpoint's address.").output(),
+        integer("endpoint_port", "Deprecated: the public endpoint's port.").output(),
+        objects(
+            "private_ip",
+            "The private addresses that Scaleway picked. Empty if the API key may not read IPAM.",
+            [
+                string("id", "Its id in IPAM."),
+                string("address", "With its prefix length."),
+            ],
+        )
+        .output()
+        .on_demand(),
+    ]
+    .map(Row::by_hand)
+}
+
+fn find<'a>(raw: &'a Value, kind: &str) -> Option<&'a Value> {
+    raw.items("endpoints")
+        .iter()
+        .find(|endpoint| !endpoint[kind].is_null())
+}
+
+pub(super) fn decode(raw: &Value, value: &mut Value) {
+    for kind in [PUBLIC, PRIVATE] {
+        let Some(endpoint) = find(raw, kind) else {
+            continue;
+        };
+        let text = |member| endpoint.text(member).unwrap_or_default();
+        value[kind] = json!({
+            "endpoint_id": text("id"), "ip": text("ip"), "port": endpoint["port"],
+            "name": text("name"), "hostname": text("hostname"),
+        });
+        if kind == PUBLIC {
+            value.put("endpoint_ip", text("ip"));
+            value.put("endpoint_port", endpoint["port"].clone());
+        } else {
+            let region = raw.text("region").unwrap_or_default();
+            let block = &mut value[kind];
+            block.put(
+                "pn_id",
+                format!("{region}/{}", text("private_network.private_network_id")),
+            );
+            block.put("ip_net", text("private_network.service_ip"));
+            block.put(
+                "enable_ipam",
+                text("private_network.provisioning_mode") == "ipam",
+            );
+            block.put("zone", text("private_network.zone"));
+        }
+    }
+}
+
+/// What the API takes to make the endpoint that the files declare in the block `kind`.
+pub(super) fn spec(desired: &Value, kind: &str) -> Option<Value> {
+    let block = desired.get(kind).filter(|block| !block.is_null())?;
+    let Some(network) = block.text("pn_id").map(ids::bare) else {
+        return Some(json!({ kind: {} }));
+    };
+    Some(match block.text("ip_net") {
+        Some(address) => json!({ kind: { "private_network_id": network, "service_ip": address } }),
+        None => json!({ kind: { "private_network_id": network, "ipam_config": {} } }),
+    })
+}
+
+/// An endpoint cannot be changed. One that is only added goes first, so that moving from public to
+/// private never leaves the database without one.
+pub(super) fn calls(update: &Update) -> Vec<Call> {
+    let id = &update.live.id;
+    let mut kinds = [PUBLIC, PRIVATE];
+    kinds.sort_by_key(|kind| find(&update.live.raw, kind).is_some());
+    let mut calls = Vec::new();
+    for kind in kinds.into_iter().filter(|kind| update.touches(kind)) {
+        let old = find(&update.live.raw, kind).and_then(|endpoint| endpoint.text("id"));
+        let delete = old.map(|old| api::delete(ENDPOINTS.one(&format!("{id}/{old}"))));
+        let create = spec(&update.desired.value, kind).map(|spec| {
+            api::write(
+                Method::Post,
+                INSTANCES.under(id, "endpoints"),
+                json!({ "endpoint_spec": spec }),
+            )
+        });
+        calls.extend(
+            delete
+                .into_iter()
+                .chain(create)
+                .map(|request| Call::new(request).delivering([kind])),
+        );
+    }
+    calls
+}
