@@ -1,0 +1,147 @@
+//! A loaded adapter: its schemas, and the step from a `provider` block to a [`Provider`].
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use trueup_core::Value;
+use trueup_core::schema::{DataSchema, Field, Fields, Manifest, Presence, ResourceSchema};
+
+use super::routes::route;
+use super::{Provider, ProviderProblem, Settings, Surroundings};
+use crate::gateway::{Gateway, Link, auth};
+use crate::policy::Permit;
+use crate::sandbox::Program;
+
+/// Where an adapter came from, and so how far it is trusted.
+pub(super) struct Provenance {
+    pub(super) digest: String,
+    pub(super) bundled: bool,
+    /// None without a policy.
+    pub(super) permit: Option<Permit>,
+}
+
+pub struct Adapter {
+    pub(super) program: Arc<Program>,
+    pub(super) provenance: Provenance,
+    pub(super) surroundings: Arc<Surroundings>,
+    manifest: Manifest,
+    provider_fields: Fields,
+    resources: BTreeMap<String, Arc<ResourceSchema>>,
+    data_sources: BTreeMap<String, Arc<DataSchema>>,
+}
+
+impl Adapter {
+    pub(super) fn new(
+        program: Arc<Program>,
+        manifest: Manifest,
+        provenance: Provenance,
+        surroundings: Arc<Surroundings>,
+    ) -> Self {
+        // Defaults and requirements apply only once the environment and the files have had a say.
+        let arguments = manifest.settings.iter().filter(|setting| !setting.hidden);
+        let arguments = arguments.map(|setting| Field {
+            presence: Presence::Optional,
+            default: None,
+            sensitive: auth::is_secret(&manifest, setting),
+            ..setting.field.clone()
+        });
+        Self {
+            program,
+            provenance,
+            surroundings,
+            provider_fields: arguments.collect::<Vec<_>>().into(),
+            resources: shared(&manifest.resources),
+            data_sources: shared(&manifest.data_sources),
+            manifest,
+        }
+    }
+
+    pub fn manifest(&self) -> &Manifest {
+        &self.manifest
+    }
+
+    pub fn digest(&self) -> &str {
+        &self.provenance.digest
+    }
+
+    /// What a `provider` block may hold.
+    pub fn provider_fields(&self) -> &Fields {
+        &self.provider_fields
+    }
+
+    /// The type's own name, and its schema.
+    pub fn resource(&self, name_or_alias: &str) -> Option<(&str, &Arc<ResourceSchema>)> {
+        look_up(&self.resources, name_or_alias, |schema| &schema.aliases)
+    }
+
+    /// The type's own name, and its schema.
+    pub fn data_source(&self, name_or_alias: &str) -> Option<(&str, &Arc<DataSchema>)> {
+        look_up(&self.data_sources, name_or_alias, |schema| &schema.aliases)
+    }
+
+    /// Resolves settings and finds credentials, without touching the network.
+    pub fn configure(self: &Arc<Self>, block: &Value) -> Result<Provider, Vec<ProviderProblem>> {
+        self.connect(block).map_err(|problems| {
+            let printable = |text: &str| self.surroundings.network.redactor.printable(text);
+            let safe = |problem: ProviderProblem| ProviderProblem {
+                message: printable(&problem.message),
+                help: problem.help.as_deref().map(printable),
+                path: problem.path,
+            };
+            problems.into_iter().map(safe).collect()
+        })
+    }
+
+    fn connect(self: &Arc<Self>, block: &Value) -> Result<Provider, Vec<ProviderProblem>> {
+        let (manifest, permit) = (&self.manifest, self.provenance.permit.as_ref());
+        let settings = Settings::resolve(manifest, block, &self.surroundings, permit)?;
+        let mut problems = Vec::new();
+        let mut routes = BTreeMap::new();
+        for (name, service) in &manifest.services {
+            match route(service, &settings) {
+                Ok(route) => drop(routes.insert(name.clone(), route)),
+                Err(problem) if problems.contains(&problem) => {}
+                Err(problem) => problems.push(problem),
+            }
+        }
+        let (authenticator, mut secrets) =
+            match auth::choose(manifest, &settings, &self.surroundings) {
+                Ok(chosen) if problems.is_empty() => chosen,
+                chosen => return Err(problems.into_iter().chain(chosen.err()).collect()),
+            };
+
+        let headers = (manifest.services.values()).flat_map(|service| &service.headers);
+        secrets.extend(settings.secret_sources(headers.map(|header| header.setting.as_str())));
+        secrets.sort();
+        secrets.dedup();
+        let link = Link {
+            network: Arc::clone(&self.surroundings.network),
+            adapter: manifest.name.clone(),
+            permit: permit.cloned(),
+            secrets,
+        };
+        let gateway = Gateway::new(link, routes, authenticator, &manifest.limits);
+        Ok(Provider::new(Arc::clone(self), settings.public(), gateway))
+    }
+}
+
+impl std::fmt::Debug for Adapter {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Adapter").field(&self.manifest.name).finish()
+    }
+}
+
+fn shared<T: Clone>(schemas: &BTreeMap<String, T>) -> BTreeMap<String, Arc<T>> {
+    let share = |(name, schema): (&String, &T)| (name.clone(), Arc::new(schema.clone()));
+    schemas.iter().map(share).collect()
+}
+
+fn look_up<'a, T>(
+    schemas: &'a BTreeMap<String, Arc<T>>,
+    wanted: &str,
+    aliases: impl Fn(&T) -> &[String],
+) -> Option<(&'a str, &'a Arc<T>)> {
+    let by_alias = || (schemas.iter()).find(|(_, it)| aliases(it).iter().any(|it| it == wanted));
+    let (name, schema) = schemas.get_key_value(wanted).or_else(by_alias)?;
+    Some((name, schema))
+}

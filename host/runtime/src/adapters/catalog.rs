@@ -1,0 +1,265 @@
+//! The adapters that a run can use, each loaded when it is first needed.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use futures::future::join_all;
+use sha2::{Digest, Sha256};
+use tokio::sync::OnceCell;
+use trueup_core::schema::Manifest;
+use trueup_core::{Diagnostic, Diagnostics};
+
+use super::adapter::Provenance;
+use super::{Adapter, Surroundings, manifest};
+use crate::gateway::Network;
+use crate::policy::{Grants, Policy};
+use crate::sandbox::Program;
+
+/// Of a broken manifest's faults, so that it cannot flood the terminal.
+const MAX_FAULTS_SHOWN: usize = 20;
+
+/// An adapter that is built into the binary.
+pub struct Bundled {
+    pub name: &'static str,
+    pub aliases: &'static [&'static str],
+    pub component: &'static [u8],
+}
+
+#[derive(Default)]
+pub struct CatalogOptions {
+    pub bundled: &'static [Bundled],
+    /// The folder of `.tf` files.
+    pub root: PathBuf,
+    /// For compiled components. Under a policy, one that the checkout controls is not used.
+    pub cache: Option<PathBuf>,
+    pub environment: BTreeMap<String, String>,
+    /// `environment` holds the simulator's variables. Endpoints and credentials from provider
+    /// blocks and config files are ignored, and only `TRUEUP_SIM_URL`'s origin can be reached.
+    pub simulated: bool,
+    pub policy: Option<Policy>,
+    pub audit_log: Option<PathBuf>,
+}
+
+pub struct Catalog {
+    entries: Vec<Entry>,
+    cache: Option<PathBuf>,
+    surroundings: Arc<Surroundings>,
+}
+
+struct Entry {
+    name: String,
+    /// Known without loading only for a bundled adapter.
+    aliases: &'static [&'static str],
+    component: Bytes,
+    bundled: bool,
+    approved: Option<Grants>,
+    loaded: OnceCell<Result<Arc<Adapter>, Diagnostics>>,
+}
+
+impl Entry {
+    fn answers_to(&self, name: &str) -> bool {
+        self.name == name || self.aliases.contains(&name)
+    }
+}
+
+/// A component's digest as locks, plans and policies write it: `sha256:…`.
+pub fn digest_of(component: &[u8]) -> String {
+    format!("sha256:{}", hex::encode(Sha256::digest(component)))
+}
+
+impl Catalog {
+    pub fn new(options: CatalogOptions) -> Result<Self, Diagnostics> {
+        let audit_log = options.audit_log.as_deref();
+        if let (Some(policy), Some(path)) = (&options.policy, audit_log)
+            && path.is_symlink()
+            && policy.checkout().controls(path)
+        {
+            let path = path.display();
+            let message = format!("the audit log {path} is a link that the checkout controls");
+            return Err(Diagnostic::error(message).into());
+        }
+        let network = Network::new(&options.environment, options.simulated, audit_log)?;
+        let surroundings = Surroundings {
+            root: options.root,
+            environment: options.environment,
+            simulated: options.simulated,
+            policy: options.policy,
+            network: Arc::new(network),
+        };
+        let entries = options.bundled.iter().map(|bundled| Entry {
+            name: bundled.name.to_owned(),
+            aliases: bundled.aliases,
+            component: Bytes::from_static(bundled.component),
+            bundled: true,
+            approved: None,
+            loaded: OnceCell::new(),
+        });
+        Ok(Self {
+            entries: entries.collect(),
+            cache: (options.cache.map(|cache| cache.join("compiled")))
+                .filter(|cache| !surroundings.is_untrusted(cache)),
+            surroundings: Arc::new(surroundings),
+        })
+    }
+
+    /// Adds a third party's adapter. It will not load if it has another name, or asks for more than
+    /// `grants`. Under a policy, the policy alone decides and `grants` count for nothing.
+    pub fn add(
+        &mut self,
+        component: Vec<u8>,
+        expected_name: &str,
+        grants: Option<Grants>,
+    ) -> Result<(), Diagnostics> {
+        let refuse = |why: &str| {
+            let message = format!("cannot add the adapter {expected_name:?}: {why}");
+            Err(Diagnostic::error(message).into())
+        };
+        if !manifest::is_adapter_name(expected_name) {
+            return refuse("a name has only lower-case letters, digits and `-`");
+        }
+        if (self.entries.iter()).any(|entry| entry.answers_to(expected_name)) {
+            return refuse("another adapter has that name");
+        }
+        self.entries.push(Entry {
+            name: expected_name.to_owned(),
+            aliases: &[],
+            component: component.into(),
+            bundled: false,
+            approved: grants.filter(|_| self.policy().is_none()),
+            loaded: OnceCell::new(),
+        });
+        Ok(())
+    }
+
+    /// What a component says about itself, without adding it or granting it anything.
+    pub async fn inspect(&self, component: Vec<u8>) -> Result<Manifest, Diagnostics> {
+        let digest = digest_of(&component);
+        let (_, manifest) = self.open("given", component.into(), &digest).await?;
+        Ok(manifest)
+    }
+
+    /// The adapter whose name or alias is the type's first word. A provider's name works as well.
+    pub async fn for_type(&self, type_name: &str) -> Result<Option<Arc<Adapter>>, Diagnostics> {
+        let name = type_name.split('_').next().unwrap_or_default();
+        if let Some(entry) = self.entries.iter().find(|entry| entry.answers_to(name)) {
+            return self.load(entry).await.map(Some);
+        }
+        let mut claimants = Vec::new();
+        for entry in self.entries.iter().filter(|entry| !entry.bundled) {
+            let adapter = self.load(entry).await.ok();
+            let claims = |it: &Arc<Adapter>| it.manifest().aliases.iter().any(|it| it == name);
+            claimants.extend(adapter.filter(claims));
+        }
+        if claimants.len() > 1 {
+            return Err(Diagnostic::error(format!("two adapters have the alias {name:?}")).into());
+        }
+        Ok(claimants.pop())
+    }
+
+    /// Under a policy, only those that it lets load.
+    pub async fn all(&self) -> Result<Vec<Arc<Adapter>>, Diagnostics> {
+        let allowed = self.entries.iter().filter(|entry| {
+            self.policy().is_none_or(|policy| {
+                let digest = digest_of(&entry.component);
+                policy.permit(&entry.name, &digest, entry.bundled).is_ok()
+            })
+        });
+        let loaded = join_all(allowed.map(|entry| self.load(entry))).await;
+        loaded.into_iter().collect()
+    }
+
+    /// Every adapter's name, whether or not it is loaded.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.entries.iter().map(|entry| entry.name.as_str())
+    }
+
+    /// Of the adapters that are loaded, by name.
+    pub fn digests(&self) -> BTreeMap<String, String> {
+        let digest = |entry: &Entry| {
+            let adapter = entry.loaded.get()?.as_ref().ok()?;
+            Some((entry.name.clone(), adapter.digest().to_owned()))
+        };
+        self.entries.iter().filter_map(digest).collect()
+    }
+
+    pub fn policy(&self) -> Option<&Policy> {
+        self.surroundings.policy.as_ref()
+    }
+
+    /// Masks every credential and token seen so far.
+    pub fn redact(&self, text: &str) -> String {
+        self.surroundings.network.redactor.redact(text)
+    }
+
+    async fn load(&self, entry: &Entry) -> Result<Arc<Adapter>, Diagnostics> {
+        entry.loaded.get_or_init(|| self.admit(entry)).await.clone()
+    }
+
+    async fn admit(&self, entry: &Entry) -> Result<Arc<Adapter>, Diagnostics> {
+        let (name, digest) = (&entry.name, digest_of(&entry.component));
+        // Before compiling: not even the compiler sees a component that the policy does not name.
+        let permit = (self
+            .policy()
+            .map(|it| it.permit(name, &digest, entry.bundled)))
+        .transpose()
+        .map_err(|denial| Diagnostic::error(denial.0))?;
+        let (program, manifest) = self.open(name, entry.component.clone(), &digest).await?;
+
+        if manifest.name != *name {
+            let fault = format!("it calls itself {:?}", manifest.name);
+            return Err(self.unloadable(name, [fault]));
+        }
+        let others = || self.entries.iter().filter(|other| other.name != *name);
+        let mut aliases = manifest.aliases.iter();
+        if let Some(alias) = aliases.find(|alias| others().any(|other| other.answers_to(alias))) {
+            let fault = format!("its alias {alias:?} is another adapter's name");
+            return Err(self.unloadable(name, [fault]));
+        }
+        let wider = (entry.approved.iter()).flat_map(|it| Grants::of(&manifest).beyond(it));
+        let wider: Vec<_> = (wider.map(|it| format!("it was not approved to {it}"))).collect();
+        if !wider.is_empty() {
+            return Err(self.unloadable(name, wider));
+        }
+        let provenance = Provenance {
+            digest,
+            bundled: entry.bundled,
+            permit,
+        };
+        let surroundings = Arc::clone(&self.surroundings);
+        let adapter = Adapter::new(program, manifest, provenance, surroundings);
+        Ok(Arc::new(adapter))
+    }
+
+    async fn open(
+        &self,
+        name: &str,
+        component: Bytes,
+        digest: &str,
+    ) -> Result<(Arc<Program>, Manifest), Diagnostics> {
+        let (cache, network) = (self.cache.as_deref(), &self.surroundings.network);
+        let program = Program::load(name, component, digest, cache, network).await;
+        let program =
+            Arc::new(program.map_err(|error| self.unloadable(name, [error.to_string()]))?);
+        if let Some(Ok(manifest)) = program.cached_manifest().as_deref().map(manifest::parse) {
+            return Ok((program, manifest));
+        }
+        let text = (program.describe().await).map_err(|it| Diagnostic::error(it.to_string()))?;
+        let manifest = manifest::parse(&text).map_err(|faults| {
+            let faults = faults.iter().map(|it| format!("in its manifest, {it}"));
+            self.unloadable(name, faults)
+        })?;
+        program.cache_manifest(&text);
+        Ok((program, manifest))
+    }
+
+    fn unloadable(&self, name: &str, faults: impl IntoIterator<Item = String>) -> Diagnostics {
+        let diagnostic = |fault: String| {
+            let fault = self.surroundings.network.redactor.printable(&fault);
+            Diagnostic::error(format!("cannot load the {name} adapter: {fault}"))
+        };
+        let faults = faults.into_iter().take(MAX_FAULTS_SHOWN);
+        Diagnostics(faults.map(diagnostic).collect())
+    }
+}

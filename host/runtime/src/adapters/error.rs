@@ -1,0 +1,78 @@
+//! What can go wrong with a provider. Every text is safe to print and holds no credential.
+
+use trueup_core::{Remark, VendorError};
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum AdapterError {
+    /// The user's input cannot work.
+    #[error("{}", .0.message)]
+    Invalid(Remark),
+    #[error("{0}")]
+    Vendor(VendorError),
+    /// The vendor still refused for now after the last retry.
+    #[error("{0}")]
+    Transient(VendorError),
+    /// By the manifest, the address rules or the policy.
+    #[error("denied: {0}")]
+    Denied(String),
+    #[error("cannot authenticate: {0}")]
+    Credentials(String),
+    #[error("{0}")]
+    Transport(String),
+    /// The adapter crashed, passed a limit or returned something malformed.
+    #[error("{0}")]
+    Sandbox(String),
+    /// The adapter reported a bug of its own, or a reply that it cannot understand.
+    #[error("{0}")]
+    Internal(String),
+}
+
+impl AdapterError {
+    pub(crate) fn malformed(adapter: &str, what: &str) -> Self {
+        Self::Sandbox(format!("the {adapter} adapter returned {what}"))
+    }
+}
+
+/// Why a write has no reply for the adapter to follow.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum SendError {
+    /// Nothing was written.
+    #[error("{0}")]
+    NotSent(AdapterError),
+    /// It may have been written: a timeout, a reset after sending, or a server's error.
+    #[error("{0}")]
+    Ambiguous(String),
+}
+
+/// A fault in a `provider` block, or in the variables and files that stand in for it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ProviderProblem {
+    /// The argument at fault.
+    pub path: Option<String>,
+    pub message: String,
+    pub help: Option<String>,
+}
+
+impl ProviderProblem {
+    pub(crate) fn new(message: impl ToString) -> Self {
+        Self {
+            path: None,
+            message: message.to_string(),
+            help: None,
+        }
+    }
+
+    pub(crate) fn at(self, path: &str) -> Self {
+        Self {
+            path: Some(path.to_owned()),
+            ..self
+        }
+    }
+
+    pub(crate) fn help(self, help: impl Into<Option<String>>) -> Self {
+        Self {
+            help: help.into(),
+            ..self
+        }
+    }
+}

@@ -1,0 +1,26 @@
+//! Adapters as the engine sees them.
+//!
+//! The [`Catalog`] loads an [`Adapter`] when one of its types is first used. Configuring it with a
+//! `provider` block gives a [`Provider`], whose methods are the adapter's exports: sandboxed, with
+//! their output checked, and with credentials added on the way out.
+
+mod adapter;
+mod catalog;
+mod cluster;
+mod config_file;
+mod error;
+mod manifest;
+mod provider;
+mod routes;
+mod settings;
+mod shape;
+mod surroundings;
+
+pub use adapter::Adapter;
+pub use catalog::{Bundled, Catalog, CatalogOptions, digest_of};
+pub use cluster::{ClusterAccess, NodeGroup};
+pub use error::{AdapterError, ProviderProblem, SendError};
+pub use provider::{IdSource, Provider};
+pub(crate) use settings::Settings;
+pub(crate) use shape::unknown_paths;
+pub(crate) use surroundings::Surroundings;

@@ -1,0 +1,79 @@
+//! A manifest's services, with the URLs and headers that the settings give them.
+
+use http::{HeaderMap, HeaderName, HeaderValue};
+use trueup_core::schema::Service;
+use trueup_core::{Value, closest};
+use url::Url;
+
+use super::{ProviderProblem, Settings};
+use crate::gateway::Route;
+
+pub(super) fn route(service: &Service, settings: &Settings) -> Result<Route, ProviderProblem> {
+    Ok(Route {
+        service: service.clone(),
+        base: base_url(service, settings)?,
+        headers: headers(service, settings)?,
+    })
+}
+
+fn base_url(service: &Service, settings: &Settings) -> Result<Url, ProviderProblem> {
+    let name = service.url_setting.as_deref().unwrap_or_default();
+    let problem = |why: &str| {
+        let what = settings.describe(name).unwrap_or(format!("`{name}`"));
+        ProviderProblem::new(format!("{what} {why}")).at(name)
+    };
+    let text = match settings.text(name) {
+        None if service.base_url.is_empty() => return Err(problem("must be set")),
+        None => service.base_url.clone(),
+        Some(given) if service.named_urls.contains_key(given) => service.named_urls[given].clone(),
+        Some(given) if !service.named_urls.is_empty() && !given.contains('/') => {
+            let names: Vec<_> = service.named_urls.keys().map(String::as_str).collect();
+            let help = match closest(given, names.iter().copied()) {
+                Some(meant) => format!("did you mean {meant:?}?"),
+                None => format!("use a URL, or one of {}", names.join(", ")),
+            };
+            return Err(problem(&format!("names no endpoint: {given:?}")).help(help));
+        }
+        Some(given) => {
+            let scheme = if given.contains("://") {
+                ""
+            } else {
+                "https://"
+            };
+            let suffix = service.url_suffix.as_deref().unwrap_or_default();
+            let suffix = suffix.trim_end_matches('/');
+            let given = given.trim_end_matches('/');
+            let stem = given.strip_suffix(suffix).unwrap_or(given);
+            format!("{scheme}{stem}{suffix}")
+        }
+    };
+    let url = Url::parse(&format!("{}/", text.trim_end_matches('/')))
+        .map_err(|error| problem(&format!("is not a URL: {error}")))?;
+    // A query or a fragment would swallow the path that follows it.
+    if url.query().is_some() || url.fragment().is_some() || url.authority().contains('@') {
+        return Err(problem(
+            "may hold no query, fragment, user name or password",
+        ));
+    }
+    Ok(url)
+}
+
+fn headers(service: &Service, settings: &Settings) -> Result<HeaderMap, ProviderProblem> {
+    let mut headers = HeaderMap::new();
+    for header in &service.headers {
+        let is_on = |switch: &String| settings.get(switch) == Some(&Value::Bool(true));
+        let value = settings.get(&header.setting);
+        let Some(value) = value.filter(|_| header.only_if.as_ref().is_none_or(is_on)) else {
+            continue;
+        };
+        let text = (value.as_str()).map_or_else(|| value.to_string(), str::to_owned);
+        let name = HeaderName::try_from(&header.name);
+        let (Ok(name), Ok(value)) = (name, HeaderValue::try_from(text.trim())) else {
+            let what = settings.describe(&header.setting).unwrap_or_default();
+            let message = format!("{what} holds a character that a header cannot");
+            return Err(ProviderProblem::new(message).at(&header.setting));
+        };
+        headers.insert(name, value);
+    }
+    Ok(headers)
+}

@@ -1,0 +1,61 @@
+//! The part that each of a manifest's settings plays in reaching the vendor.
+
+use trueup_core::schema::{Manifest, Scheme, Setting};
+
+use super::google;
+
+/// The settings that must all have values for a scheme to be used.
+pub(crate) fn members(scheme: &Scheme) -> Vec<&str> {
+    match scheme {
+        Scheme::Bearer { token } | Scheme::Header { token, .. } => vec![token],
+        Scheme::Basic { username, password } => vec![username, password],
+        Scheme::ClientCredentials {
+            client_id,
+            client_secret,
+            ..
+        } => vec![client_id, client_secret],
+        Scheme::OvhSignature {
+            application_key,
+            application_secret,
+            consumer_key,
+        } => vec![application_key, application_secret, consumer_key],
+        Scheme::Google {} => Vec::new(),
+    }
+}
+
+/// Whether the adapter is kept from seeing it. A scheme's secrets are, whatever the manifest says.
+pub(crate) fn is_secret(manifest: &Manifest, setting: &Setting) -> bool {
+    let name = setting.field.name.as_str();
+    setting.field.sensitive
+        || manifest.auth.schemes.iter().any(|scheme| match scheme {
+            Scheme::Google {} => google::SECRET_SETTINGS.contains(&name),
+            Scheme::Basic { password, .. } => password == name,
+            Scheme::ClientCredentials { client_secret, .. } => client_secret == name,
+            Scheme::Bearer { .. } | Scheme::Header { .. } | Scheme::OvhSignature { .. } => {
+                members(scheme).contains(&name)
+            }
+        })
+}
+
+/// Whether it says where requests or credentials go.
+pub(crate) fn is_endpoint(manifest: &Manifest, name: &str) -> bool {
+    (manifest.services.values()).any(|service| service.url_setting.as_deref() == Some(name))
+        || manifest.auth.schemes.iter().any(|scheme| match scheme {
+            Scheme::ClientCredentials {
+                token_url_setting, ..
+            } => token_url_setting.as_deref() == Some(name),
+            Scheme::Google {} => google::ENDPOINT_SETTINGS.contains(&name),
+            _ => false,
+        })
+}
+
+/// Whether it says whom to act as: a user name, an account to impersonate, a config file's profile.
+pub(crate) fn picks_identity(manifest: &Manifest, name: &str) -> bool {
+    let placeholder = format!("{{{name}}}");
+    let mut file_keys = (manifest.settings.iter()).flat_map(|setting| &setting.file_keys);
+    file_keys.any(|key| key.contains(&placeholder))
+        || manifest.auth.schemes.iter().any(|scheme| match scheme {
+            Scheme::Google {} => google::IDENTITY_SETTINGS.contains(&name),
+            _ => members(scheme).contains(&name),
+        })
+}

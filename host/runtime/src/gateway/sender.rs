@@ -1,0 +1,170 @@
+//! Reads and writes for one provider configuration.
+
+use std::collections::BTreeMap;
+
+use tokio::sync::Semaphore;
+use trueup_core::schema::Limits;
+use trueup_core::{Request, Response};
+use url::Url;
+
+use super::auth::Authenticator;
+use super::link::{Failure, Outgoing, Reply};
+use super::rate::Rate;
+use super::retry::Retries;
+use super::route::Vetted;
+use super::{Link, Purpose, Route};
+use crate::adapters::{AdapterError, SendError};
+use crate::policy::Denial;
+
+/// Whatever a manifest asks for.
+const MAX_IN_FLIGHT: u32 = 64;
+
+pub(crate) struct Gateway {
+    pub(crate) link: Link,
+    pub(crate) routes: BTreeMap<String, Route>,
+    pub(crate) authenticator: Authenticator,
+    in_flight: Semaphore,
+    reads: Rate,
+    writes: Rate,
+}
+
+impl Gateway {
+    pub(crate) fn new(
+        link: Link,
+        routes: BTreeMap<String, Route>,
+        authenticator: Authenticator,
+        limits: &Limits,
+    ) -> Self {
+        Self {
+            link,
+            routes,
+            authenticator,
+            in_flight: Semaphore::new(limits.requests_in_flight.clamp(1, MAX_IN_FLIGHT) as usize),
+            reads: Rate::per_minute(limits.reads_per_minute),
+            writes: Rate::per_minute(limits.writes_per_minute),
+        }
+    }
+
+    /// Whether `write` would take this request.
+    pub(crate) fn vet_write(&self, request: &Request) -> Result<(), AdapterError> {
+        self.vet(request, Purpose::Write).map(drop)
+    }
+
+    pub(super) async fn read(&self, request: &Request) -> Result<Response, AdapterError> {
+        let (route, vetted) = self.vet(request, Purpose::Read)?;
+        let reply = self.deliver(route, &vetted.outgoing).await?;
+        if is_redirect(&reply) {
+            return Err(AdapterError::Transport(self.redirected(request, &reply)));
+        }
+        Ok(self.response(route, reply, vetted.returns_secret))
+    }
+
+    pub(crate) async fn write(&self, request: &Request) -> Result<Response, SendError> {
+        let (route, vetted) = (self.vet(request, Purpose::Write)).map_err(SendError::NotSent)?;
+        match self.deliver(route, &vetted.outgoing).await {
+            Ok(reply) if is_redirect(&reply) => {
+                Err(SendError::Ambiguous(self.redirected(request, &reply)))
+            }
+            Ok(Reply { status, body, .. }) if status >= 500 => {
+                let message = format!("{request} answered {status}: {body}");
+                Err(SendError::Ambiguous(self.printable(&message)))
+            }
+            Ok(reply) => Ok(self.response(route, reply, vetted.returns_secret)),
+            Err(Failure::Interrupted(why) | Failure::Unusable(why)) => {
+                Err(SendError::Ambiguous(why))
+            }
+            Err(unsent @ (Failure::Refused(_) | Failure::Unreachable(_))) => {
+                Err(SendError::NotSent(unsent.into()))
+            }
+        }
+    }
+
+    pub(crate) fn deny(&self, request: &Request, purpose: Purpose, why: &Denial) -> AdapterError {
+        let route = self.routes.get(&request.service);
+        let base = route.map_or("", |route| route.base.as_str());
+        let target = format!("{base}{}", request.path);
+        (self.link).deny(purpose, &request.method.to_string(), &target, why)
+    }
+
+    /// Whether the user's configuration already sends credentials to this URL's origin.
+    pub(crate) fn serves(&self, url: &Url) -> bool {
+        (self.routes.values()).any(|route| route.base.origin() == url.origin())
+    }
+
+    fn vet(&self, request: &Request, purpose: Purpose) -> Result<(&Route, Vetted), AdapterError> {
+        let vet = || {
+            let route = self.routes.get(&request.service).ok_or_else(|| {
+                Denial(format!("the service {:?} is not declared", request.service))
+            })?;
+            let vetted = route.vet(request, purpose, self.link.permit.as_ref())?;
+            self.link.admit(&vetted.outgoing.url, &self.link.secrets)?;
+            Ok((route, vetted))
+        };
+        vet().map_err(|denial| self.deny(request, purpose, &denial))
+    }
+
+    async fn deliver(&self, route: &Route, outgoing: &Outgoing) -> Result<Reply, Failure> {
+        let rate = match outgoing.purpose {
+            Purpose::Write => &self.writes,
+            Purpose::Read | Purpose::Auth => &self.reads,
+        };
+        let mut retries = Retries::new(outgoing.purpose);
+        let mut renewed = false;
+        loop {
+            rate.take_turn().await;
+            let slot = self.in_flight.acquire().await;
+            // Signed only now, so that no queue can outlast a token or a timestamp.
+            let mut signed = outgoing.clone();
+            let token = (self.authenticator.sign(&self.link, route, &mut signed))
+                .await
+                .map_err(Failure::Refused)?;
+            let result = self.link.exchange(signed).await;
+            drop(slot);
+
+            let rejected = matches!(result, Ok(Reply { status: 401, .. }));
+            if let Some(token) = token.filter(|_| rejected && !renewed) {
+                renewed = self.authenticator.discard(&token).await;
+                if renewed {
+                    continue;
+                }
+            }
+            if !retries.again(&result).await {
+                return result;
+            }
+        }
+    }
+
+    /// What the adapter gets to see. A server may echo credentials, most of all in an error.
+    fn response(&self, route: &Route, reply: Reply, returns_secret: bool) -> Response {
+        let redactor = self.link.redactor();
+        let visible = |name: &String| {
+            let value = reply.headers.get(name)?.to_str().ok()?.to_owned();
+            Some((name.to_ascii_lowercase(), redactor.redact_data(value)))
+        };
+        let headers = route.service.response_headers.iter();
+        Response {
+            status: reply.status,
+            headers: headers.filter_map(visible).collect(),
+            body: match reply.status {
+                400.. => redactor.redact(&reply.body),
+                _ if returns_secret => reply.body,
+                _ => redactor.redact_data(reply.body),
+            },
+        }
+    }
+
+    fn redirected(&self, request: &Request, reply: &Reply) -> String {
+        let status = reply.status;
+        self.printable(&format!(
+            "{request} answered {status}, and redirects are not followed"
+        ))
+    }
+
+    fn printable(&self, text: &str) -> String {
+        self.link.redactor().printable(text)
+    }
+}
+
+fn is_redirect(reply: &Reply) -> bool {
+    (300..400).contains(&reply.status)
+}

@@ -1,0 +1,234 @@
+//! The policy file.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::Path;
+use std::sync::Arc;
+
+use serde::{Deserialize, Deserializer, de};
+use trueup_core::{Diagnostic, Diagnostics, Location, SourceFile};
+
+use super::{Checkout, Denial, Grants, Permit};
+use crate::gateway::origin_of;
+
+/// In place of a digest: the adapter of that name that is built into this binary.
+const BUNDLED: &str = "bundled";
+
+/// What a policy can refuse while it allows other writes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Effect {
+    Delete,
+    Replace,
+    RollNodes,
+}
+
+impl Effect {
+    /// As it is written in `refuse`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Delete => "delete",
+            Self::Replace => "replace",
+            Self::RollNodes => "roll_nodes",
+        }
+    }
+}
+
+/// The rules for a checkout that is not trusted. An empty one grants nothing.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Policy {
+    checkout: Checkout,
+    writes: bool,
+    refuse: BTreeSet<Effect>,
+    state: Option<String>,
+    adapters: BTreeMap<String, Permit>,
+}
+
+impl Policy {
+    /// Reads the policy for the `.tf` files in `root`. One that their checkout controls is refused.
+    pub fn load(path: &Path, root: &Path) -> Result<Self, Diagnostics> {
+        let name = path.display().to_string();
+        let checkout = Checkout::around(root).map_err(|error| {
+            Diagnostic::error(format!("cannot open {}: {error}", root.display()))
+        })?;
+        let text = fs::read_to_string(path).map_err(|error| {
+            Diagnostic::error(format!("cannot read the policy {name}: {error}"))
+        })?;
+        if checkout.controls(path) {
+            let inside = checkout.path().display();
+            let message = format!("the policy {name} is inside the checkout {inside}");
+            return Err(Diagnostic::error(message)
+                .help("whoever wrote the checkout could change it; keep it in another folder")
+                .into());
+        }
+        let written: Written = toml::from_str(&text).map_err(|error| {
+            let file = Arc::new(SourceFile {
+                name,
+                text: text.clone(),
+            });
+            Diagnostic::error(format!("the policy is not valid: {}", error.message()))
+                .at(error.span().map(|span| Location { file, span }))
+        })?;
+        Ok(Self {
+            checkout,
+            writes: written.writes,
+            refuse: written.refuse,
+            state: written.state,
+            adapters: (written.adapters.into_iter())
+                .map(|(name, section)| (name.clone(), section.into_permit(name)))
+                .collect(),
+        })
+    }
+
+    pub fn checkout(&self) -> &Checkout {
+        &self.checkout
+    }
+
+    pub fn allows_writes(&self) -> bool {
+        self.writes
+    }
+
+    pub fn refuses(&self, effect: Effect) -> bool {
+        self.refuse.contains(&effect)
+    }
+
+    /// Where state lives, in the form that `TRUEUP_STATE` takes.
+    pub fn state_location(&self) -> Option<&str> {
+        self.state.as_deref()
+    }
+
+    /// Whether the third-party adapter `name` may load, given its `sha256:…` digest.
+    pub fn allows_adapter(&self, name: &str, digest: &str) -> bool {
+        self.permit(name, digest, false).is_ok()
+    }
+
+    pub(crate) fn permit(&self, name: &str, digest: &str, bundled: bool) -> Result<Permit, Denial> {
+        let wanted = if bundled { BUNDLED } else { digest };
+        let permit = self.adapters.get(name);
+        let permit = permit.filter(|permit| [wanted, digest].contains(&permit.digest.as_str()));
+        permit.cloned().ok_or_else(|| {
+            Denial(format!(
+                "the policy does not let this {name} adapter load; to allow it, write \
+                 `digest = \"{wanted}\"` under [adapters.{name}]"
+            ))
+        })
+    }
+
+    pub(crate) fn permit_write(&self) -> Result<(), Denial> {
+        let denial = "the policy allows no writes; to allow them, write `writes = true` at its top";
+        (self.writes.then_some(())).ok_or_else(|| Denial(denial.to_owned()))
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Written {
+    writes: bool,
+    refuse: BTreeSet<Effect>,
+    state: Option<String>,
+    adapters: BTreeMap<String, Section>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Section {
+    digest: String,
+    origins: Vec<Origin>,
+    secrets: BTreeMap<String, Vec<Origin>>,
+    variables: BTreeSet<String>,
+    files: BTreeSet<String>,
+    arguments: BTreeSet<String>,
+    secret_reads: BTreeSet<String>,
+    read_only_posts: BTreeSet<String>,
+}
+
+impl Section {
+    fn into_permit(self, adapter: String) -> Permit {
+        let plain = |origins: Vec<Origin>| origins.into_iter().map(|origin| origin.0).collect();
+        Permit {
+            adapter,
+            digest: self.digest,
+            arguments: self.arguments,
+            grants: Grants {
+                origins: plain(self.origins),
+                secrets: (self.secrets.into_iter())
+                    .map(|(source, origins)| (source, plain(origins)))
+                    .collect(),
+                variables: self.variables,
+                files: self.files,
+                secret_reads: self.secret_reads,
+                read_only_posts: self.read_only_posts,
+            },
+        }
+    }
+}
+
+/// A path or a wildcard is refused, since the grant would be other than it looks.
+struct Origin(String);
+
+impl<'de> Deserialize<'de> for Origin {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let text = String::deserialize(deserializer)?;
+        let bare = text.trim_end_matches('/').matches('/').count() == 2
+            && !text.contains(['*', '@', '?', '#']);
+        origin_of(&text).filter(|_| bare).map(Self).ok_or_else(|| {
+            de::Error::custom(format!(
+                "{text:?} is not an origin, such as \"https://api.example.com\""
+            ))
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn load(text: &str) -> Result<Policy, Diagnostics> {
+        let (trusted, checkout) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        fs::write(trusted.path().join("policy.toml"), text).unwrap();
+        Policy::load(&trusted.path().join("policy.toml"), checkout.path())
+    }
+
+    #[test]
+    fn an_empty_policy_grants_nothing() {
+        let policy = load("").unwrap();
+        assert!(!policy.allows_writes());
+        assert!(policy.permit("acme", "sha256:1", true).is_err());
+    }
+
+    #[test]
+    fn bundled_does_not_admit_a_stranger_of_that_name() {
+        let policy = load("\u{feff}[adapters.acme]\r\ndigest = \"bundled\"\r\n").unwrap();
+        assert!(policy.permit("acme", "sha256:1", true).is_ok());
+        assert!(!policy.allows_adapter("acme", "sha256:1"));
+    }
+
+    #[test]
+    fn scheme_host_and_port_must_all_match() {
+        let text = "[adapters.a]\ndigest = 'bundled'\norigins = ['https://API.acme.test:443/']";
+        let permit = load(text).unwrap().permit("a", "", true).unwrap();
+        assert_eq!(permit.origin("https://api.acme.test", &[]), Ok(()));
+        for other in [
+            "http://api.acme.test",
+            "https://api.acme.test:8443",
+            "https://api.acme.test.evil.test",
+        ] {
+            let denial = permit.origin(other, &[]).unwrap_err().0;
+            let line = format!("`origins = [\"https://api.acme.test\", \"{other}\"]`");
+            assert!(denial.contains(&line), "{denial}");
+        }
+    }
+
+    #[test]
+    fn a_mistake_is_shown_with_its_line() {
+        for (text, cause) in [
+            ("\nwrite = true", "unknown field `write`"),
+            ("\nrefuse = ['destroy']", "unknown variant `destroy`"),
+            ("[adapters.a]\norigins = ['https://a.test/v1']", "origin"),
+            ("[adapters.a]\norigins = ['https://*.a.test']", "origin"),
+        ] {
+            let error = load(text).unwrap_err().to_string();
+            assert!(error.contains(":2: ") && error.contains(cause), "{error}");
+        }
+    }
+}
