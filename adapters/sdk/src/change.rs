@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::json::within;
-use crate::{Health, Json, Result};
+use crate::{Error, Health, Json, Result, segment};
 
 /// A resource's fields, as the files declare them.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -57,6 +57,34 @@ pub enum IdSource {
     Terraform(Value),
 }
 
+impl IdSource {
+    /// For an id that is these attributes joined by `/`, each encoded as a path segment.
+    ///
+    /// ```
+    /// use trueup_adapter_sdk::{IdSource, json};
+    ///
+    /// let state = IdSource::Terraform(json!({"cluster": "c", "id": "p"}));
+    /// assert_eq!(state.joined(&["cluster", "id"]).unwrap(), "c/p");
+    /// assert!(IdSource::Import("p".into()).joined(&["cluster", "id"]).is_err());
+    /// ```
+    pub fn joined(&self, attributes: &[&str]) -> Result<String> {
+        let parts: Vec<_> = match self {
+            Self::Import(id) => id.trim().split('/').collect(),
+            Self::Terraform(state) => {
+                (attributes.iter().filter_map(|name| state.text(name))).collect()
+            }
+        };
+        if parts.len() != attributes.len() || parts.contains(&"") {
+            let form = attributes.join(">/<");
+            return Err(Error::invalid(
+                "",
+                format!("the id must have the form <{form}>"),
+            ));
+        }
+        Ok(parts.into_iter().map(segment).collect::<Vec<_>>().join("/"))
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Change {
     Create(Document),
@@ -66,6 +94,17 @@ pub enum Change {
         /// What the files declared at the last apply, local fields included.
         declared: Value,
     },
+}
+
+impl Change {
+    /// The fields as they are to be afterwards. A delete leaves none.
+    pub fn outcome(&self) -> Option<&Value> {
+        match self {
+            Self::Create(desired) => Some(&desired.value),
+            Self::Update(update) => Some(&update.planned),
+            Self::Delete { .. } => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -91,6 +91,47 @@ impl Context {
         found.ok_or_else(|| self.error(request, &response))
     }
 
+    /// The objects at these paths, each of the form `{collection}/{id}`, for collections that are
+    /// not paged. Siblings share one list request, and an only child is read alone.
+    ///
+    /// `request` makes the read of either kind of path. `items` is the path of the array in a
+    /// list, whose elements have their id under `id`.
+    pub fn get_siblings(
+        &self,
+        paths: &[String],
+        items: &str,
+        request: impl Fn(&str) -> Request,
+    ) -> Vec<Result<Option<Value>>> {
+        let split = |index: usize| paths[index].rsplit_once('/').unwrap_or_default();
+        let families = group_by(paths, |path| path.rsplit_once('/').unwrap_or_default().0);
+        let requests: Vec<_> = (families.iter())
+            .map(|(collection, members)| match members[..] {
+                [only] => request(&paths[only]),
+                _ => request(collection),
+            })
+            .collect();
+        let mut found = vec![Ok(None); paths.len()];
+        for (members, reply) in families.values().zip(self.get_all(&requests)) {
+            match (&members[..], reply) {
+                (&[only], reply) => found[only] = reply,
+                (_, Ok(Some(list))) if list.at(items).is_array() => {
+                    let by_id: BTreeMap<_, _> = (list.items(items).iter())
+                        .filter_map(|item| Some((item.text("id")?, item)))
+                        .collect();
+                    for &index in members {
+                        found[index] = Ok(by_id.get(split(index).1).copied().cloned());
+                    }
+                }
+                (_, reply) => {
+                    let no_list = || Error::internal("the reply holds no list");
+                    let reply = reply.and_then(|body| body.map_or(Ok(None), |_| Err(no_list())));
+                    (members.iter()).for_each(|&index| found[index] = reply.clone());
+                }
+            }
+        }
+        found
+    }
+
     /// Whole lists, or `None` for a 404. Their pages are fetched a round at a time.
     ///
     /// `items` is the path of the array in a page. `next` gets a page's request, its reply, its

@@ -15,6 +15,7 @@
 
 mod adapter;
 mod change;
+pub mod cidr;
 #[doc(hidden)]
 pub mod component;
 mod context;

@@ -41,7 +41,7 @@ pub(super) fn create_lan(cloud: &mut Cloud, datacenter: &str, request: &Request)
     let key = |number: u32| format!("{datacenter}/lans/{number}");
     let number = (1..=254)
         .find(|number| cloud.get(&key(*number)).is_none())
-        .ok_or_else(|| error(422, "200", "[VDC-5-1100] The data center has no free LAN"))?;
+        .ok_or_else(|| error(422, "110", "[VDC-5-1100] The data center has no free LAN"))?;
     let mut properties = json!({ "public": false, "ipFailover": [], "ipv6CidrBlock": null });
     let change = lan_change(&key(number), &properties, request)?;
     overlay(&mut properties, &change);

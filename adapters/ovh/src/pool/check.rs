@@ -1,0 +1,104 @@
+use trueup_adapter_sdk::{Change, Context, Document, Json, Result, Value, Verdict};
+
+use crate::api;
+
+/// The name becomes the value of a Kubernetes label.
+pub(super) const LONGEST_NAME: usize = 63;
+const LARGEST_ANTI_AFFINE: i64 = 5;
+
+pub(super) fn check(cx: &Context, change: &Change) -> Result<Verdict> {
+    let mut verdict = Verdict::pass();
+    match change {
+        Change::Create(desired) => {
+            name(&desired.value, &mut verdict);
+            size(&desired.value, &mut verdict);
+            flavor(cx, desired, &mut verdict)?;
+            if desired.value.items("availability_zones").len() > 1 {
+                verdict.refuse("availability_zones", "a pool can be in one zone only");
+            }
+        }
+        Change::Update(update) => size(&update.planned, &mut verdict),
+        Change::Delete { .. } => {}
+    }
+    Ok(verdict)
+}
+
+fn name(pool: &Value, verdict: &mut Verdict) {
+    let Some(name) = pool.text("name") else {
+        return;
+    };
+    let is_valid = name.starts_with(|first: char| first.is_ascii_lowercase())
+        && !name.ends_with('-')
+        && name
+            .chars()
+            .all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-');
+    if !is_valid {
+        let rule = "lower-case letters, digits and `-`, start with a letter and not end with `-`";
+        verdict.refuse("name", format!("name must hold only {rule}"));
+    } else if name.len() > LONGEST_NAME {
+        let message = format!(
+            "name has {} characters; the most is {LONGEST_NAME}",
+            name.len()
+        );
+        verdict.refuse("name", message);
+    }
+}
+
+fn size(pool: &Value, verdict: &mut Verdict) {
+    let counts: Vec<_> = (["min_nodes", "desired_nodes", "max_nodes"].into_iter())
+        .filter_map(|field| Some((field, pool[field].as_i64()?)))
+        .collect();
+    for ((lower, low), (upper, high)) in counts.iter().zip(counts.iter().skip(1)) {
+        if low > high {
+            verdict.refuse(
+                lower,
+                format!("{lower} ({low}) is more than {upper} ({high})"),
+            );
+        }
+    }
+    if let Some((field, count)) = counts.last()
+        && pool.flag("anti_affinity")
+        && *count > LARGEST_ANTI_AFFINE
+    {
+        let message =
+            format!("{field} is {count}, and anti_affinity allows {LARGEST_ANTI_AFFINE} nodes");
+        verdict.refuse(field, message);
+    }
+}
+
+/// Goes by the cluster's catalogue, or by the project's before the cluster exists.
+fn flavor(cx: &Context, desired: &Document, verdict: &mut Verdict) -> Result<()> {
+    let (Some(wanted), Some(_)) = (desired.known("flavor_name"), desired.known("service_name"))
+    else {
+        return Ok(());
+    };
+    let path = match desired.known("kube_id") {
+        Some(_) => format!("{}/flavors", api::path(&api::cluster_id(&desired.value)?)),
+        None => format!(
+            "{}/capabilities/kube/flavors",
+            api::project_path(&desired.value)?
+        ),
+    };
+    let Some(flavors) = api::catalogue(cx, path)? else {
+        return Ok(());
+    };
+    let (available, others): (Vec<_>, Vec<_>) =
+        (flavors.items("").iter()).partition(|flavor| flavor["state"] != "unavailable");
+    let is_it = |flavor: &&Value| flavor["name"] == *wanted;
+    if !available.iter().any(is_it) {
+        let problem = if others.iter().any(is_it) {
+            "is not available now"
+        } else {
+            "is not a flavor"
+        };
+        let names: Vec<_> = available
+            .iter()
+            .filter_map(|flavor| flavor.text("name"))
+            .collect();
+        verdict.refuse(
+            "flavor_name",
+            format!("{wanted} {problem}; there are {}", names.join(", ")),
+        );
+    }
+    Ok(())
+}
