@@ -200,6 +200,15 @@ pub(super) fn settle(name: &ClusterName, cluster: &mut Value) -> Result<()> {
     ) {
         cluster.set("autoscaling.autoscalingProfile", "BALANCED");
     }
+    if cluster.flag("autoscaling.enableNodeAutoprovisioning") {
+        let defaults = cluster.slot("autoscaling.autoprovisioningNodePoolDefaults");
+        defaults.or_set("serviceAccount", "default");
+        defaults.or_set("imageType", catalogue::DEFAULT_IMAGE_TYPE);
+        defaults.or_set(
+            "management",
+            json!({ "autoRepair": true, "autoUpgrade": true }),
+        );
+    }
     if !cluster.has("workloadIdentityConfig.workloadPool") {
         cluster.pull("workloadIdentityConfig");
     }
