@@ -210,9 +210,11 @@ impl<'a> Decoder<'a> {
             }
         };
         let unknown = || trueup_lang::Value::unknown(Type::Any);
+        let mut any = bind((unknown(), unknown()));
+        any.speculative = true;
         Ok(Blocks {
             each,
-            any: bind((unknown(), unknown())),
+            any,
             body: &content.body,
             sensitive,
         })

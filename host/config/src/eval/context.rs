@@ -23,6 +23,9 @@ pub(crate) struct Context<'e, 'c> {
     bound: Vec<(&'e str, Value)>,
     /// In a variable's validation, variables are read without being validated.
     pub(super) validating: bool,
+    /// What is being evaluated may turn out not to exist, so its expressions may be ones that only
+    /// work when it does. One that fails is unknown.
+    pub(crate) speculative: bool,
 }
 
 impl<'e, 'c> Context<'e, 'c> {
@@ -34,6 +37,7 @@ impl<'e, 'c> Context<'e, 'c> {
             element,
             bound: Vec::new(),
             validating: false,
+            speculative: false,
         }
     }
 
@@ -50,7 +54,15 @@ impl<'e, 'c> Context<'e, 'c> {
             failures: RefCell::default(),
             uuids: Cell::new(0),
         };
-        trueup_lang::evaluate(&expr.tree, &lookup).map_err(|error| {
+        let result = trueup_lang::evaluate(&expr.tree, &lookup);
+        if self.speculative
+            && result
+                .as_ref()
+                .is_err_and(|error| error.kind == ErrorKind::Invalid)
+        {
+            return Ok(Value::unknown(Type::Any));
+        }
+        result.map_err(|error| {
             let mut failures = lookup.failures.take();
             let ticket = error.span.as_ref().map_or(usize::MAX, |span| span.start);
             if error.kind == ErrorKind::Reported && ticket < failures.len() {
@@ -132,6 +144,7 @@ impl Lookup<'_, '_, '_> {
             element,
             bound,
             validating,
+            ..
         } = self.context;
         if let Some((_, value)) = bound.iter().rfind(|(name, _)| *name == reference.root) {
             return Ok((value.clone(), 0));

@@ -101,7 +101,9 @@ impl<'c> Evaluator<'c> {
         block: &Block,
         fields: &Fields,
     ) -> Result<Declaration, Diagnostics> {
-        let context = Context::new(self, self.frames.any_of(&self.config.tree, block.id.node));
+        let mut context = Context::new(self, self.frames.any_of(&self.config.tree, block.id.node));
+        // With variables unset, the defaults of the others need not suit this block.
+        context.speculative = self.config.inputs.values().any(Value::is_unknown);
         self.declare_in(&context, block, None, fields)
     }
 

@@ -313,3 +313,26 @@ fn one_apply_repeats_its_uuids_and_its_time() {
         assert_ne!(&first[0], other);
     }
 }
+
+#[test]
+fn a_block_that_may_not_exist_need_not_suit_the_defaults() {
+    let mut folder = Folder::new(
+        r#"variable "enabled" { type = bool }
+           variable "settings" { default = null }
+           resource "t_pool" "a" {
+             count = var.enabled ? 1 : 0
+             name = var.settings.name
+           }
+           resource "t_pool" "b" {
+             dynamic "node" {
+               for_each = var.enabled ? [1] : []
+               content { spot = var.settings.spot }
+             }
+           }"#,
+    );
+    folder.options.unset_variables_unknown = true;
+    folder.check(
+        "t_pool.a deferred, as its `count` is not known until apply: {name = ?}
+         t_pool.b {node = ?}",
+    );
+}

@@ -57,6 +57,8 @@ fn what_cannot_be_read_is_named() {
             "{open}"
         );
     }
+    let splats = format!("output \"o\" {{ value = [1]{} }}", "[*]".repeat(50_000));
+    assert!(refusal(splats.as_bytes()).contains("levels of nesting"));
     assert!(refusal("a {\n".repeat(50_000).as_bytes()).starts_with("main.tf:"));
 }
 

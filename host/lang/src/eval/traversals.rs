@@ -119,6 +119,7 @@ impl Evaluator<'_> {
                 self.splat(&value.unmarked(), &rest[..reach])
             });
             value = results
+                .and_then(Value::within_limits)
                 .map_err(|error| error.concealed_if(value.is_sensitive()).at(operator.span()))?
                 .sensitive_if(value.is_sensitive());
         }
