@@ -17,7 +17,7 @@ pub struct Setting {
     #[serde(skip_serializing_if = "is_default")]
     pub env: Vec<String>,
     /// Dotted keys in the config file; the first that exists wins. `{name}` stands for an earlier
-    /// setting's value, and `list[key={name}]` picks the list entry whose `key` has that value.
+    /// setting's value, and `list[0]`, `list[key=text]` or `list[key={name}]` picks a list's entry.
     #[serde(skip_serializing_if = "is_default")]
     pub file_keys: Vec<String>,
     /// True for a value that only the environment or the file can give.
@@ -90,7 +90,7 @@ pub struct Header {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Auth {
-    /// The first whose settings all have values is used. Empty means that the API needs none.
+    /// The first complete one is used, preferring those that need no config file. May be empty.
     pub schemes: Vec<Scheme>,
     /// Whether it is an error to configure more than one.
     pub exclusive: bool,
@@ -116,7 +116,7 @@ pub enum Scheme {
     ClientCredentials {
         client_id: String,
         client_secret: String,
-        /// The token URL for each of the service's `named_urls`.
+        /// The token URL for each of a service's `named_urls`, or under the service's own name.
         token_urls: BTreeMap<String, String>,
         /// The setting that overrides the token URL.
         token_url_setting: Option<String>,
@@ -130,7 +130,7 @@ pub enum Scheme {
         consumer_key: String,
     },
     /// Google's chain, from the settings `access_token`, `credentials`, `external_credentials`,
-    /// `scopes`, `impersonate_service_account`, `impersonate_service_account_delegates` and
-    /// `iam_credentials_custom_endpoint`, and last the application default credentials.
+    /// `scopes`, `impersonate_service_account`, `impersonate_service_account_delegates`,
+    /// `iam_credentials_custom_endpoint` and `sts_custom_endpoint`, and last the default credentials.
     Google {},
 }

@@ -7,7 +7,7 @@ use super::{build, sources};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
-    /// Folders under adapters/ [default: all]
+    /// Folders under adapters/, or the test fixture `rogue` [default: all]
     names: Vec<String>,
     /// Write nothing, and fail unless the checked-in components are the same bytes
     #[arg(long)]
@@ -30,7 +30,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
         let digest = sources::digest(name)?;
         let component = build::component(&toolchain, name)?;
         for (extension, bytes) in [("wasm", &component[..]), ("sources", digest.as_bytes())] {
-            let file = sources::bundled().join(name).with_extension(extension);
+            let file = sources::stored(name).with_extension(extension);
             if fs::read(&file).is_ok_and(|stored| stored == bytes) {
                 continue;
             }

@@ -8,22 +8,35 @@ use sha2::{Digest, Sha256};
 
 use crate::workspace;
 
-pub(super) fn bundled() -> PathBuf {
-    workspace().join("host/cli/bundled")
+/// The adapter that misbehaves for the sandbox's stories. It is not bundled and uses no SDK.
+const FIXTURE: &str = "rogue";
+
+/// Where the component and its digest are checked in, without their extensions.
+pub(super) fn stored(name: &str) -> PathBuf {
+    let folder = match name {
+        FIXTURE => "tests/fixtures",
+        _ => "host/cli/bundled",
+    };
+    workspace().join(folder).join(name)
 }
 
 pub(super) fn adapter_names() -> Result<Vec<String>> {
     let mut names = entries("adapters")?;
     names.retain(|name| name != "sdk");
+    names.push(FIXTURE.to_owned());
     Ok(names)
 }
 
 /// A line with the SHA-256 of the adapter's, the SDK's and the contract's sources.
 pub(super) fn digest(name: &str) -> Result<String> {
     let mut hasher = Sha256::new();
-    for package in [&format!("adapters/{name}"), "adapters/sdk", "wit"] {
-        hash(&format!("{package}/Cargo.toml"), &mut hasher)?;
-        hash(&format!("{package}/src"), &mut hasher)?;
+    if name == FIXTURE {
+        hash(&format!("tests/fixtures/{name}"), &mut hasher)?;
+    } else {
+        for package in [&format!("adapters/{name}"), "adapters/sdk", "wit"] {
+            hash(&format!("{package}/Cargo.toml"), &mut hasher)?;
+            hash(&format!("{package}/src"), &mut hasher)?;
+        }
     }
     hash("wit/v1", &mut hasher)?;
     Ok(hex::encode(hasher.finalize()) + "\n")
@@ -60,8 +73,8 @@ mod tests {
     fn bundled_components_were_built_from_these_sources() {
         let mut stale = adapter_names().unwrap();
         stale.retain(|name| {
-            let stored = fs::read_to_string(bundled().join(name).with_extension("sources"));
-            stored.unwrap_or_default().trim() != digest(name).unwrap().trim()
+            let built_from = fs::read_to_string(stored(name).with_extension("sources"));
+            built_from.unwrap_or_default().trim() != digest(name).unwrap().trim()
         });
         let names = stale.join(" ");
         assert!(stale.is_empty(), "run `cargo xtask adapters {names}`");

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use trueup_core::Value;
 use trueup_core::schema::{DataSchema, Field, Fields, Manifest, Presence, ResourceSchema};
 
-use super::routes::route;
-use super::{Provider, ProviderProblem, Settings, Surroundings};
-use crate::gateway::{Gateway, Link, auth};
+use super::connection::connect;
+use super::{Provider, ProviderProblem, Surroundings};
+use crate::gateway::auth;
 use crate::policy::Permit;
 use crate::sandbox::Program;
 
@@ -81,47 +81,17 @@ impl Adapter {
 
     /// Resolves settings and finds credentials, without touching the network.
     pub fn configure(self: &Arc<Self>, block: &Value) -> Result<Provider, Vec<ProviderProblem>> {
-        self.connect(block).map_err(|problems| {
-            let printable = |text: &str| self.surroundings.network.redactor.printable(text);
-            let safe = |problem: ProviderProblem| ProviderProblem {
-                message: printable(&problem.message),
-                help: problem.help.as_deref().map(printable),
-                path: problem.path,
-            };
-            problems.into_iter().map(safe).collect()
-        })
-    }
-
-    fn connect(self: &Arc<Self>, block: &Value) -> Result<Provider, Vec<ProviderProblem>> {
-        let (manifest, permit) = (&self.manifest, self.provenance.permit.as_ref());
-        let settings = Settings::resolve(manifest, block, &self.surroundings, permit)?;
-        let mut problems = Vec::new();
-        let mut routes = BTreeMap::new();
-        for (name, service) in &manifest.services {
-            match route(service, &settings) {
-                Ok(route) => drop(routes.insert(name.clone(), route)),
-                Err(problem) if problems.contains(&problem) => {}
-                Err(problem) => problems.push(problem),
-            }
-        }
-        let (authenticator, mut secrets) =
-            match auth::choose(manifest, &settings, &self.surroundings) {
-                Ok(chosen) if problems.is_empty() => chosen,
-                chosen => return Err(problems.into_iter().chain(chosen.err()).collect()),
-            };
-
-        let headers = (manifest.services.values()).flat_map(|service| &service.headers);
-        secrets.extend(settings.secret_sources(headers.map(|header| header.setting.as_str())));
-        secrets.sort();
-        secrets.dedup();
-        let link = Link {
-            network: Arc::clone(&self.surroundings.network),
-            adapter: manifest.name.clone(),
-            permit: permit.cloned(),
-            secrets,
+        let printable = |text: &str| self.surroundings.network.redactor.printable(text);
+        let safe = |problem: ProviderProblem| ProviderProblem {
+            message: printable(&problem.message),
+            help: problem.help.as_deref().map(printable),
+            path: problem.path,
         };
-        let gateway = Gateway::new(link, routes, authenticator, &manifest.limits);
-        Ok(Provider::new(Arc::clone(self), settings.public(), gateway))
+        let permit = self.provenance.permit.as_ref();
+        match connect(&self.manifest, block, &self.surroundings, permit) {
+            Ok((settings, gateway)) => Ok(Provider::new(Arc::clone(self), settings, gateway)),
+            Err(problems) => Err(problems.into_iter().map(safe).collect()),
+        }
     }
 }
 

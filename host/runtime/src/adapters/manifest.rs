@@ -117,6 +117,17 @@ impl Review<'_> {
         let variables = manifest.settings.iter().flat_map(|setting| &setting.env);
         self.one_line(files.chain(variables));
 
+        // A default has no source to grant, and as a path it could name any file on the machine.
+        for setting in manifest
+            .settings
+            .iter()
+            .filter(|it| it.field.default.is_some())
+        {
+            self.require(!auth::is_secret(manifest, setting), || {
+                format!("the secret {:?} has a default", setting.field.name)
+            });
+        }
+
         for (name, service) in &manifest.services {
             self.require(is_name(name), || format!("{name:?} cannot name a service"));
             self.service(service);
@@ -317,8 +328,10 @@ mod tests {
     fn each_kind_of_fault_is_named() {
         assert_eq!(faults(&json!({"version": "a\\b\n\"é\""})), "");
         let host_header = json!({"base_url": "https://a.test", "request_headers": ["Host"]});
+        let secret = json!({"name": "key", "sensitive": true, "default": "~/.ssh/id_rsa"});
         for (changes, expected) in [
             (json!({"format": 2, "novelty": 1}), "format 2"),
+            (json!({"settings": [{"field": secret}]}), "has a default"),
             (json!({"name": "google_container"}), "is not a name"),
             (json!({"version": "\u{1b}[2J"}), "control character"),
             (json!({"version": "\u{202e}"}), "control character"),

@@ -8,13 +8,15 @@ mod adapter;
 mod catalog;
 mod cluster;
 mod config_file;
+mod connection;
 mod error;
 mod manifest;
 mod provider;
-mod routes;
 mod settings;
 mod shape;
 mod surroundings;
+#[cfg(test)]
+mod tests;
 
 pub use adapter::Adapter;
 pub use catalog::{Bundled, Catalog, CatalogOptions, digest_of};

@@ -1,14 +1,54 @@
-//! A manifest's services, with the URLs and headers that the settings give them.
+//! From a `provider` block to a gateway: each service's URL and headers, and the credentials.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use http::{HeaderMap, HeaderName, HeaderValue};
-use trueup_core::schema::Service;
+use trueup_core::schema::{Manifest, Service};
 use trueup_core::{Value, closest};
 use url::Url;
 
-use super::{ProviderProblem, Settings};
-use crate::gateway::Route;
+use super::{ProviderProblem, Settings, Surroundings};
+use crate::gateway::{Gateway, Link, Route, auth};
+use crate::policy::Permit;
 
-pub(super) fn route(service: &Service, settings: &Settings) -> Result<Route, ProviderProblem> {
+/// The settings that the adapter may see, and the gateway that holds the rest.
+pub(super) fn connect(
+    manifest: &Manifest,
+    block: &Value,
+    surroundings: &Surroundings,
+    permit: Option<&Permit>,
+) -> Result<(Value, Gateway), Vec<ProviderProblem>> {
+    let settings = Settings::resolve(manifest, block, surroundings, permit)?;
+    let mut problems = Vec::new();
+    let mut routes = BTreeMap::new();
+    for (name, service) in &manifest.services {
+        match route(service, &settings) {
+            Ok(route) => drop(routes.insert(name.clone(), route)),
+            Err(problem) if problems.contains(&problem) => {}
+            Err(problem) => problems.push(problem),
+        }
+    }
+    let (authenticator, mut secrets) = match auth::choose(manifest, &settings, surroundings) {
+        Ok(chosen) if problems.is_empty() => chosen,
+        chosen => return Err(problems.into_iter().chain(chosen.err()).collect()),
+    };
+
+    let headers = (manifest.services.values()).flat_map(|service| &service.headers);
+    secrets.extend(settings.secret_sources(headers.map(|header| header.setting.as_str())));
+    secrets.sort();
+    secrets.dedup();
+    let link = Link {
+        network: Arc::clone(&surroundings.network),
+        adapter: manifest.name.clone(),
+        permit: permit.cloned(),
+        secrets,
+    };
+    let gateway = Gateway::new(link, routes, authenticator, &manifest.limits);
+    Ok((settings.public(), gateway))
+}
+
+fn route(service: &Service, settings: &Settings) -> Result<Route, ProviderProblem> {
     Ok(Route {
         service: service.clone(),
         base: base_url(service, settings)?,
