@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use sha1::{Digest, Sha1};
 
 pub(crate) trait Fields {
-    /// The value at a dotted path, or null.
+    /// The value at a dotted path, or null. The empty path is the value itself.
     fn at(&self, path: &str) -> &Value;
     /// The place at a dotted path, with its parents made as needed.
     fn slot(&mut self, path: &str) -> &mut Value;
@@ -82,7 +82,8 @@ pub(crate) trait Fields {
 
 impl Fields for Value {
     fn at(&self, path: &str) -> &Value {
-        path.split('.').fold(self, |value, key| &value[key])
+        path.split_terminator('.')
+            .fold(self, |value, key| &value[key])
     }
 
     fn slot(&mut self, path: &str) -> &mut Value {

@@ -4,6 +4,8 @@ use std::net::IpAddr;
 
 use serde_json::Value;
 
+use crate::json::Fields;
+
 pub(crate) enum Shape {
     Text,
     /// Text that passes a test, and what to call such text.
@@ -56,7 +58,7 @@ impl Shape {
             ),
             Self::List(element) => {
                 expect(value.is_array(), "an array")?;
-                let mut items = elements(value).iter().enumerate();
+                let mut items = value.list("").iter().enumerate();
                 items.try_for_each(|(index, item)| {
                     (element.check(item)).map_err(|misfit| misfit.under(format!("[{index}]")))
                 })
@@ -110,16 +112,6 @@ pub(crate) fn with_prefix(range: &str) -> Option<String> {
     let bits = if address.is_ipv4() { 32 } else { 128 };
     let length: u8 = length.map_or(Ok(bits), str::parse).ok()?;
     (length <= bits).then(|| format!("{address}/{length}"))
-}
-
-/// A checked member as text; empty when it is absent.
-pub(crate) fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
-/// A checked member as a list; empty when it is absent.
-pub(crate) fn elements(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
 }
 
 /// Copies the members of `source` that are not null over those of `target`.

@@ -10,7 +10,7 @@ use super::requests::queue;
 use super::{models, pools};
 use crate::cloud::Cloud;
 use crate::http::{Outcome, Reply, Request};
-use crate::shape::{elements, text};
+use crate::json::Fields;
 
 const BLOCKS: &str = "ionos/ipblocks";
 
@@ -41,26 +41,26 @@ pub(super) fn create_block(cloud: &mut Cloud, request: &Request) -> Outcome {
 
 pub(super) fn delete_block(cloud: &mut Cloud, key: &str) -> Outcome {
     let block = existing(cloud, key)?;
-    check_free(cloud, elements(&block["properties"]["ips"]), &Value::Null)?;
+    check_free(cloud, block.list("properties.ips"), &Value::Null)?;
     queue(cloud, key, block, None)
 }
 
 pub(super) fn is_reserved(cloud: &Cloud, address: &Value, location: &Value) -> bool {
     cloud.children(BLOCKS).any(|(_, block)| {
         let block = &block["properties"];
-        block["location"] == *location && elements(&block["ips"]).contains(address)
+        block["location"] == *location && block.list("ips").contains(address)
     })
 }
 
 /// Refuses addresses that any pool but `owner` holds.
 pub(super) fn check_free(cloud: &Cloud, addresses: &[Value], owner: &Value) -> Result<(), Reply> {
     for address in addresses {
-        let holds = |pool: &&Value| elements(&pool["properties"]["publicIps"]).contains(address);
+        let holds = |pool: &&Value| pool.list("properties.publicIps").contains(address);
         if let Some(pool) = pools::all(cloud)
             .filter(holds)
             .find(|pool| pool["id"] != *owner)
         {
-            let (address, pool) = (text(address), text(&pool["id"]));
+            let (address, pool) = (address.text(""), pool.text("id"));
             let message = format!("[VDC-14-1860] IP {address} is in use by node pool {pool}");
             return Err(error(422, "410", &message));
         }
@@ -72,9 +72,8 @@ pub(super) fn check_free(cloud: &Cloud, addresses: &[Value], owner: &Value) -> R
 pub(super) fn set_consumers(cloud: &mut Cloud, pool: &str, consumers: &[Value]) {
     let mut changed = Vec::new();
     for (key, block) in cloud.children(BLOCKS) {
-        let before = elements(&block["properties"]["ipConsumers"]);
-        let in_block =
-            |entry: &&Value| elements(&block["properties"]["ips"]).contains(&entry["ip"]);
+        let before = block.list("properties.ipConsumers");
+        let in_block = |entry: &&Value| block.list("properties.ips").contains(&entry["ip"]);
         let others = before
             .iter()
             .filter(|entry| entry["k8sNodePoolUuid"] != pool);

@@ -5,8 +5,9 @@ use super::errors::{at_rest, error, existing, invalid, properties, wrong_state};
 use super::{addresses, catalogue, models};
 use crate::cloud::{Cloud, Task};
 use crate::http::{Outcome, Reply, Request};
+use crate::json::Fields;
 use crate::kubernetes;
-use crate::shape::{elements, overlay, text, with_prefix};
+use crate::shape::{overlay, with_prefix};
 
 pub(super) fn create(cloud: &mut Cloud, request: &Request) -> Outcome {
     let sent = properties(request, &models::NEW_CLUSTER)?;
@@ -32,13 +33,13 @@ pub(super) fn create(cloud: &mut Cloud, request: &Request) -> Outcome {
 }
 
 fn take_settings(properties: &mut Value, sent: &Value) -> Result<(), Reply> {
-    if elements(&sent["s3Buckets"]).len() > 1 {
+    if sent.list("s3Buckets").len() > 1 {
         return Err(invalid("s3Buckets", "At most one bucket is supported"));
     }
     overlay(properties, sent);
-    let ranges = elements(&properties["apiSubnetAllowList"]).iter();
+    let ranges = properties.list("apiSubnetAllowList").iter();
     properties["apiSubnetAllowList"] = ranges
-        .filter_map(|range| with_prefix(text(range)))
+        .filter_map(|range| with_prefix(range.text("")))
         .collect();
     respell_window(properties);
     drop_empty(properties, &["apiSubnetAllowList", "s3Buckets"]);
@@ -47,7 +48,7 @@ fn take_settings(properties: &mut Value, sent: &Value) -> Result<(), Reply> {
 
 pub(super) fn respell_window(properties: &mut Value) {
     let time = &mut properties["maintenanceWindow"]["time"];
-    if let Some(utc) = models::utc_time(text(time)) {
+    if let Some(utc) = models::utc_time(time.text("")) {
         *time = format!("{utc}Z").into();
     }
 }
@@ -57,7 +58,7 @@ pub(super) fn check_upgrade(stored: &Value, sent: &Value) -> Result<(), Reply> {
     match sent.get("k8sVersion") {
         Some(version)
             if *version != stored["k8sVersion"]
-                && !elements(&stored["availableUpgradeVersions"]).contains(version) =>
+                && !stored.list("availableUpgradeVersions").contains(version) =>
         {
             Err(invalid(
                 "k8sVersion",
@@ -109,7 +110,7 @@ pub(super) fn begin(cloud: &mut Cloud, key: &str, object: Value, state: &str) ->
 /// Ends what [`begin`] began.
 pub(super) fn finish(cloud: &mut Cloud, task: &Task) {
     let key = &task.subject;
-    match (text(&task.action), task.fails()) {
+    match (task.action.text(""), task.fails()) {
         ("DEPLOYING", true) => set_state(cloud, key, "FAILED"),
         (state, true) => set_state(cloud, key, &format!("FAILED_{state}")),
         ("DESTROYING", false) => drop(cloud.remove(key)),
@@ -123,7 +124,7 @@ pub(super) fn follow(cloud: &mut Cloud, key: &str) {
         return cloud.unregister_cluster(key);
     };
     let properties = &mut cluster["properties"];
-    let version = match text(&properties["k8sVersion"]) {
+    let version = match properties.text("k8sVersion") {
         "" => catalogue::DEFAULT_VERSION.to_owned(),
         version => version.to_owned(),
     };
@@ -136,6 +137,6 @@ pub(super) fn follow(cloud: &mut Cloud, key: &str) {
 
 pub(super) fn kubeconfig(cloud: &Cloud, key: &str) -> Outcome {
     let name = existing(cloud, key)?["properties"]["name"].take();
-    let kubeconfig = kubernetes::kubeconfig(cloud, key, text(&name));
+    let kubeconfig = kubernetes::kubeconfig(cloud, key, name.text(""));
     Ok(Reply::text(200, "application/yaml", kubeconfig))
 }

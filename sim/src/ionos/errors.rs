@@ -2,7 +2,8 @@ use serde_json::{Value, json};
 
 use crate::cloud::Cloud;
 use crate::http::{Reply, Request};
-use crate::shape::{Shape, text};
+use crate::json::Fields;
+use crate::shape::Shape;
 
 pub(super) fn error(status: u16, code: &str, message: &str) -> Reply {
     let messages = [json!({ "errorCode": code, "message": message })];
@@ -38,7 +39,7 @@ pub(super) fn existing(cloud: &Cloud, key: &str) -> Result<Value, Reply> {
 /// A cluster or pool, if it can take a write now.
 pub(super) fn at_rest(cloud: &Cloud, key: &str) -> Result<Value, Reply> {
     let object = existing(cloud, key)?;
-    match text(&object["metadata"]["state"]) {
+    match object.text("metadata.state") {
         state if state == "ACTIVE" || state.starts_with("FAILED") => Ok(object),
         state => Err(wrong_state(state)),
     }

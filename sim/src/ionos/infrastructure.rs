@@ -8,7 +8,8 @@ use super::requests::queue;
 use super::{catalogue, models, pools};
 use crate::cloud::Cloud;
 use crate::http::{Outcome, Reply, Request};
-use crate::shape::{Shape, elements, overlay, text};
+use crate::json::Fields;
+use crate::shape::{Shape, overlay};
 
 pub(super) fn create_datacenter(cloud: &mut Cloud, request: &Request) -> Outcome {
     let sent = properties(request, &models::NEW_DATACENTER)?;
@@ -79,7 +80,7 @@ fn tenants<'a>(cloud: &'a Cloud, key: &'a str) -> impl Iterator<Item = &'a Value
     let (datacenter, lan) = key.split_once("/lans/").unzip();
     pools::all(cloud).filter(move |pool| {
         let properties = &pool["properties"];
-        let mut lans = elements(&properties["lans"]).iter();
+        let mut lans = properties.list("lans").iter();
         pools::datacenter_key(properties) == datacenter.unwrap_or(key)
             && lan
                 .is_none_or(|lan| lans.any(|attached| attached["id"].as_i64() == lan.parse().ok()))
@@ -92,9 +93,9 @@ pub(super) fn delete(cloud: &mut Cloud, key: &str) -> Outcome {
     if let Some(pool) = tenants(cloud, key).next() {
         let message = format!(
             "Access denied: {} {} is delete-protected by managed Kubernetes node pool {}",
-            text(&object["type"]),
-            text(&object["id"]),
-            text(&pool["id"]),
+            object.text("type"),
+            object.text("id"),
+            pool.text("id"),
         );
         return Err(error(403, "452", &message));
     }
@@ -102,13 +103,13 @@ pub(super) fn delete(cloud: &mut Cloud, key: &str) -> Outcome {
 }
 
 pub(super) fn nics(cloud: &Cloud, lan: &str, request: &Request) -> Outcome {
-    let number = text(&existing(cloud, lan)?["id"]).parse::<u32>().ok();
+    let number = existing(cloud, lan)?.text("id").parse::<u32>().ok();
     let key = format!("{lan}/nics");
     let nic = |pool: &Value| {
         let properties = json!({ "name": pool["properties"]["name"], "lan": number });
         wrap(
             cloud,
-            &format!("{key}/{}", text(&pool["id"])),
+            &format!("{key}/{}", pool.text("id")),
             "nic",
             properties,
         )

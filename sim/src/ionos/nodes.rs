@@ -10,11 +10,11 @@ use super::errors::existing;
 use super::{addresses, catalogue};
 use crate::cloud::{Cloud, Node};
 use crate::http::{Outcome, Reply, Request};
-use crate::shape::{elements, text};
+use crate::json::Fields;
 
 fn machines<'a>(cloud: &'a Cloud, pool: &str) -> &'a [Value] {
     let stored = cloud.get(&format!("{pool}/_nodes"));
-    stored.map(elements).unwrap_or_default()
+    stored.map(|stored| stored.list("")).unwrap_or_default()
 }
 
 pub(super) fn list(cloud: &Cloud, pool: &str, request: &Request) -> Outcome {
@@ -37,7 +37,7 @@ pub(super) fn provision(cloud: &mut Cloud, cluster: &str, key: &str) {
     };
     let properties = &mut pool["properties"];
     properties["availableUpgradeVersions"] =
-        catalogue::upgrades(text(&properties["k8sVersion"])).into();
+        catalogue::upgrades(properties.text("k8sVersion")).into();
 
     let mut machines = machines(cloud, key).to_vec();
     machines.retain(|machine| machine["properties"]["k8sVersion"] == properties["k8sVersion"]);
@@ -45,7 +45,7 @@ pub(super) fn provision(cloud: &mut Cloud, cluster: &str, key: &str) {
     machines.resize_with(count, || new_machine(cloud, key, properties));
 
     let mut consumers = Vec::new();
-    let mut reserved = elements(&properties["publicIps"]).iter();
+    let mut reserved = properties.list("publicIps").iter();
     for machine in &mut machines {
         let address = reserved.next();
         if let Some(address) = address {
@@ -70,7 +70,7 @@ pub(super) fn provision(cloud: &mut Cloud, cluster: &str, key: &str) {
 
 /// The address that a machine has while its pool reserves none.
 fn own_address(cloud: &mut Cloud, pool: &str, machine: &Value) -> Value {
-    let key = format!("{pool}/_addresses/{}", text(&machine["id"]));
+    let key = format!("{pool}/_addresses/{}", machine.text("id"));
     cloud.get(&key).cloned().unwrap_or_else(|| {
         let address = Value::from(addresses::fresh(cloud));
         cloud.put(&key, address.clone());
@@ -86,7 +86,7 @@ fn new_machine(cloud: &mut Cloud, pool: &str, properties: &Value) -> Value {
         "href": href(cloud, &format!("{pool}/nodes/{id}")),
         "metadata": { "state": "READY", "createdDate": format!("{:.0}", cloud.now()) },
         "properties": {
-            "name": format!("{}-{}", text(&properties["name"]), &id[..8]).to_lowercase(),
+            "name": format!("{}-{}", properties.text("name"), &id[..8]).to_lowercase(),
             "k8sVersion": properties["k8sVersion"],
         },
     })
@@ -96,13 +96,13 @@ fn node(pool: &Value, machine: &Value) -> Node {
     let mut labels = BTreeMap::deserialize(&pool["labels"]).unwrap_or_default();
     labels.insert(
         "cloud.ionos.com/nodepool-name".into(),
-        text(&pool["name"]).into(),
+        pool.text("name").into(),
     );
     Node {
-        name: text(&machine["properties"]["name"]).into(),
+        name: machine.text("properties.name").into(),
         labels,
-        taints: elements(&pool["taints"]).to_vec(),
-        zone: text(&pool["availabilityZone"]).into(),
+        taints: pool.list("taints").to_vec(),
+        zone: pool.text("availabilityZone").into(),
         ready: true,
     }
 }

@@ -6,7 +6,8 @@ use super::errors::{at_rest, invalid, properties};
 use super::{addresses, models};
 use crate::cloud::Cloud;
 use crate::http::{Outcome, Reply, Request};
-use crate::shape::{elements, overlay, text};
+use crate::json::Fields;
+use crate::shape::overlay;
 
 const LARGEST_POOL: i64 = 100;
 
@@ -17,27 +18,23 @@ pub(super) fn all(cloud: &Cloud) -> impl Iterator<Item = &Value> {
 }
 
 pub(super) fn datacenter_key(properties: &Value) -> String {
-    format!("ionos/datacenters/{}", text(&properties["datacenterId"]))
-}
-
-fn integer(value: &Value) -> i64 {
-    value.as_i64().unwrap_or_default()
+    format!("ionos/datacenters/{}", properties.text("datacenterId"))
 }
 
 pub(super) fn create(cloud: &mut Cloud, cluster_key: &str, request: &Request) -> Outcome {
     let sent = properties(request, &models::NEW_POOL)?;
     let cluster = at_rest(cloud, cluster_key)?["properties"].take();
-    let ram = integer(&sent["ramSize"]);
+    let ram = sent.number("ramSize");
     if ram < 2048 || ram % 1024 != 0 {
         return Err(invalid(
             "ramSize",
             "Must be a multiple of 1024, and at least 2048",
         ));
     }
-    if integer(&sent["coresCount"]) < 1 {
+    if sent.number("coresCount") < 1 {
         return Err(invalid("coresCount", "Must be at least 1"));
     }
-    if integer(&sent["storageSize"]) <= 10 {
+    if sent.number("storageSize") <= 10 {
         return Err(invalid("storageSize", "Must be greater than 10"));
     }
     check_viable(&cluster, &sent)?;
@@ -75,12 +72,10 @@ pub(super) fn delete(cloud: &mut Cloud, cluster: &str, key: &str) -> Outcome {
 
 fn check_viable(cluster: &Value, sent: &Value) -> Result<(), Reply> {
     match sent.get("k8sVersion") {
-        Some(version) if !elements(&cluster["viableNodePoolVersions"]).contains(version) => {
-            Err(invalid(
-                "k8sVersion",
-                &format!("{version} is not viable in this cluster"),
-            ))
-        }
+        Some(version) if !cluster.list("viableNodePoolVersions").contains(version) => Err(invalid(
+            "k8sVersion",
+            &format!("{version} is not viable in this cluster"),
+        )),
         _ => Ok(()),
     }
 }
@@ -100,7 +95,7 @@ fn take_settings(cloud: &Cloud, pool: &mut Value, sent: &Value) -> Result<(), Re
         bounds => {
             if let Some(bound) = ["minNodeCount", "maxNodeCount"]
                 .into_iter()
-                .find(|bound| !(1..=LARGEST_POOL).contains(&integer(&bounds[bound])))
+                .find(|bound| !(1..=LARGEST_POOL).contains(&bounds.number(bound)))
             {
                 return Err(invalid(
                     &format!("autoScaling.{bound}"),
@@ -113,14 +108,9 @@ fn take_settings(cloud: &Cloud, pool: &mut Value, sent: &Value) -> Result<(), Re
     let datacenter = (cloud.get(&datacenter_key(properties)))
         .ok_or_else(|| invalid("datacenterId", "The data center does not exist"))?;
     let location = &datacenter["properties"]["location"];
-    check_addresses(
-        cloud,
-        elements(&properties["publicIps"]),
-        most_nodes,
-        location,
-    )?;
-    addresses::check_free(cloud, elements(&properties["publicIps"]), &id)?;
-    if elements(&properties["taints"]).len() > 50 {
+    check_addresses(cloud, properties.list("publicIps"), most_nodes, location)?;
+    addresses::check_free(cloud, properties.list("publicIps"), &id)?;
+    if properties.list("taints").len() > 50 {
         return Err(invalid("taints", "At most 50 taints are allowed"));
     }
     properties["lans"] = attached_lans(cloud, properties)?;
@@ -134,9 +124,8 @@ fn take_settings(cloud: &Cloud, pool: &mut Value, sent: &Value) -> Result<(), Re
 
 /// The most nodes that the pool can have.
 fn check_count(properties: &Value) -> Result<i64, Reply> {
-    let count = integer(&properties["nodeCount"]);
-    let bounds =
-        ["minNodeCount", "maxNodeCount"].map(|key| integer(&properties["autoScaling"][key]));
+    let count = properties.number("nodeCount");
+    let bounds = ["minNodeCount", "maxNodeCount"].map(|key| properties["autoScaling"].number(key));
     match bounds {
         [0, 0] if (1..=LARGEST_POOL).contains(&count) => Ok(count),
         [minimum, maximum] if minimum > 0 && (minimum..=maximum).contains(&count) => Ok(maximum),
@@ -167,8 +156,8 @@ fn check_addresses(
 }
 
 fn attached_lans(cloud: &Cloud, properties: &Value) -> Result<Value, Reply> {
-    let mut lans = elements(&properties["lans"]).to_vec();
-    lans.sort_by_key(|lan| integer(&lan["id"]));
+    let mut lans = properties.list("lans").to_vec();
+    lans.sort_by_key(|lan| lan.number("id"));
     let attach = |sent: &Value| {
         let lan = cloud.get(&format!(
             "{}/lans/{}",

@@ -7,8 +7,9 @@ use super::status::{at_rest, begin, finish, timestamp, void};
 use super::{catalogue, customization, models, nodes};
 use crate::cloud::{Cloud, Task};
 use crate::http::{Outcome, Reply, Request};
+use crate::json::Fields;
 use crate::kubernetes;
-use crate::shape::{Shape, elements, overlay, text, with_prefix};
+use crate::shape::{Shape, overlay, with_prefix};
 
 pub(super) fn list(cloud: &Cloud, collection: &str) -> Outcome {
     let ids = (cloud.children(collection)).map(|(_, cluster)| cluster["id"].clone());
@@ -32,7 +33,7 @@ pub(super) fn create(cloud: &mut Cloud, collection: &str, request: &Request) -> 
     overlay(&mut ranges, &sent["ipAllocationPolicy"]);
 
     let id = cloud.uuid();
-    let (short, region) = (&id[..6], text(&sent["region"]).to_lowercase());
+    let (short, region) = (&id[..6], sent.text("region").to_lowercase());
     let mut cluster = json!({
         "id": id,
         "name": format!("cluster-{short}"),
@@ -53,7 +54,7 @@ pub(super) fn create(cloud: &mut Cloud, collection: &str, request: &Request) -> 
     overlay(&mut cluster, &sent);
     cluster["customization"] = customization;
     cluster["ipAllocationPolicy"] = ranges;
-    let minor = catalogue::minor(text(&sent["version"]));
+    let minor = catalogue::minor(sent.text("version"));
     set_minor(&mut cluster, minor.unwrap_or(*catalogue::MINORS.end()));
 
     let key = format!("{collection}/{id}");
@@ -117,7 +118,7 @@ pub(super) fn upgrade(cloud: &mut Cloud, key: &str, request: &Request) -> Outcom
     let sent = body(request, &models::UPGRADE)?;
     let cluster = at_rest(cloud, key)?;
     let climbs = sent["strategy"] == "NEXT_MINOR";
-    if climbs && elements(&cluster["nextUpgradeVersions"]).is_empty() {
+    if climbs && cluster.list("nextUpgradeVersions").is_empty() {
         return Err(bad_request("The cluster is on the latest minor version"));
     }
     begin(
@@ -137,7 +138,7 @@ pub(super) fn delete(cloud: &mut Cloud, key: &str) -> Outcome {
 }
 
 pub(super) fn kubeconfig(cloud: &Cloud, key: &str) -> Outcome {
-    let content = kubernetes::kubeconfig(cloud, key, text(&existing(cloud, key)?["name"]));
+    let content = kubernetes::kubeconfig(cloud, key, existing(cloud, key)?.text("name"));
     Ok(Reply::ok(&json!({ "content": content })))
 }
 
@@ -160,8 +161,8 @@ pub(super) fn restrict(cloud: &mut Cloud, key: &str, request: &Request) -> Outco
     let kept = (cloud.get(&restrictions_key(key))).filter(|_| request.method == "POST");
     let lists = kept.into_iter().chain([&sent]);
     let ips: BTreeSet<_> = lists
-        .flat_map(|list| elements(&list["ips"]))
-        .filter_map(|range| with_prefix(text(range)))
+        .flat_map(|list| list.list("ips"))
+        .filter_map(|range| with_prefix(range.text("")))
         .collect();
     cloud.put(&restrictions_key(key), json!({ "ips": ips }));
     begin(cloud, key, cluster, "REDEPLOYING", "settle");
@@ -177,7 +178,7 @@ pub(super) fn complete(cloud: &mut Cloud, task: &Task) {
         cloud.remove(key);
     } else if task.action == "climb" {
         cloud.update(key, |cluster| {
-            let minor = catalogue::minor(text(&cluster["version"]));
+            let minor = catalogue::minor(cluster.text("version"));
             set_minor(cluster, minor.unwrap_or_default() + 1);
         });
     }

@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 
 use super::errors::bad_request;
 use crate::http::Reply;
-use crate::shape::{elements, overlay, text};
+use crate::json::Fields;
+use crate::shape::overlay;
 
 pub(super) fn initial() -> Value {
     json!({
@@ -17,7 +18,7 @@ pub(super) fn initial() -> Value {
 pub(super) fn apply(stored: &mut Value, sent: &Value) -> Result<(), Reply> {
     if sent["apiServer"].is_object() {
         let lists = &sent["apiServer"]["admissionPlugins"];
-        let has = |list: &str, plugin: &str| elements(&lists[list]).iter().any(|p| p == plugin);
+        let has = |list: &str, plugin: &str| lists.list(list).iter().any(|p| p == plugin);
         if has("disabled", "NodeRestriction") {
             return Err(bad_request("NodeRestriction cannot be disabled"));
         }
@@ -54,7 +55,7 @@ fn plugins(pull_disabled: bool) -> Value {
 
 fn proxy_settings(sent: &Value) -> Value {
     let members = sent.as_object().into_iter().flatten();
-    let respell = |value: &Value| match text(value).parse::<Span>() {
+    let respell = |value: &Value| match value.text("").parse::<Span>() {
         Ok(span) if span.is_zero() => "P0D".into(),
         _ => value.clone(),
     };

@@ -10,18 +10,21 @@ use super::errors::{bad_request, existing};
 use super::status::timestamp;
 use crate::cloud::{Cloud, Node};
 use crate::http::{Outcome, Reply, Request};
-use crate::shape::{elements, text};
+use crate::json::Fields;
 
 const PAGE_SIZE: usize = 25;
 
 fn machines(cloud: &Cloud, pool: &str) -> Vec<Value> {
     let stored = cloud.get(&format!("{pool}/_nodes"));
-    stored.map(elements).unwrap_or_default().to_vec()
+    stored
+        .map(|stored| stored.list(""))
+        .unwrap_or_default()
+        .to_vec()
 }
 
 /// A cluster's version without OVHcloud's build number.
 pub(super) fn kubernetes_version(cluster: &Value) -> String {
-    let version = text(&cluster["version"]);
+    let version = cluster.text("version");
     version.split('-').next().unwrap_or(version).to_owned()
 }
 
@@ -60,7 +63,7 @@ fn new_machine(cloud: &mut Cloud, pool: &Value) -> Value {
     let (id, now) = (cloud.uuid(), timestamp(cloud));
     json!({
         "id": id,
-        "name": format!("{}-node-{}", text(&pool["name"]), &id[..6]),
+        "name": format!("{}-node-{}", pool.text("name"), &id[..6]),
         "nodePoolId": pool["id"],
         "projectId": pool["projectId"],
         "instanceId": cloud.uuid(),
@@ -77,15 +80,15 @@ fn new_machine(cloud: &mut Cloud, pool: &Value) -> Value {
 fn node(pool: &Value, machine: &Value) -> Node {
     let template = &pool["template"];
     let mut labels = BTreeMap::deserialize(&template["metadata"]["labels"]).unwrap_or_default();
-    labels.insert("nodepool".into(), text(&pool["name"]).into());
+    labels.insert("nodepool".into(), pool.text("name").into());
     labels.insert(
         "node.kubernetes.io/instance-type".into(),
-        text(&pool["flavor"]).into(),
+        pool.text("flavor").into(),
     );
     Node {
-        name: text(&machine["name"]).into(),
+        name: machine.text("name").into(),
         labels,
-        taints: elements(&template["spec"]["taints"]).to_vec(),
+        taints: template.list("spec.taints").to_vec(),
         zone: pool["availabilityZones"][0]
             .as_str()
             .unwrap_or("nova")

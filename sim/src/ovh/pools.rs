@@ -7,7 +7,8 @@ use super::status::{at_rest, begin, finish, timestamp, void};
 use super::{catalogue, models, nodes};
 use crate::cloud::{Cloud, Task};
 use crate::http::{Outcome, Reply, Request};
-use crate::shape::{elements, overlay, text};
+use crate::json::Fields;
+use crate::shape::overlay;
 
 fn collection(cluster: &str) -> String {
     format!("{cluster}/nodepool")
@@ -22,7 +23,7 @@ pub(super) fn list(cloud: &Cloud, cluster: &str) -> Outcome {
 pub(super) fn create(cloud: &mut Cloud, cluster: &str, request: &Request) -> Outcome {
     let mut sent = body(request, &models::NEW_POOL)?;
     let region = at_rest(cloud, cluster)?["region"].take();
-    check_zones(text(&region), elements(&sent["availabilityZones"]))?;
+    check_zones(region.text(""), sent.list("availabilityZones"))?;
     if (cloud.children(&collection(cluster))).any(|(_, pool)| pool["name"] == sent["name"]) {
         return Err(conflict(&format!(
             "A node pool named {} already exists",
@@ -65,7 +66,7 @@ fn check_zones(region: &str, chosen: &[Value]) -> Result<(), Reply> {
         ([], _) => Err(bad_request(&format!(
             "Region {region} has no availability zones"
         ))),
-        (zones, [zone]) if zones.contains(&text(zone)) => Ok(()),
+        (zones, [zone]) if zones.contains(&zone.text("")) => Ok(()),
         (zones, _) => Err(bad_request(&format!(
             "[availabilityZones] must hold exactly one of {}",
             zones.join(", ")

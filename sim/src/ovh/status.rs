@@ -7,14 +7,14 @@ use serde_json::{Value, json};
 use super::errors::{conflict, existing, not_found};
 use crate::cloud::Cloud;
 use crate::http::{Outcome, Reply};
-use crate::shape::text;
+use crate::json::Fields;
 
 const LONGEST_LAG: Duration = Duration::from_millis(100);
 
 /// The object, if it can take a write now.
 pub(super) fn at_rest(cloud: &Cloud, key: &str) -> Result<Value, Reply> {
     let object = existing(cloud, key)?;
-    match text(&object["status"]) {
+    match object.text("status") {
         status if status == "READY" || status.ends_with("ERROR") => Ok(object),
         status => Err(busy(status)),
     }
