@@ -1,6 +1,7 @@
 //! Build and check tasks, run as `cargo xtask TASK`.
 
 mod adapters;
+mod interop;
 
 use std::path::Path;
 
@@ -11,11 +12,14 @@ use clap::Parser;
 enum Task {
     /// Rebuild the bundled adapters' WebAssembly components
     Adapters(adapters::Arguments),
+    /// Check against other people's programs, specs and clients, on loopback only
+    Interop(interop::Arguments),
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Adapters(arguments) => adapters::run(&arguments),
+        Task::Interop(arguments) => interop::run(arguments),
     }
 }
 

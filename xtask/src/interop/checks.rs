@@ -1,0 +1,53 @@
+//! The checks, in the order that they run.
+
+use super::tools::{OPENTOFU, PYTHON, Tool};
+
+pub(super) struct Check {
+    /// What `--only` calls it.
+    pub name: &'static str,
+    /// The test binary, and the filter that picks this check's ignored tests in it.
+    pub tests: (&'static str, &'static str),
+    pub tools: &'static [Tool],
+    pub inputs: &'static [Input],
+}
+
+#[derive(PartialEq)]
+pub(super) enum Input {
+    /// The folder given with `--vendors`, in `TRUEUP_INTEROP_VENDORS`.
+    Vendors,
+    /// The simulator's record of the stories, in `TRUEUP_INTEROP_EXCHANGES`.
+    Exchanges,
+}
+
+pub(super) const CHECKS: &[Check] = &[
+    Check {
+        name: "python-lints",
+        tests: ("stories", "interop::python_lints::"),
+        tools: &[PYTHON],
+        inputs: &[],
+    },
+    Check {
+        name: "specs",
+        tests: ("stories", "interop::specs::"),
+        tools: &[PYTHON],
+        inputs: &[Input::Vendors, Input::Exchanges],
+    },
+    Check {
+        name: "recordings",
+        tests: ("stories", "interop::recordings::"),
+        tools: &[],
+        inputs: &[Input::Vendors],
+    },
+    Check {
+        name: "clients",
+        tests: ("stories", "interop::clients::"),
+        tools: &[PYTHON],
+        inputs: &[],
+    },
+    Check {
+        name: "tofu-console",
+        tests: ("tofu_console", ""),
+        tools: &[OPENTOFU],
+        inputs: &[],
+    },
+];
