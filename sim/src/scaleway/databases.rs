@@ -74,13 +74,13 @@ fn provision(call: &mut Call, body: &Value) -> Outcome {
         "backup_same_region": body["backup_same_region"] == true,
         "backup_schedule": {
             "disabled": body["disable_backup"] == true, "frequency": 24, "retention": 7,
-            "next_run_at": now,
         },
         "encryption": { "enabled": body["encryption"]["enabled"] == true },
         "endpoint": null, "endpoints": [], "init_settings": items(&body["init_settings"]),
         "logs_policy": { "max_age_retention": 30, "total_disk_retention": null },
         "maintenances": [], "read_replicas": [], "settings": [], "upgradable_version": [],
     });
+    plan_backup(call.cloud, &mut database);
     let volume_type = body["volume_type"].as_str().unwrap_or("lssd");
     let size = body["volume_size"].as_u64().filter(|size| *size > 0);
     equip(&mut database, text(&body["node_type"]), volume_type, size)?;
@@ -98,6 +98,13 @@ fn provision(call: &mut Call, body: &Value) -> Outcome {
     acls::open_database(call.cloud, &key);
     call.cloud.schedule(&key, json!({ "endpoints": endpoints }));
     Ok(call.store(&key, database))
+}
+
+fn plan_backup(cloud: &Cloud, database: &mut Value) {
+    let schedule = &mut database["backup_schedule"];
+    schedule["next_run_at"] = (schedule["disabled"] != true)
+        .then(|| timestamp(cloud))
+        .into();
 }
 
 /// Sets the node type and the volume. A local volume's size goes with the node type.
@@ -148,6 +155,7 @@ pub(super) fn update(call: &mut Call, id: &str) -> Outcome {
         };
         merge(&mut database, &patch);
     }
+    plan_backup(call.cloud, &mut database);
     Ok(call.store(&key, database))
 }
 
