@@ -1,1 +1,26 @@
-//! The google adapter for trueup.
+//! Google Kubernetes Engine, under the names of the `google` Terraform provider.
+//!
+//! GKE has no PATCH and no field mask: a request's key is replaced whole, and a cluster takes one
+//! update at a time. So most blocks here are [`whole`](trueup_adapter_sdk::Row::whole) and have a
+//! request to themselves.
+
+mod catalogue;
+mod cluster;
+mod data;
+mod ids;
+mod node_config;
+mod operations;
+mod pool;
+mod provider;
+mod rows;
+mod versions;
+
+use trueup_adapter_sdk::{Adapter, export};
+
+pub static ADAPTER: Adapter = Adapter {
+    provider: provider::manifest,
+    resources: &[&cluster::Cluster, &pool::NodePool],
+    data_sources: &[data::CLUSTER, data::ENGINE_VERSIONS, data::ZONES],
+    refusal: operations::refusal,
+};
+export!(ADAPTER);

@@ -1,0 +1,224 @@
+//! What GKE would refuse about a pool, said at plan time.
+
+use trueup_adapter_sdk::{Change, Context, Document, Error, Json, Result, Value, Verdict};
+
+use crate::catalogue::machine_type_objection;
+use crate::ids::{ClusterId, Location};
+use crate::versions::{ServerConfig, objection, texts};
+
+pub(super) const LONGEST_NAME: usize = 40;
+
+pub(super) fn check(cx: &Context, change: &Change) -> Result<Verdict> {
+    let mut verdict = Verdict::pass();
+    match change {
+        Change::Create(desired) => {
+            let cluster = ClusterId::of_planned_pool(cx, desired)?;
+            let location = cluster.map(|cluster| cluster.location);
+            check_settings(cx, location, desired, &|_| true, &mut verdict)?;
+        }
+        Change::Update(update) => {
+            let cluster = ClusterId::of_pool(cx, &update.live.value)?;
+            let changes = |path: &str| update.touches(path);
+            check_settings(
+                cx,
+                Some(cluster.location),
+                &update.desired,
+                &changes,
+                &mut verdict,
+            )?;
+            // An empty list is no list at all on the wire.
+            const STORAGE: &str = "node_config.storage_pools";
+            if changes(STORAGE)
+                && update.desired.is_known(STORAGE)
+                && update.planned.items(STORAGE).is_empty()
+            {
+                verdict.replace.push(STORAGE.into());
+            }
+        }
+        Change::Delete { .. } => {}
+    }
+    Ok(verdict)
+}
+
+/// The catalogues are asked only about what `changes`.
+pub(crate) fn check_settings(
+    cx: &Context,
+    location: Option<Location>,
+    pool: &Document,
+    changes: &dyn Fn(&str) -> bool,
+    verdict: &mut Verdict,
+) -> Result<()> {
+    let value = &pool.value;
+    check_name(value, "name", verdict);
+    if let Some(prefix) = value.text("name_prefix")
+        && !is_name(&format!("{prefix}x"))
+    {
+        verdict.refuse("name_prefix", name_rule(prefix));
+    }
+    check_counts(value, verdict);
+    check_node_config(value, verdict);
+
+    let changed = |path| value.text(path).filter(|_| changes(path));
+    let (machine_type, image_type) = (
+        changed("node_config.machine_type"),
+        changed("node_config.image_type"),
+    );
+    // A pool whose cluster is not known yet is likely to be in the provider's location. What is
+    // missing there may still be found in the pool's own, but it is more likely a slip.
+    let is_certain = location.is_some();
+    let Some(location) = location.or_else(|| Location::of(cx, value).ok()) else {
+        return Ok(());
+    };
+    let mut object = |path: &str, message: Option<String>| match message {
+        Some(message) if is_certain => verdict.refuse(path, message),
+        Some(message) => verdict.warn(path, message),
+        None => {}
+    };
+    if let Some(machine_type) = machine_type {
+        let zones = value.items("node_locations");
+        match machine_type_objection(cx, location, zones, machine_type) {
+            // Managing pools takes no right to read the catalogue.
+            Err(Error::Vendor(refusal)) if refusal.status == Some(403) => {}
+            found => object("node_config.machine_type", found?),
+        }
+    }
+    if changed("version").is_some() || image_type.is_some() {
+        let offer = ServerConfig::fetch(cx, location)?;
+        let version = changed("version");
+        object(
+            "version",
+            version.and_then(|version| objection(version, &offer.for_nodes())),
+        );
+        let images = texts(offer.0.items("validImageTypes"));
+        let unknown =
+            image_type.filter(|ours| !images.iter().any(|one| one.eq_ignore_ascii_case(ours)));
+        let message = |image| {
+            format!(
+                "there is no image type {image:?}; there are {}",
+                images.join(", ")
+            )
+        };
+        object("node_config.image_type", unknown.map(message));
+    }
+    Ok(())
+}
+
+/// Clusters and pools have the same rule.
+pub(crate) fn check_name(value: &Value, field: &str, verdict: &mut Verdict) {
+    let is_stand_in = |name: &str| name.contains('{') && name.ends_with('}');
+    if let Some(name) = value.text(field)
+        && !is_stand_in(name)
+        && !(is_name(name) && name.len() <= LONGEST_NAME)
+    {
+        verdict.refuse(field, name_rule(name));
+    }
+}
+
+fn is_name(name: &str) -> bool {
+    name.starts_with(|first: char| first.is_ascii_lowercase())
+        && !name.ends_with('-')
+        && name
+            .bytes()
+            .all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
+}
+
+fn name_rule(name: &str) -> String {
+    format!(
+        "{name:?} will not do: a name is at most {LONGEST_NAME} lower-case letters, digits and hyphens, with a letter first and no hyphen last"
+    )
+}
+
+fn check_counts(pool: &Value, verdict: &mut Verdict) {
+    let bound = |name: &str| pool["autoscaling"][name].as_i64();
+    let kinds = [
+        ("min_node_count", "max_node_count"),
+        ("total_min_node_count", "total_max_node_count"),
+    ];
+    if kinds
+        .iter()
+        .all(|(least, most)| bound(least).max(bound(most)) > Some(0))
+    {
+        verdict.refuse(
+            "autoscaling",
+            "give limits for each zone or total limits, not both",
+        );
+    }
+    for (least, most) in kinds {
+        if let (Some(minimum), Some(maximum)) = (bound(least), bound(most))
+            && minimum > maximum
+        {
+            let message = format!("{least} ({minimum}) is above {most} ({maximum})");
+            verdict.refuse(&format!("autoscaling.{least}"), message);
+        }
+    }
+    let (initial, count) = (
+        pool["initial_node_count"].as_i64(),
+        pool["node_count"].as_i64(),
+    );
+    if initial > Some(0) && count.is_some() && initial != count {
+        verdict.warn("initial_node_count", "node_count is set too, and wins");
+    }
+}
+
+fn check_node_config(pool: &Value, verdict: &mut Verdict) {
+    let config = &pool["node_config"];
+    let mut refuse =
+        |field: &str, message: &str| verdict.refuse(&format!("node_config.{field}"), message);
+    if config.flag("spot") && config.flag("preemptible") {
+        refuse("spot", "nodes cannot be both spot and preemptible");
+    }
+    for (plain, nested) in [
+        ("disk_type", "boot_disk.disk_type"),
+        ("disk_size_gb", "boot_disk.size_gb"),
+    ] {
+        let (first, second) = (config.at(plain), config.at(nested));
+        if !first.is_null() && !second.is_null() && first != second {
+            refuse(
+                nested,
+                &format!("{nested} and {plain} are the same setting, and must agree"),
+            );
+        }
+    }
+    if config["resource_manager_tags"]
+        .as_object()
+        .is_some_and(|tags| tags.len() > 5)
+    {
+        refuse(
+            "resource_manager_tags",
+            "a pool can have five Resource Manager tags at most",
+        );
+    }
+    if matches!(
+        config.at("kubelet_config.pod_pids_limit").as_i64(),
+        Some(1..1024)
+    ) {
+        refuse(
+            "kubelet_config.pod_pids_limit",
+            "the limit must be at least 1024, or 0 for none",
+        );
+    }
+    for tag in texts(config.items("tags")) {
+        if !is_name(tag) || tag.len() > 63 {
+            refuse(
+                "tags",
+                &format!(
+                    "{tag:?} is not a network tag: use at most 63 lower-case letters, digits and hyphens, with a letter first and no hyphen last"
+                ),
+            );
+        }
+    }
+    let taints = config.items("taint");
+    for (index, taint) in taints.iter().enumerate() {
+        let clashes = |other: &Value| {
+            other != taint && ["key", "effect"].iter().all(|key| other[key] == taint[key])
+        };
+        if let Some(key) = taint.text("key")
+            && taints[..index].iter().any(clashes)
+        {
+            refuse(
+                "taint",
+                &format!("two taints have the key {key:?} and the same effect"),
+            );
+        }
+    }
+}

@@ -1,0 +1,16 @@
+//! `google_container_node_pool`, which also stands for a cluster's default and inline pools.
+
+mod calls;
+mod check;
+mod groups;
+mod read;
+mod resource;
+mod table;
+
+pub(crate) use calls::{PUT, settle_blue_green};
+pub(crate) use check::{check_name, check_settings};
+pub(crate) use groups::add_sizes;
+pub(crate) use resource::{NAME, NodePool, add_default_scopes};
+pub(crate) use table::{
+    network_performance_config, own_rows, pod_cidr_overprovision_config, upgrade_settings,
+};

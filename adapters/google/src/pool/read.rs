@@ -1,0 +1,107 @@
+use std::collections::BTreeMap;
+
+use serde_json::value::RawValue;
+use trueup_adapter_sdk::{
+    Context, Error, Json, Object, ReadOptions, Reading, Request, Response, Result, Table, Value,
+    group_by,
+};
+
+use super::groups::add_sizes;
+use super::table::table;
+use crate::ids::PoolId;
+use crate::operations::health;
+
+/// Up to this many pools are read one by one, since their cluster may have hundreds. More are read
+/// through their clusters, whose replies the host shares with the clusters' own reads.
+const FEW: usize = 5;
+
+pub(super) fn read(cx: &Context, ids: &[String], options: &ReadOptions) -> Result<Vec<Reading>> {
+    let ids: Vec<_> = ids
+        .iter()
+        .map(|id| PoolId::parse(id))
+        .collect::<Result<_>>()?;
+    let mut requests = Vec::new();
+    let mut served = Vec::new();
+    for (cluster, positions) in group_by(&ids, |id| id.cluster) {
+        if ids.len() > FEW && positions.len() > 1 {
+            requests.push(cluster.get());
+            served.push(positions);
+        } else {
+            requests.extend(positions.iter().map(|&index| ids[index].get()));
+            served.extend(positions.iter().map(|&index| vec![index]));
+        }
+    }
+
+    let table = table();
+    let mut readings: Vec<Reading> = vec![Ok(None); ids.len()];
+    for ((request, positions), reply) in requests.iter().zip(served).zip(cx.fetch_all(&requests)) {
+        let pools = reply.and_then(|reply| pools_in(cx, request, &reply, positions.len() > 1));
+        for index in positions {
+            let id = ids[index];
+            readings[index] = match &pools {
+                Ok(pools) => Ok(pools
+                    .get(id.name)
+                    .map(|raw| object(&table, id, raw, options))),
+                Err(error) => Err(error.clone()),
+            };
+        }
+    }
+    if options.wants("node_count") || options.wants("managed_instance_group_urls") {
+        let found = readings.iter_mut().flatten().flatten();
+        add_sizes(
+            cx,
+            &mut found.map(|pool| &mut pool.value).collect::<Vec<_>>(),
+        )?;
+    }
+    Ok(readings)
+}
+
+/// By name. A cluster that is gone has none.
+fn pools_in(
+    cx: &Context,
+    request: &Request,
+    reply: &Response,
+    is_cluster: bool,
+) -> Result<BTreeMap<String, Value>> {
+    let pools = match reply.status {
+        404 => Vec::new(),
+        _ if !reply.is_success() => return Err(cx.error(request, reply)),
+        _ if is_cluster => {
+            let members = crate::cluster::members(reply)?;
+            members
+                .get("nodePools")
+                .map_or(Ok(Vec::new()), |list| parse_list(list))?
+        }
+        _ => vec![reply.json()?],
+    };
+    let named = |pool: Value| match pool.text("name") {
+        Some(name) => Ok((name.to_owned(), pool)),
+        None => Err(Error::internal(format!(
+            "{request} gave a pool with no name"
+        ))),
+    };
+    pools.into_iter().map(named).collect()
+}
+
+fn parse_list(list: &RawValue) -> Result<Vec<Value>> {
+    serde_json::from_str(list.get()).map_err(|error| Error::internal(format!("nodePools: {error}")))
+}
+
+fn object(table: &Table, id: PoolId, raw: &Value, options: &ReadOptions) -> Object {
+    let mut value = table.decode(raw);
+    value.put("id", id.to_string());
+    value.put("cluster", id.cluster.to_string());
+    value.put("project", id.cluster.location.project);
+    value.put("location", id.cluster.location.name);
+    Object {
+        id: id.to_string(),
+        parent: Some(id.cluster.to_string()),
+        value,
+        health: health(raw),
+        raw: if options.raw {
+            raw.clone()
+        } else {
+            Value::Null
+        },
+    }
+}

@@ -1,0 +1,107 @@
+//! Rows that recur in Google's tables.
+
+use trueup_adapter_sdk::manifest::{Equality, Guard};
+use trueup_adapter_sdk::row::{block, boolean, integer, string};
+use trueup_adapter_sdk::{Codec, Json, Row, Value};
+
+use crate::ids::relative;
+
+type Text = &'static str;
+
+/// An optional string. Modules write `""` to leave it out.
+pub(crate) fn text(name: Text, doc: Text) -> Row {
+    string(name, doc).unset_if("")
+}
+
+/// A protobuf enum, whose `…UNSPECIFIED` means the same as no value.
+pub(crate) fn choice(name: Text, doc: Text, unspecified: Text, values: &[Text]) -> Row {
+    fn specified(value: &Value) -> Value {
+        value
+            .text("")
+            .filter(|name| !name.ends_with("UNSPECIFIED"))
+            .into()
+    }
+    let codec = Codec {
+        encode: specified,
+        decode: specified,
+    };
+    text(name, doc)
+        .unset_if(unspecified)
+        .one_of(values)
+        .codec(codec)
+}
+
+pub(crate) fn int64(name: Text, doc: Text) -> Row {
+    integer(name, doc).codec(Codec::INT64)
+}
+
+/// Seconds, as in `3600s`. The server drops the trailing zeros of a fraction.
+pub(crate) fn duration(name: Text, doc: Text) -> Row {
+    text(name, doc).spelled(|written| match written.strip_suffix('s') {
+        Some(seconds) if seconds.contains('.') => {
+            format!("{}s", seconds.trim_end_matches('0').trim_end_matches('.'))
+        }
+        _ => written.to_owned(),
+    })
+}
+
+/// An address range, or only its size, such as `/14`.
+pub(crate) fn range(name: Text, doc: Text) -> Row {
+    text(name, doc).computed().equality(Equality::PrefixLength)
+}
+
+/// Another resource, by name, relative path or URL.
+pub(crate) fn reference(name: Text, doc: Text) -> Row {
+    text(name, doc)
+        .equality(Equality::PathSuffix)
+        .spelled(|link| relative(link).to_owned())
+}
+
+pub(crate) fn enabled() -> Row {
+    boolean("enabled", "Whether it is on.").required()
+}
+
+pub(crate) fn disabled() -> Row {
+    boolean("disabled", "Whether it is off.").required()
+}
+
+/// A block that holds only `enabled`.
+pub(crate) fn feature(name: Text, doc: Text) -> Row {
+    block(name, doc, [enabled()])
+}
+
+pub(crate) fn output(name: Text, doc: Text) -> Row {
+    string(name, doc).output()
+}
+
+pub(crate) fn operation() -> Row {
+    output(
+        "operation",
+        "Always empty: unfinished work is kept in trueup's journal.",
+    )
+    .by_hand()
+}
+
+pub(crate) fn deletion_policy() -> Row {
+    text(
+        "deletion_policy",
+        "`PREVENT` refuses to delete it, and `ABANDON` only forgets it.",
+    )
+    .local()
+    .one_of(&["DELETE", "PREVENT", "ABANDON"])
+    .or_setting("deletion_policy")
+}
+
+pub(crate) fn deletion_policy_guards() -> Vec<Guard> {
+    let field = || "deletion_policy".to_owned();
+    vec![
+        Guard::RefuseDelete {
+            field: field(),
+            when: "PREVENT".into(),
+        },
+        Guard::Abandon {
+            field: field(),
+            when: "ABANDON".into(),
+        },
+    ]
+}
