@@ -70,7 +70,7 @@ pub enum Target {
 #[error(
     "{0:?} is not an address; one looks like TYPE.NAME, TYPE.NAME[0] or module.NAME.TYPE.NAME[\"key\"]"
 )]
-pub struct AddressError(String);
+pub struct AddressError(pub(crate) String);
 
 impl InstanceAddr {
     pub fn block(&self) -> BlockAddr {
@@ -202,7 +202,7 @@ impl fmt::Display for Target {
 /// A name and the key after it.
 type Segment = (String, Option<InstanceKey>);
 
-fn segments(mut text: &str) -> Option<Vec<Segment>> {
+pub(crate) fn segments(mut text: &str) -> Option<Vec<Segment>> {
     let mut found = Vec::new();
     loop {
         let in_name = |c: char| c.is_alphanumeric() || c == '_' || c == '-';

@@ -51,6 +51,14 @@ impl Diff {
             .any(|change| change.effect == ChangeEffect::Replaces)
     }
 
+    /// The changes as an adapter is given them.
+    pub fn requests(&self) -> Vec<(String, Option<Value>)> {
+        self.changes
+            .iter()
+            .map(|change| (change.path.clone(), change.after.clone()))
+            .collect()
+    }
+
     /// `live` with the changes made.
     pub fn applied_to(&self, fields: &Fields, live: &Value) -> Value {
         let mut planned = live.clone();

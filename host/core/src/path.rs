@@ -43,6 +43,31 @@ impl FieldPath {
     }
 }
 
+/// Takes `a.b`, `a[0].b` and `a.labels["key"]`. An index before a name is a single block's, and is dropped.
+impl std::str::FromStr for FieldPath {
+    type Err = crate::AddressError;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let segments =
+            crate::address::segments(text).ok_or_else(|| crate::AddressError(text.to_owned()))?;
+        let last = segments.len() - 1;
+        let steps = segments
+            .into_iter()
+            .enumerate()
+            .flat_map(|(position, (name, key))| {
+                let key = match key {
+                    Some(crate::InstanceKey::Name(key)) => Some(Step::Key(key)),
+                    Some(crate::InstanceKey::Index(index)) if position == last => {
+                        usize::try_from(index).ok().map(Step::Index)
+                    }
+                    _ => None,
+                };
+                [Step::Field(name)].into_iter().chain(key)
+            });
+        Ok(Self(steps.collect()))
+    }
+}
+
 impl fmt::Display for FieldPath {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (position, step) in self.0.iter().enumerate() {

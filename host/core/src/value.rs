@@ -89,6 +89,21 @@ impl Value {
         }
     }
 
+    /// Without the fields that are, or hold, something unknown.
+    pub fn known_part(&self) -> Self {
+        let Self::Object(members) = self else {
+            return self.clone();
+        };
+        let known = members
+            .iter()
+            .filter(|(_, member)| member.as_object().is_some() || member.is_known());
+        Self::Object(
+            known
+                .map(|(name, member)| (name.clone(), member.known_part()))
+                .collect(),
+        )
+    }
+
     /// Whether it is `false`, `0`, `""` or empty.
     pub fn is_zero(&self) -> bool {
         match self {

@@ -1,8 +1,12 @@
-//! Internal to trueup: sandbox, gateway, state, refresh and apply.
-
-pub mod store;
+//! Internal to trueup; not a stable API.
+//!
+//! Everything that does I/O. Start at [`engine`], which plans and applies. It reaches the clouds
+//! through [`adapters`], whose components run in the sandbox and whose requests pass the [`gateway`],
+//! and it remembers through the [`store`].
 
 pub mod adapters;
+pub mod engine;
 pub mod gateway;
 pub mod policy;
 mod sandbox;
+pub mod store;

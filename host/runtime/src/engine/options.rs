@@ -1,0 +1,43 @@
+//! What the user asked of a run.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use trueup_core::{InstanceAddr, Target};
+
+use super::TerraformState;
+
+#[derive(Debug, Default)]
+pub struct Options {
+    pub destroy: bool,
+    /// Empty means everything.
+    pub targets: Vec<Target>,
+    pub replace: Vec<Target>,
+    /// Replaces pools by deleting them first, outage and all.
+    pub delete_first: bool,
+    /// Replaces pools without talking to Kubernetes.
+    pub no_drain: bool,
+    /// How long to keep a drained pool before deleting it.
+    pub hold: Duration,
+    pub kubeconfig: Option<PathBuf>,
+    pub max_disruption: MaxDisruption,
+    /// How many objects may be written at once. Without it, only the vendors' limits count.
+    pub parallelism: Option<usize>,
+    /// How long reads may lag behind a write. Without it, each adapter's own figure.
+    pub settle: Option<Duration>,
+    pub terraform: Option<TerraformState>,
+    /// Exempt like `ignore_changes`: a field path, alone or after an address.
+    pub ignore: Vec<String>,
+    /// Imports besides those of `import` blocks.
+    pub imports: Vec<(InstanceAddr, String)>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum MaxDisruption {
+    /// No node is rolled or removed.
+    None,
+    /// Nodes may be rolled or removed, but no pool replaced or deleted.
+    Roll,
+    #[default]
+    Replace,
+}

@@ -1,0 +1,416 @@
+//! Checks of the plan as a whole, once every object is decided.
+
+use std::collections::{BTreeMap, HashMap};
+
+use trueup_core::plan::{Action, ObjectPlan, Strategy};
+use trueup_core::{Diagnostic, Mode, ObjectAddr, Target, pool};
+
+use super::decision::{Decision, Step};
+use super::existing::rolls_nodes;
+use super::planner::{Aim, Planner};
+use crate::engine::MaxDisruption;
+use crate::engine::cloud::Depth;
+use crate::engine::walk::upstream;
+use crate::engine::wanted::deepened;
+use crate::policy::Effect;
+
+type Decisions = BTreeMap<ObjectAddr, Decision>;
+
+fn steps(decisions: &Decisions) -> impl Iterator<Item = (&ObjectPlan, &Step)> {
+    decisions
+        .values()
+        .filter_map(|decision| Some((&decision.shown, decision.step.as_ref()?)))
+}
+
+fn goes(shown: &ObjectPlan) -> bool {
+    matches!(shown.action, Action::Delete | Action::Replace(_))
+}
+
+impl Planner<'_> {
+    pub(super) async fn audit(&self) {
+        let mut decisions = self.decisions.take();
+        self.one_address_each(&mut decisions);
+        self.every_flag_has_its_object(&decisions);
+        if self.aim == Aim::Change {
+            self.children_follow_parents(&decisions);
+            self.count_pools_rolled_by_parents(&mut decisions).await;
+            self.within_limits(&decisions);
+            self.note_leftovers(&decisions);
+        }
+        self.decisions.replace(decisions);
+        for (block, reason) in self.deferred.borrow().iter() {
+            if self.aim == Aim::Inspect {
+                self.verification
+                    .borrow_mut()
+                    .unchecked
+                    .push((block.to_string(), reason.clone()));
+            } else if self.changing.borrow().is_empty() && !self.diagnostics.borrow().has_errors() {
+                let at = self
+                    .engine
+                    .config
+                    .block(block)
+                    .map(|block| block.location.clone());
+                self.report(
+                    Diagnostic::error(format!(
+                        "{block} cannot be planned, and no apply would change that: {reason}"
+                    ))
+                    .at(at),
+                );
+            }
+        }
+    }
+
+    fn refuse(
+        &self,
+        address: &ObjectAddr,
+        message: impl std::fmt::Display,
+        help: impl Into<String>,
+    ) {
+        let at = self
+            .engine
+            .config
+            .block(&address.instance.block())
+            .map(|block| block.location.clone());
+        self.report(
+            Diagnostic::error(format!("{address}: {message}"))
+                .at(at)
+                .help(help),
+        );
+    }
+
+    fn one_address_each(&self, decisions: &mut Decisions) {
+        let mut holders = HashMap::new();
+        let mut identities = HashMap::new();
+        for (shown, step) in steps(decisions) {
+            if let Some(live) = step.live()
+                && let Some((other, _)) = holders.insert(
+                    (step.kind.name.clone(), live.id.clone()),
+                    (shown.address.clone(), shown.action),
+                )
+            {
+                self.refuse(
+                    &shown.address,
+                    format_args!("it is the same object as {other}"),
+                    "one object can have only one address",
+                );
+            }
+            if let Some(other) = step
+                .identity
+                .as_ref()
+                .and_then(|identity| identities.insert(identity, &shown.address))
+            {
+                self.refuse(
+                    &shown.address,
+                    format_args!("it would be the same object as {other}"),
+                    "give each its own name",
+                );
+            }
+        }
+        let mut handed_over = Vec::new();
+        for (address, Decision { shown, step }) in decisions.iter_mut() {
+            let Some(step) = step else { continue };
+            let schema = step.kind.schema.clone();
+            for id in std::mem::take(&mut step.namesakes) {
+                let holder = holders.get(&(step.kind.name.clone(), id.clone()));
+                let succession =
+                    self.state
+                        .borrow()
+                        .successions
+                        .get(address)
+                        .is_some_and(|succession| {
+                            succession
+                                .successor
+                                .as_ref()
+                                .is_some_and(|successor| successor.id == id)
+                        });
+                match holder {
+                    _ if succession => {}
+                    // Resetting it on the way would open access for a moment.
+                    Some((other, Action::Delete)) if schema.singleton.is_some() => {
+                        handed_over.push((other.clone(), address.clone()))
+                    }
+                    Some((other, Action::Delete | Action::Replace(Strategy::DeleteFirst)))
+                        if schema.unique =>
+                    {
+                        shown.warnings.push(format!("{other} has its name and is deleted first; if they are the same, a `moved` block keeps it"));
+                        step.displaces = Some(other.clone());
+                    }
+                    Some((other, _)) if schema.unique || schema.singleton.is_some() => {
+                        self.refuse(
+                            address,
+                            format_args!("it would be the same object as {other}"),
+                            "give each its own name",
+                        );
+                    }
+                    None if schema.unique => {
+                        let help = format!(
+                            "take it over with `trueup import '{}' '{id}'`, or choose another name",
+                            address.instance
+                        );
+                        self.refuse(
+                            address,
+                            format_args!("{id} already exists and is not in trueup's state"),
+                            help,
+                        );
+                    }
+                    None if schema.singleton.is_none() => shown.warnings.push(format!(
+                        "{id} has the same name and is not in trueup's state; this makes another"
+                    )),
+                    Some(_) | None => {}
+                }
+            }
+        }
+        for (old, new) in handed_over {
+            if let Some(Decision { shown, .. }) = decisions.get_mut(&old) {
+                (shown.action, shown.calls, shown.warnings) =
+                    (Action::Forget, Some(Vec::new()), Vec::new());
+                shown.reason = Some(format!("{new} takes it over"));
+            }
+        }
+    }
+
+    /// A mistyped address must not pass for "nothing to do".
+    fn every_flag_has_its_object(&self, decisions: &Decisions) {
+        let options = &self.engine.options;
+        let is_later = |target: &Target| {
+            self.deferred
+                .borrow()
+                .keys()
+                .any(|block| target.touches(block))
+        };
+        let matches = |target: &Target| {
+            decisions
+                .keys()
+                .any(|address| target.contains(&address.instance))
+                || is_later(target)
+        };
+        let is_data = |target: &Target| {
+            self.engine
+                .config
+                .blocks()
+                .iter()
+                .any(|block| block.address.mode == Mode::Data && target.touches(&block.address))
+        };
+        if matches!(self.phase, trueup_config::Phase::Apply { .. }) {
+            return;
+        }
+        for (flag, targets) in [
+            ("-target", &options.targets),
+            ("-replace", &options.replace),
+        ] {
+            for target in targets
+                .iter()
+                .filter(|target| !matches(target) && !is_data(target))
+            {
+                self.report(
+                    Diagnostic::error(format!(
+                        "{flag}={target} matches nothing that trueup manages here"
+                    ))
+                    .help("`trueup state list` shows the addresses"),
+                );
+            }
+        }
+        for instance in self
+            .imports
+            .keys()
+            .filter(|instance| self.is_targeted(instance) && !options.destroy)
+        {
+            let target = Target::Resource(instance.clone());
+            let is_foreign = self
+                .verification
+                .borrow()
+                .foreign
+                .contains(&instance.block());
+            if !decisions.contains_key(&instance.clone().into())
+                && !is_later(&target)
+                && !is_foreign
+            {
+                self.report(
+                    Diagnostic::error(format!(
+                        "cannot import to {instance}: the files declare no such resource"
+                    ))
+                    .help("write its block first"),
+                );
+            }
+        }
+    }
+
+    fn children_follow_parents(&self, decisions: &Decisions) {
+        let going: HashMap<_, _> = steps(decisions)
+            .filter(|(shown, _)| goes(shown))
+            .filter_map(|(shown, step)| Some(((&step.kind.name, &step.live()?.id), shown)))
+            .collect();
+        for (shown, step) in steps(decisions).filter(|_| !going.is_empty()) {
+            let parent = step
+                .kind
+                .schema
+                .parent
+                .as_ref()
+                .zip(step.live().and_then(|live| live.parent.as_ref()));
+            let Some(parent) = parent.and_then(|parent| going.get(&parent)) else {
+                continue;
+            };
+            let (block, parents_block) = (
+                shown.address.instance.block(),
+                parent.address.instance.block(),
+            );
+            let is_ordered = || {
+                block == parents_block
+                    || upstream(self.engine.config, self.engine.config.block(&block))
+                        .contains(&parents_block)
+            };
+            if parent.action == Action::Delete && !goes(shown) && shown.action != Action::Forget {
+                self.refuse(
+                    &shown.address,
+                    format_args!("it lives in {}, which the plan deletes", parent.address),
+                    "remove both from the files, or neither",
+                );
+            } else if parent.action != Action::Delete
+                && !matches!(shown.action, Action::Delete | Action::Forget)
+                && !is_ordered()
+            {
+                let help = format!(
+                    "add depends_on = [{parents_block}], so that it is made again afterwards"
+                );
+                self.refuse(
+                    &shown.address,
+                    format_args!(
+                        "it lives in {}, which the plan replaces, and does not depend on it",
+                        parent.address
+                    ),
+                    help,
+                );
+            }
+        }
+        // With -target, a parent's other children are out of sight and still go with it.
+        let state = self.state.borrow();
+        for (address, record) in state
+            .objects
+            .iter()
+            .filter(|(address, _)| !going.is_empty() && !decisions.contains_key(*address))
+        {
+            let parent_type = self
+                .engine
+                .providers
+                .schema(&record.type_name)
+                .and_then(|schema| schema.parent.clone());
+            if let Some(parent) = parent_type
+                .as_ref()
+                .zip(record.parent.as_ref())
+                .and_then(|parent| going.get(&parent))
+            {
+                self.report(Diagnostic::warning(format!(
+                    "{address} is deleted with {}, and a later apply makes it again",
+                    parent.address
+                )));
+            }
+        }
+    }
+
+    /// A cluster's upgrade may take its pools along.
+    async fn count_pools_rolled_by_parents(&self, decisions: &mut Decisions) {
+        let is_rolling_parent = |(shown, step): &(&ObjectPlan, &Step)| {
+            shown.action == Action::Update && step.kind.schema.pool.is_none() && rolls_nodes(shown)
+        };
+        let rolling: HashMap<_, _> = steps(decisions)
+            .filter(is_rolling_parent)
+            .filter_map(|(shown, _)| Some((shown.id.clone()?, shown.address.clone())))
+            .collect();
+        if rolling.is_empty() {
+            return;
+        }
+        let mut rolled = Vec::new();
+        for (shown, step) in
+            steps(decisions).filter(|(shown, _)| !goes(shown) && shown.disruption.nodes_rolled == 0)
+        {
+            if let (Some(pool), Some(live)) = (&step.kind.schema.pool, step.live())
+                && let Some(parent) = live.parent.as_ref().and_then(|parent| rolling.get(parent))
+            {
+                let depth = Depth {
+                    raw: false,
+                    ..deepened(&step.kind, Depth::default())
+                };
+                match self.cloud.object(&step.kind, &live.id, &depth).await {
+                    Ok(counted) => rolled.push((
+                        parent.clone(),
+                        shown.address.clone(),
+                        counted.map_or(0, |live| pool::node_total(pool, &live.value)),
+                    )),
+                    Err(error) => {
+                        self.report(Diagnostic::error(format!("{}: {error}", shown.address)))
+                    }
+                }
+            }
+        }
+        for (parent, pool, nodes) in rolled {
+            if let Some(Decision { shown, .. }) = decisions.get_mut(&parent) {
+                shown.disruption.nodes_rolled += nodes;
+                shown
+                    .warnings
+                    .push(format!("this also rolls the nodes of {pool} ({nodes})"));
+            }
+        }
+    }
+
+    fn within_limits(&self, decisions: &Decisions) {
+        let allowed = self.engine.options.max_disruption;
+        for (shown, step) in steps(decisions) {
+            let disruption = shown.disruption;
+            let rolls = shown.action == Action::Update && rolls_nodes(shown);
+            let (needs, name, what) = if goes(shown)
+                && (step.kind.schema.pool.is_some() || !step.kind.schema.embedded.is_empty())
+            {
+                (
+                    MaxDisruption::Replace,
+                    "replace",
+                    "replaces or deletes a pool",
+                )
+            } else if rolls || disruption.nodes_removed > 0 {
+                (MaxDisruption::Roll, "roll", "rolls or removes nodes")
+            } else {
+                (MaxDisruption::None, "none", "")
+            };
+            if needs > allowed {
+                self.refuse(
+                    &shown.address,
+                    format_args!("the plan {what}, which is more than --max-disruption allows"),
+                    format!("allow it with --max-disruption {name}"),
+                );
+            }
+            let effects = [
+                (Effect::Delete, shown.action == Action::Delete),
+                (Effect::Replace, matches!(shown.action, Action::Replace(_))),
+                (Effect::RollNodes, rolls || disruption.nodes_rolled > 0),
+            ];
+            for (effect, _) in effects.into_iter().filter(|(effect, has)| {
+                *has && self
+                    .engine
+                    .catalog
+                    .policy()
+                    .is_some_and(|policy| policy.refuses(*effect))
+            }) {
+                let help = format!(
+                    "to allow it, take \"{}\" out of the policy's `refuse` list",
+                    effect.name()
+                );
+                self.refuse(
+                    &shown.address,
+                    format_args!("the policy refuses the effect \"{}\"", effect.name()),
+                    help,
+                );
+            }
+        }
+    }
+
+    fn note_leftovers(&self, decisions: &Decisions) {
+        let state = self.state.borrow();
+        for (address, record) in state.objects.iter().filter(|(address, record)| {
+            !record.deposed.is_empty() && decisions.contains_key(*address)
+        }) {
+            self.pending.borrow_mut().push(format!(
+                "{address}: apply deletes its predecessor {}",
+                record.deposed.join(" and ")
+            ));
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! Deciding what to do with each object. Planning reads the cloud and never writes to it.
+
+mod audit;
+mod block;
+mod children;
+mod claim;
+mod create;
+mod data;
+mod decision;
+mod existing;
+mod inspect;
+mod orphans;
+mod planner;
+mod replace;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use trueup_config::Phase;
+use trueup_core::plan::Plan;
+use trueup_core::state::{Entry, Output, State};
+use trueup_core::{BlockAddr, Diagnostics, ObjectAddr};
+
+pub(super) use decision::{Owner, Step, shown_change};
+pub(super) use planner::{Aim, Planner};
+
+use super::Engine;
+use super::cloud::Cloud;
+use crate::store::Session;
+
+/// A plan, and what apply needs to carry it out.
+pub struct Planned {
+    pub plan: Plan,
+    pub warnings: Diagnostics,
+    pub(super) steps: HashMap<ObjectAddr, Step>,
+    /// What to record before the first write: moves, imports, and declarations that need no write.
+    pub(super) bookkeeping: Vec<Entry>,
+    /// `None` leaves the stored outputs alone.
+    pub(super) outputs: Option<BTreeMap<String, Output>>,
+    /// The blocks that were planned, deferred ones aside.
+    pub(super) blocks: BTreeSet<BlockAddr>,
+    pub(super) cloud: Cloud,
+    pub(super) phase: Phase,
+}
+
+impl Engine<'_> {
+    pub async fn plan(&self, state: State) -> Result<Planned, Diagnostics> {
+        Planner::new(self, state, Aim::Change, Phase::Plan)
+            .run()
+            .await
+    }
+
+    /// First waits for, and records, whatever an earlier run left pending.
+    pub async fn plan_for_apply(&self, session: &Session) -> Result<Planned, Diagnostics> {
+        Planner::new(self, session.state(), Aim::Change, Phase::Plan)
+            .resuming_into(session)
+            .run()
+            .await
+    }
+}
