@@ -1,0 +1,8 @@
+//! What adapters and untrusted checkouts cannot do, and where credentials may and may not go.
+
+mod checkout;
+mod containment;
+mod google_auth;
+mod policy;
+mod scene;
+mod secrets;
