@@ -98,7 +98,7 @@ fn an_adapters_text_cannot_drive_the_terminal() {
 #[test]
 fn an_adapter_sees_no_secret_variable_folder_or_socket() {
     let seen = "settings behaviour,other_url,project,url; 0 variables; 0 folders; socket false";
-    Scene::new().contains("spy", "", seen);
+    Scene::new().contains("spy", "", seen).lacks("printed");
 }
 
 #[test]

@@ -112,7 +112,7 @@ impl Review<'_> {
         }
         let fields = manifest.settings.iter().map(|it| it.field.clone());
         let fields = Fields::from(fields.collect::<Vec<_>>());
-        self.fields("provider", &fields, &fields, 0);
+        self.fields("provider", None, &fields, 0);
         let files = manifest.config_file.iter().flat_map(|file| &file.paths);
         let variables = manifest.settings.iter().flat_map(|setting| &setting.env);
         self.one_line(files.chain(variables));
@@ -197,13 +197,13 @@ impl Review<'_> {
         let mut taken = BTreeSet::new();
         for (name, schema) in &manifest.resources {
             self.type_names(name, &schema.aliases, &mut taken);
-            self.fields(name, &schema.fields, &schema.fields, 0);
+            self.fields(name, Some(&schema.fields), &schema.fields, 0);
             self.resource(name, schema);
         }
         let mut taken = BTreeSet::new();
         for (name, schema) in &manifest.data_sources {
             self.type_names(name, &schema.aliases, &mut taken);
-            self.fields(name, &schema.fields, &schema.fields, 0);
+            self.fields(name, Some(&schema.fields), &schema.fields, 0);
         }
     }
 
@@ -221,7 +221,9 @@ impl Review<'_> {
         }
     }
 
-    fn fields(&mut self, owner: &str, top: &Fields, fields: &Fields, depth: usize) {
+    /// `top` is what paths start from. There is none inside a collection, whose blocks may be copies
+    /// of an embedded child's.
+    fn fields(&mut self, owner: &str, top: Option<&Fields>, fields: &Fields, depth: usize) {
         let mut taken = BTreeSet::new();
         for field in fields.iter() {
             for name in field.aliases.iter().chain([&field.name]) {
@@ -229,7 +231,9 @@ impl Review<'_> {
                     format!("{owner} has a field {name:?} that is repeated or badly named")
                 });
             }
-            self.paths(owner, top, &field.affects);
+            if let Some(top) = top {
+                self.paths(owner, top, &field.affects);
+            }
             if let Some(name) = &field.setting {
                 self.setting(name);
             }
@@ -237,12 +241,12 @@ impl Review<'_> {
         }
     }
 
-    fn kind(&mut self, owner: &str, top: &Fields, kind: &Kind, depth: usize) {
+    fn kind(&mut self, owner: &str, top: Option<&Fields>, kind: &Kind, depth: usize) {
         match kind {
             _ if depth > MAX_DEPTH => {
                 (self.faults).push(format!("{owner} nests deeper than {MAX_DEPTH} levels"));
             }
-            Kind::List { of, .. } | Kind::Map(of) => self.kind(owner, top, of, depth + 1),
+            Kind::List { of, .. } | Kind::Map(of) => self.kind(owner, None, of, depth + 1),
             Kind::Object(fields) => self.fields(owner, top, fields, depth),
             Kind::String | Kind::Bool | Kind::Integer | Kind::Number => {}
         }

@@ -4,7 +4,9 @@
 //! are empty (variables, arguments, folders), clocks stand at zero, output is dropped, and whatever
 //! can fail does (files, sockets, HTTP). Random bytes are there for hash maps, not for keys.
 
-use wasmtime::component::types::{ComponentItem, Type};
+use std::sync::Arc;
+
+use wasmtime::component::types::{ComponentFunc, ComponentItem, Type};
 use wasmtime::component::{Component, Linker, Resource, ResourceAny, ResourceType, Val};
 use wasmtime::{Result, StoreContextMut, bail, format_err};
 
@@ -32,19 +34,41 @@ pub(super) fn add_empty(linker: &mut Linker<State>, component: &Component) -> Re
                     instance.resource(name, ResourceType::host::<Nothing>(), |_, _| Ok(()))?;
                 }
                 ComponentItem::ComponentFunc(_) => {
-                    let function = name.to_owned();
-                    instance.func_new(name, move |mut store, ty, arguments, results| {
-                        store.data_mut().count_wasi_call()?;
-                        if function.starts_with("exit") {
-                            bail!("it called exit");
-                        }
-                        for (result, ty) in results.iter_mut().zip(ty.results()) {
-                            *result = answer(&mut store, &function, arguments, &ty)?;
-                        }
-                        Ok(())
+                    let function: Arc<str> = name.into();
+                    instance.func_new_async(name, move |store, ty, arguments, results| {
+                        Box::new(call(store, Arc::clone(&function), ty, arguments, results))
                     })?;
                 }
                 _ => {}
+            }
+        }
+    }
+    Ok(())
+}
+
+async fn call(
+    mut store: StoreContextMut<'_, State>,
+    function: Arc<str>,
+    ty: ComponentFunc,
+    arguments: &[Val],
+    results: &mut [Val],
+) -> Result<()> {
+    store.data_mut().count_wasi_call()?;
+    if function.starts_with("exit") {
+        bail!("it called exit");
+    }
+    for (result, ty) in results.iter_mut().zip(ty.results()) {
+        *result = answer(&mut store, &function, arguments, &ty)?;
+    }
+    // A handle that is still borrowed when the call returns is a trap.
+    for argument in arguments {
+        let values = match argument {
+            Val::List(items) => items,
+            single => std::slice::from_ref(single),
+        };
+        for value in values {
+            if let Val::Resource(handle) = value {
+                handle.resource_drop_async(&mut store).await?;
             }
         }
     }
