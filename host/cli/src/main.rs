@@ -1,3 +1,82 @@
 //! The `trueup` binary.
+//!
+//! `args` reads the command line, and each of `commands` opens a `project::Project`, calls the
+//! engine and has `render` put the answer into words.
 
-fn main() {}
+mod adapters;
+mod args;
+mod commands;
+mod progress;
+mod project;
+mod render;
+mod saved_plan;
+mod signals;
+mod terminal;
+mod workspace;
+
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+
+use args::Cli;
+use commands::Exit;
+
+/// Evaluation recurses as deep as the files nest, and the main thread's stack is small on Windows.
+const STACK_BYTES: usize = 64 << 20;
+
+fn main() -> ExitCode {
+    let cli = match Cli::from_process() {
+        Ok(cli) => cli,
+        Err(usage) => {
+            let _ = usage.print();
+            // Not clap's 2, which scripts would take for "changes pending".
+            return u8::from(usage.use_stderr()).into();
+        }
+    };
+    let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+    let exit = match thread.spawn(|| run(cli)).map(|thread| thread.join()) {
+        Ok(Ok(Ok(_))) if terminal::output_was_lost() => {
+            terminal::remark("Error: the output could not be written");
+            Exit::Failure
+        }
+        Ok(Ok(Ok(exit))) => exit,
+        Ok(Ok(Err(error))) => render::failure(&error),
+        Ok(Err(_panic)) => Exit::Failure,
+        Err(error) => render::failure(&error.into()),
+    };
+    (exit as u8).into()
+}
+
+fn run(cli: Cli) -> Result<Exit> {
+    if cli.global.no_color || std::env::var_os("NO_COLOR").is_some_and(|set| !set.is_empty()) {
+        terminal::disable_colour();
+    }
+    start_log()?;
+    if let Some(folder) = &cli.global.chdir {
+        std::env::set_current_dir(folder)
+            .with_context(|| format!("cannot switch to {}", folder.display()))?;
+    }
+    let runtime = tokio::runtime::Runtime::new()?;
+    let exit = runtime.block_on(commands::run(cli));
+    // All that matters is saved, so a name lookup or a compilation need not be waited for.
+    runtime.shutdown_background();
+    exit
+}
+
+fn start_log() -> Result<()> {
+    use tracing_subscriber::prelude::*;
+
+    let Some(level) = std::env::var("TRUEUP_LOG").ok().filter(|l| !l.is_empty()) else {
+        return Ok(());
+    };
+    let level: tracing::level_filters::LevelFilter =
+        level.parse().context("TRUEUP_LOG is not a level")?;
+    // Only our own events: the libraries' may hold headers and bodies.
+    let ours = tracing_subscriber::filter::Targets::new().with_target("trueup", level);
+    let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr);
+    tracing_subscriber::registry()
+        .with(lines.log_internal_errors(false))
+        .with(ours)
+        .init();
+    Ok(())
+}

@@ -125,6 +125,12 @@ impl Config {
         ProviderRef::parse(&self.tree, name)
     }
 
+    /// The root module's variables, **sensitive ones included**. An unknown one is null.
+    pub fn variables(&self) -> impl Iterator<Item = (&str, serde_json::Value)> {
+        let inputs = self.inputs.iter();
+        inputs.map(|(name, value)| (name.as_str(), value.to_json().unwrap_or_default()))
+    }
+
     pub fn is_sensitive_variable(&self, name: &str) -> bool {
         self.inputs
             .get(name)

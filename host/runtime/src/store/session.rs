@@ -30,6 +30,7 @@ struct Memory {
 
 enum Job {
     Commit(Vec<Entry>),
+    Create,
     Checkpoint,
     Replace(State),
     Close,
@@ -117,6 +118,11 @@ impl Session {
         self.ask(Job::Replace(pushed)).await
     }
 
+    /// Writes an empty state if there is none, so that the workspace is listed.
+    pub async fn create(&self) -> Outcome {
+        self.ask(Job::Create).await
+    }
+
     /// Checkpoints, and frees the lock even if that fails.
     pub async fn close(self) -> Outcome {
         self.ask(Job::Close).await
@@ -153,6 +159,7 @@ impl Scribe {
                         }
                         self.commit(entries).await
                     }
+                    Job::Create => self.create().await,
                     Job::Checkpoint => self.checkpoint().await,
                     Job::Replace(state) => self.replace(state).await,
                     Job::Close => {
@@ -170,25 +177,24 @@ impl Scribe {
         self.backend.unlock().await;
     }
 
+    async fn create(&mut self) -> Outcome {
+        if self.memory.lock().state.lineage.is_empty() {
+            let mut first = State::default();
+            self.write(&mut first).await?;
+            self.memory.lock().state.lineage = first.lineage;
+        }
+        Ok(())
+    }
+
     async fn commit(&mut self, entries: Vec<Entry>) -> Outcome {
-        let (unchanged, unwritten) = {
-            let state = &self.memory.lock().state;
-            let unchanged = entries.iter().all(|entry| holds(state, entry));
-            (unchanged, state.lineage.is_empty())
-        };
-        if unchanged {
+        if entries
+            .iter()
+            .all(|entry| holds(&self.memory.lock().state, entry))
+        {
             return Ok(());
         }
-        if unwritten {
-            // A journal always continues a snapshot, which is how a missing one is noticed.
-            let lineage = random_id();
-            let first = State {
-                lineage: lineage.clone(),
-                ..State::default()
-            };
-            self.backend.write(&first).await?;
-            self.memory.lock().state.lineage = lineage;
-        }
+        // A journal always continues a snapshot, which is how a missing one is noticed.
+        self.create().await?;
         let batch = Batch::after(&self.memory.lock().state, entries);
         self.backend.append(batch.encode()).await?;
         self.journalled = true;

@@ -1,0 +1,94 @@
+//! Which adapters a run has, and what they may see of its surroundings.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Result;
+use trueup_core::Mode;
+use trueup_core::schema::Fields;
+use trueup_runtime::adapters::{Adapter, Bundled, Catalog, CatalogOptions};
+
+use crate::project::Project;
+
+const BUNDLED: &[Bundled] = &[
+    Bundled {
+        name: "google",
+        aliases: &["google-beta"],
+        component: include_bytes!("../bundled/google.wasm"),
+    },
+    Bundled {
+        name: "ionoscloud",
+        aliases: &["profitbricks"],
+        component: include_bytes!("../bundled/ionos.wasm"),
+    },
+    Bundled {
+        name: "ovh",
+        aliases: &[],
+        component: include_bytes!("../bundled/ovh.wasm"),
+    },
+    Bundled {
+        name: "scaleway",
+        aliases: &[],
+        component: include_bytes!("../bundled/scaleway.wasm"),
+    },
+];
+
+#[derive(Clone, Copy)]
+pub(crate) enum Reach {
+    /// Schemas only: no credentials, and no simulator.
+    Offline,
+    Cloud,
+}
+
+/// Every command gets its adapters here. None is loaded until it is used.
+pub(crate) fn catalog(project: &Project, reach: Reach) -> Result<Catalog> {
+    let environment = match reach {
+        Reach::Offline => BTreeMap::new(),
+        Reach::Cloud if project.global.sim => {
+            project.simulator()?.environment().into_iter().collect()
+        }
+        Reach::Cloud => project.environment.clone(),
+    };
+    Ok(Catalog::new(CatalogOptions {
+        bundled: BUNDLED,
+        root: project.root.join("."),
+        cache: cache_folder(project),
+        environment,
+        simulated: project.global.sim,
+        policy: project.policy.clone(),
+        audit_log: project.global.audit_log.clone(),
+    })?)
+}
+
+fn cache_folder(project: &Project) -> Option<PathBuf> {
+    let under = |variable, folder| Some(Path::new(project.variable(variable)?).join(folder));
+    under("TRUEUP_CACHE_DIR", "")
+        .or_else(|| under("XDG_CACHE_HOME", "trueup"))
+        .or_else(|| under("LOCALAPPDATA", "trueup"))
+        .or_else(|| under("HOME", ".cache/trueup"))
+}
+
+/// The schemas of some types, at hand for code that cannot wait for an adapter to load.
+pub(crate) struct Schemas<'a>(BTreeMap<&'a str, Option<Arc<Adapter>>>);
+
+impl<'a> Schemas<'a> {
+    pub(crate) async fn load(
+        catalog: &Catalog,
+        types: impl Iterator<Item = &'a str>,
+    ) -> Result<Self> {
+        let mut adapters: BTreeMap<_, _> = types.map(|name| (name, None)).collect();
+        for (name, adapter) in &mut adapters {
+            *adapter = catalog.for_type(name).await?;
+        }
+        Ok(Self(adapters))
+    }
+
+    pub(crate) fn fields(&self, mode: Mode, type_name: &str) -> Option<&Fields> {
+        let adapter = self.0.get(type_name)?.as_ref()?;
+        Some(match mode {
+            Mode::Managed => &adapter.resource(type_name)?.1.fields,
+            Mode::Data => &adapter.data_source(type_name)?.1.fields,
+        })
+    }
+}

@@ -1,0 +1,10 @@
+//! The command line.
+
+mod commands;
+mod flags;
+mod spelling;
+
+pub(crate) use commands::{Cli, Command, SimCommand, StateCommand, StateEdit, WorkspaceCommand};
+pub(crate) use flags::{
+    ApplyArgs, Global, Inputs, Locking, PlanArgs, PlanFormat, Planning, Switch, VerifyArgs,
+};

@@ -1,0 +1,16 @@
+//! One file for each command, or family of commands.
+
+mod adopt;
+mod apply;
+pub(crate) mod demo;
+mod dispatch;
+mod plan;
+mod schema;
+mod show;
+mod sim;
+mod state;
+mod validate;
+mod verify;
+mod workspace;
+
+pub(crate) use dispatch::{Exit, run};

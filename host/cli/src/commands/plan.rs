@@ -1,0 +1,70 @@
+use anyhow::Result;
+use tokio_util::sync::CancellationToken;
+use trueup_core::plan::Plan;
+use trueup_runtime::adapters::Catalog;
+use trueup_runtime::engine::Engine;
+
+use super::Exit;
+use crate::adapters::{self, Reach};
+use crate::args::{PlanArgs, PlanFormat};
+use crate::project::Project;
+use crate::render::{self, report};
+use crate::saved_plan::{Basis, SavedPlan};
+use crate::terminal::{self, inert, remark};
+
+pub(super) async fn run(project: &Project, mut args: PlanArgs) -> Result<Exit> {
+    args.planning.destroy = args.destroy;
+    let config = project.config()?;
+    let options = project.options(args.planning.options(&args.pace), &args.inputs)?;
+    let state = project.read_state().await?;
+    let basis = (args.out.as_ref()).map(|path| (path, Basis::new(project, &config, &state)));
+    let catalog = adapters::catalog(project, Reach::Cloud)?;
+    let engine = Engine::new(
+        &config,
+        &catalog,
+        options,
+        &|_| {},
+        CancellationToken::new(),
+    );
+    let planned = engine.plan(state).await?;
+    report(&planned.warnings);
+
+    let plan = planned.plan;
+    let (workspace, format) = (&project.workspace, args.format.chosen());
+    print(&catalog, &plan, workspace, project.global.sim, format).await?;
+    let differs = plan.has_work() || !plan.unmet.is_empty();
+    if let Some((path, basis)) = basis {
+        let basis = basis.with_adapters(catalog.digests());
+        let tfstate = args.inputs.tfstate;
+        SavedPlan::new(project, &config, basis, args.planning, tfstate, plan)?.write(path)?;
+        let sim = if project.global.sim { " --sim" } else { "" };
+        let next = format!(
+            "Saved. To carry it out: trueup apply{sim} {}",
+            path.display()
+        );
+        remark(format_args!("\n{}", inert(&next)));
+    }
+    Ok(match args.detailed_exitcode && differs {
+        true => Exit::Difference,
+        false => Exit::Success,
+    })
+}
+
+pub(super) async fn print(
+    catalog: &Catalog,
+    plan: &Plan,
+    workspace: &str,
+    simulated: bool,
+    format: PlanFormat,
+) -> Result<()> {
+    match format {
+        PlanFormat::Text => terminal::write(render::plan::text(plan, workspace)),
+        PlanFormat::Markdown => terminal::write(render::markdown::plan(plan, workspace, simulated)),
+        PlanFormat::Json => {
+            let types = plan.objects.iter().map(|object| object.type_name.as_str());
+            let schemas = adapters::Schemas::load(catalog, types).await?;
+            terminal::say_json(&render::terraform_json::plan(plan, workspace, &schemas));
+        }
+    }
+    Ok(())
+}

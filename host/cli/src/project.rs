@@ -1,0 +1,277 @@
+//! A folder of files, and all that the environment, `--sim` and the policy decide about it.
+
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, bail};
+use serde::Deserialize;
+use tokio_util::sync::CancellationToken;
+use trueup_config::{Config, LoadOptions};
+use trueup_core::Diagnostic;
+use trueup_core::state::State;
+use trueup_runtime::engine::{self, TerraformState};
+use trueup_runtime::policy::Policy;
+use trueup_runtime::store::{Session, StateAddress, Store, StoreError};
+use trueup_sim::Simulator;
+
+use crate::args::{Global, Inputs, Locking};
+use crate::render::report;
+use crate::terminal::{self, inert, remark};
+use crate::workspace::Selection;
+
+const SIM_FOLDER: &str = ".trueup/sim";
+const SIM_SETTLE: Duration = Duration::from_secs(2);
+
+pub(crate) struct Project {
+    pub global: Global,
+    /// Empty for the current folder, so that paths are shown as the user would type them.
+    pub root: PathBuf,
+    pub environment: BTreeMap<String, String>,
+    pub workspace: String,
+    pub policy: Option<Policy>,
+    simulator: OnceCell<Simulator>,
+}
+
+/// `trueup.toml`.
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Settings {
+    state: Option<String>,
+}
+
+/// The variables whose names and values are text.
+pub(crate) fn process_environment() -> BTreeMap<String, String> {
+    let text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
+        Some((name.into_string().ok()?, value.into_string().ok()?))
+    };
+    std::env::vars_os().filter_map(text).collect()
+}
+
+impl Project {
+    pub(crate) fn open(global: &Global, root: &Path) -> Result<Self> {
+        let mut project = Self::in_workspace(global, root, process_environment(), "")?;
+        project.workspace = project.selection().current()?;
+        Ok(project)
+    }
+
+    pub(crate) fn in_workspace(
+        global: &Global,
+        root: &Path,
+        environment: BTreeMap<String, String>,
+        workspace: &str,
+    ) -> Result<Self> {
+        let policy = global.policy.as_ref();
+        let policy = policy.map(|path| Policy::load(path, &root.join(".")));
+        Ok(Self {
+            global: global.clone(),
+            root: root.to_owned(),
+            environment,
+            workspace: workspace.to_owned(),
+            policy: policy.transpose()?,
+            simulator: OnceCell::new(),
+        })
+    }
+
+    pub(crate) fn selection(&self) -> Selection<'_> {
+        Selection {
+            root: &self.root,
+            environment: &self.environment,
+            trusted: self.policy.is_none(),
+        }
+    }
+
+    pub(crate) fn variable(&self, name: &str) -> Option<&str> {
+        let value = self.environment.get(name)?;
+        (!value.is_empty()).then_some(value)
+    }
+
+    pub(crate) fn load_options(&self) -> LoadOptions {
+        let data_folder = self.variable("TF_DATA_DIR");
+        let modules = data_folder.map(|folder| self.root.join(folder).join("modules"));
+        LoadOptions {
+            root: self.root.join("."),
+            workspace: self.workspace.clone(),
+            variables: self.global.variables.clone(),
+            environment: self.environment.clone(),
+            untrusted: self.policy.is_some(),
+            checkout: (self.policy.as_ref()).map(|policy| policy.checkout().path().to_owned()),
+            modules: modules.and_then(|folder| folder.canonicalize().ok()),
+            unset_variables_unknown: false,
+        }
+    }
+
+    pub(crate) fn config(&self) -> Result<Config> {
+        let config = Config::load(&self.load_options())?;
+        report(config.warnings());
+        Ok(config)
+    }
+
+    /// Adds `--tfstate`, and what `--sim` implies.
+    pub(crate) fn options(
+        &self,
+        mut options: engine::Options,
+        inputs: &Inputs,
+    ) -> Result<engine::Options> {
+        if let Some(path) = &inputs.tfstate {
+            let bytes = self.read_input(path)?;
+            let text = std::str::from_utf8(&bytes)
+                .map_err(|_| anyhow!("Terraform's state is not UTF-8 text; save it as UTF-8"))?;
+            let state = TerraformState::parse(text.trim_start_matches('\u{feff}'));
+            options.terraform = Some(state.map_err(trueup_core::Diagnostics::from)?);
+        }
+        options.settle = options.settle.or(self.global.sim.then_some(SIM_SETTLE));
+        Ok(options)
+    }
+
+    /// A file that the user named, where `-` is standard input.
+    pub(crate) fn read_input(&self, path: &Path) -> Result<Vec<u8>> {
+        if path == Path::new("-") {
+            return terminal::read_all().context("cannot read standard input");
+        }
+        let path = self.root.join(path);
+        fs::read(&path).with_context(|| format!("cannot read {}", path.display()))
+    }
+
+    /// Started on first use, since only one process at a time can have its cloud.
+    pub(crate) fn simulator(&self) -> Result<&Simulator> {
+        if let Some(simulator) = self.simulator.get() {
+            return Ok(simulator);
+        }
+        let simulator = Simulator::start(trueup_sim::Options {
+            folder: Some(self.sim_folder()?),
+            keep_log: false,
+            ..trueup_sim::Options::default()
+        })?;
+        Ok(self.simulator.get_or_init(|| simulator))
+    }
+
+    fn sim_folder(&self) -> Result<PathBuf> {
+        if self.policy.is_some() {
+            bail!("--sim keeps its cloud inside the checkout, so it cannot be used with a policy");
+        }
+        Ok(self.root.join(SIM_FOLDER))
+    }
+
+    /// `None` under a policy that names no place for it.
+    fn state_address(&self) -> Result<Option<StateAddress>> {
+        if self.global.sim {
+            return Ok(Some(StateAddress::Folder(self.sim_folder()?)));
+        }
+        if let Some((policy, path)) = self.policy.as_ref().zip(self.global.policy.as_ref()) {
+            let base = path.parent().unwrap_or(path);
+            let address = policy
+                .state_location()
+                .map(|at| StateAddress::parse(at, base));
+            return Ok(address.transpose()?);
+        }
+        let address = match self.variable("TRUEUP_STATE") {
+            Some(address) => address.to_owned(),
+            None => self.settings()?.state.unwrap_or_default(),
+        };
+        Ok(Some(StateAddress::parse(&address, &self.root)?))
+    }
+
+    fn settings(&self) -> Result<Settings> {
+        let path = self.root.join("trueup.toml");
+        let text = match fs::read_to_string(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Settings::default()),
+            text => text.with_context(|| format!("cannot read {}", path.display()))?,
+        };
+        toml::from_str(&text).map_err(|error| {
+            let file = std::sync::Arc::new(trueup_core::SourceFile {
+                name: path.display().to_string(),
+                text: text.clone(),
+            });
+            let problem = Diagnostic::error(format!("invalid settings: {}", error.message()))
+                .at(error
+                    .span()
+                    .map(|span| trueup_core::Location { file, span }))
+                .help("the one setting is written state = \"s3://BUCKET/PREFIX\"");
+            trueup_core::Diagnostics::from(problem).into()
+        })
+    }
+
+    pub(crate) fn store(&self) -> Result<Store> {
+        let address = self.state_address()?.context(
+            "the policy names no place for the state; write `state = \"s3://BUCKET/PREFIX\"`, or a folder, at its top",
+        )?;
+        Ok(Store::open(&address, &self.workspace)?)
+    }
+
+    pub(crate) async fn read_state(&self) -> Result<State> {
+        if self.state_address()?.is_none() {
+            return Ok(State::default());
+        }
+        let state = self.store()?.read().await?;
+        self.check_not_left_behind(&state).await?;
+        Ok(state)
+    }
+
+    /// Planning against a new, empty place would create everything a second time.
+    async fn check_not_left_behind(&self, state: &State) -> Result<()> {
+        if state.serial > 0 || self.global.sim || self.policy.is_some() {
+            return Ok(());
+        }
+        let beside = Store::open(&StateAddress::Folder(self.root.clone()), &self.workspace)?;
+        let left = beside.read().await?;
+        if left.objects.is_empty() && left.intents.is_empty() {
+            return Ok(());
+        }
+        bail!(
+            "{} is empty, and {beside} is not; move it there with `trueup state push {beside}`, or delete it to start afresh",
+            self.store()?
+        )
+    }
+
+    pub(crate) async fn lock(
+        &self,
+        locking: &Locking,
+        cancel: &CancellationToken,
+    ) -> Result<Session> {
+        let session = self.lock_even_if_empty(locking, cancel).await?;
+        if let Err(error) = self.check_not_left_behind(&session.state()).await {
+            session.close().await?;
+            return Err(error);
+        }
+        Ok(session)
+    }
+
+    pub(crate) fn check_may_write(&self) -> Result<()> {
+        if self.policy.as_ref().is_some_and(|p| !p.allows_writes()) {
+            bail!("the policy allows no writes; to allow them, write `writes = true` at its top");
+        }
+        Ok(())
+    }
+
+    pub(crate) async fn lock_even_if_empty(
+        &self,
+        locking: &Locking,
+        cancel: &CancellationToken,
+    ) -> Result<Session> {
+        self.check_may_write()?;
+        let (store, who) = (self.store()?, self.who());
+        match store.lock(&who, Duration::ZERO).await {
+            Err(StoreError::Locked { holder, .. }) if !locking.lock_timeout.is_zero() => {
+                remark(inert(&format!("Waiting for the lock, held by {holder}.")));
+                let waiting = store.lock(&who, locking.lock_timeout);
+                Ok(cancel
+                    .run_until_cancelled(waiting)
+                    .await
+                    .context("interrupted")??)
+            }
+            session => Ok(session?),
+        }
+    }
+
+    fn who(&self) -> String {
+        let user = self.variable("USER").or(self.variable("USERNAME"));
+        let host = fs::read_to_string("/etc/hostname").unwrap_or_default();
+        let host = self.variable("COMPUTERNAME").unwrap_or(host.trim());
+        let (user, process) = (user.unwrap_or("someone"), std::process::id());
+        format!("{user}@{host} (process {process})")
+    }
+}

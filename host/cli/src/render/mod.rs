@@ -1,0 +1,14 @@
+//! Results as text, Markdown and JSON.
+
+pub(crate) mod coverage;
+mod diagnostic;
+mod field;
+pub(crate) mod markdown;
+pub(crate) mod plan;
+mod rows;
+pub(crate) mod schema;
+pub(crate) mod state;
+pub(crate) mod terraform_json;
+pub(crate) mod verification;
+
+pub(crate) use diagnostic::{diagnostic_json, failure, report, suggests_secret};

@@ -1,0 +1,221 @@
+//! A plan, as people read it.
+
+use trueup_core::Health;
+use trueup_core::plan::{Action, Disruption, ObjectPlan, Plan, PlannedCall, Strategy};
+use trueup_runtime::store::DEFAULT_WORKSPACE;
+
+use super::field::{self, SENSITIVE, shown};
+use super::rows::{self, Block, Medium, Sign};
+use crate::terminal::count;
+
+/// `show -json` has the whole of a longer body.
+const LONGEST_BODY: usize = 400;
+
+pub(crate) fn text(plan: &Plan, workspace: &str) -> String {
+    let mut blocks = blocks(plan, workspace);
+    let mut ending = Block::default();
+    for line in summary(plan) {
+        ending.line(0, Sign::Plain, &line);
+    }
+    blocks.push(ending);
+    rows::join(&blocks, Medium::Terminal)
+}
+
+pub(super) fn blocks(plan: &Plan, workspace: &str) -> Vec<Block> {
+    let mut blocks = vec![preamble(plan, workspace)];
+    blocks.extend(plan.objects.iter().filter_map(object));
+    let mut deferred = Block::default();
+    for block in &plan.deferred {
+        let reason = format!("planned in a further round: {}", block.reason);
+        deferred.row(0, Sign::Read, &block.block.to_string(), &reason);
+    }
+    let mut outputs = Block::default();
+    for output in &plan.outputs {
+        let (before, after) = (shown(&output.before), shown(&output.after));
+        let sign = match (before, after) {
+            (_, None) => Sign::Remove,
+            (None, _) => Sign::Add,
+            _ => Sign::Change,
+        };
+        let change = match output.sensitive {
+            true => SENSITIVE.to_owned(),
+            false => field::transition(before, after),
+        };
+        outputs.row(0, sign, &format!("output.{}", output.name), &change);
+    }
+    blocks.extend([deferred, outputs]);
+    blocks
+}
+
+fn preamble(plan: &Plan, workspace: &str) -> Block {
+    let mut block = Block::default();
+    if workspace != DEFAULT_WORKSPACE {
+        block.line(0, Sign::Plain, &format!("Workspace: {workspace}"));
+    }
+    if let Some(serial) = plan.terraform_serial {
+        let notice = format!(
+            "Reading Terraform's state at serial {serial}. trueup holds no Terraform lock, so make sure that Terraform is not running."
+        );
+        block.line(0, Sign::Plain, &notice);
+    }
+    for pending in &plan.pending {
+        block.line(0, Sign::Warning, &format!("pending: {pending}"));
+    }
+    for unmet in &plan.unmet {
+        block.line(0, Sign::Warning, &format!("cannot be met: {unmet}"));
+    }
+    block
+}
+
+fn object(object: &ObjectPlan) -> Option<Block> {
+    let health = match &object.health {
+        Some(Health::Settling(why)) => Some(format!("not ready yet: {why}")),
+        Some(Health::Failed(why)) => Some(format!("unhealthy: {why}")),
+        Some(Health::Ready) | None => None,
+    };
+    let silent = health.is_none() && object.notes.is_empty() && object.warnings.is_empty();
+    if silent && !object.has_work() {
+        return None;
+    }
+    let mut block = Block::default();
+    let (sign, heading) = heading(object);
+    block.row(0, sign, &object.address.to_string(), &heading);
+    for diff in &object.changes {
+        field::change(&mut block, diff, object.action == Action::Create);
+    }
+    for path in &object.unknown_outputs {
+        block.row(1, Sign::Change, path, "(known after apply)");
+    }
+    if let Action::Replace(Strategy::Successor { hops, drain }) = object.action {
+        for (number, step) in successor_steps(object, hops, drain).iter().enumerate() {
+            block.line(1, Sign::Plain, &format!("{}. {step}", number + 1));
+        }
+    }
+    match &object.calls {
+        Some(calls) => calls.iter().for_each(|each| call(&mut block, each)),
+        None if matches!(object.action, Action::NoOp | Action::Read | Action::Forget) => {}
+        None => block.line(1, Sign::Detail, "(requests known after apply)"),
+    }
+    for note in &object.notes {
+        block.line(1, Sign::Plain, &format!("note: {note}"));
+    }
+    let warnings = object
+        .warnings
+        .iter()
+        .map(|text| format!("warning: {text}"));
+    for warning in health.into_iter().chain(warnings) {
+        block.line(1, Sign::Warning, &warning);
+    }
+    Some(block)
+}
+
+fn heading(object: &ObjectPlan) -> (Sign, String) {
+    let (sign, action) = match object.action {
+        Action::NoOp if object.has_work() => (Sign::Read, "no change in the cloud"),
+        Action::NoOp => (Sign::Plain, "no change"),
+        Action::Read => (Sign::Read, "read during apply"),
+        Action::Create => (Sign::Add, "create"),
+        Action::Update => (Sign::Change, "update in place"),
+        Action::Replace(Strategy::DeleteFirst) => (Sign::Replace, "replace, deleting first"),
+        Action::Replace(Strategy::CreateFirst) => (Sign::Replace, "replace, creating first"),
+        Action::Replace(Strategy::Successor { .. }) => (Sign::Replace, "replace by a successor"),
+        Action::Delete => (Sign::Remove, "delete"),
+        Action::Forget => (Sign::Remove, "forget, leaving it in the cloud"),
+    };
+    let Disruption {
+        nodes_rolled,
+        nodes_removed,
+        ..
+    } = object.disruption;
+    let parts = [
+        object.import.as_ref().map(|id| format!("import {id}")),
+        (object.moved_from.as_ref()).map(|from| format!("moved from {from}")),
+        Some(action.to_owned()),
+        (nodes_rolled > 0).then(|| format!("rolls {}", count(nodes_rolled, "node"))),
+        (nodes_removed > 0).then(|| format!("removes {}", count(nodes_removed, "node"))),
+    ];
+    let mut heading = parts.into_iter().flatten().collect::<Vec<_>>().join(", ");
+    if let Some(reason) = &object.reason {
+        heading.push_str(&format!(" ({reason})"));
+    }
+    (sign, heading)
+}
+
+fn successor_steps(object: &ObjectPlan, hops: u8, drain: bool) -> Vec<String> {
+    let extra = count(object.disruption.extra_nodes, "extra node");
+    let steps = [
+        Some(format!(
+            "create a successor at the live size and wait for its nodes ({extra} to pay for meanwhile)"
+        )),
+        Some("apply what depends on the pool, with the old and new nodes together".to_owned()),
+        drain.then(|| "cordon and drain the old nodes, honouring disruption budgets".to_owned()),
+        Some(match drain {
+            true => "delete the old pool once its workloads are Ready again".to_owned(),
+            false => "delete the old pool without draining it".to_owned(),
+        }),
+        (hops > 1).then(|| "do the same once more, to end under the declared name".to_owned()),
+    ];
+    steps.into_iter().flatten().collect()
+}
+
+fn call(block: &mut Block, call: &PlannedCall) {
+    // The address says which object it is, and the last segments which call.
+    let segments: Vec<_> = call.path.trim_start_matches('/').split('/').collect();
+    let mut request = match segments.len().checked_sub(4) {
+        Some(skipped @ 1..) => format!("{} …/{}", call.method, segments[skipped..].join("/")),
+        _ => format!("{} {}", call.method, call.path),
+    };
+    for (position, (name, value)) in call.query.iter().enumerate() {
+        let separator = if position == 0 { '?' } else { '&' };
+        request.push_str(&format!("{separator}{name}={value}"));
+    }
+    let body = match call.body.as_deref().unwrap_or_default() {
+        _ if call.body_withheld => "(body withheld: it is sensitive)".to_owned(),
+        body if body.len() > LONGEST_BODY => {
+            let start = &body[..body.floor_char_boundary(LONGEST_BODY)];
+            format!("{start}… ({} bytes)", body.len())
+        }
+        body => body.to_owned(),
+    };
+    block.row(1, Sign::Detail, &request, &body);
+}
+
+/// The closing lines. They hold only trueup's own words.
+pub(super) fn summary(plan: &Plan) -> Vec<String> {
+    if !plan.has_work() && plan.unmet.is_empty() {
+        return vec!["No changes. The cloud matches the files.".to_owned()];
+    }
+    let tally = |is: fn(&ObjectPlan) -> bool| plan.objects.iter().filter(|o| is(o)).count();
+    let mut parts = vec![
+        format!("{} to create", tally(|o| o.action == Action::Create)),
+        format!("{} to update", tally(|o| o.action == Action::Update)),
+        format!(
+            "{} to replace",
+            tally(|o| matches!(o.action, Action::Replace(_)))
+        ),
+        format!("{} to delete", tally(|o| o.action == Action::Delete)),
+    ];
+    let rare = [
+        (tally(|o| o.import.is_some()), "to import"),
+        (tally(|o| o.moved_from.is_some()), "to move"),
+        (tally(|o| o.action == Action::Forget), "to forget"),
+        (plan.deferred.len(), "deferred"),
+        (plan.pending.len(), "pending"),
+        (plan.unmet.len(), "that cannot be met"),
+    ];
+    let rare = rare.into_iter().filter(|(number, _)| *number > 0);
+    parts.extend(rare.map(|(number, what)| format!("{number} {what}")));
+    let disruption = match plan.disruption() {
+        total if total == Disruption::default() => "none".to_owned(),
+        total => format!(
+            "{} replaced, {} rolled, {} removed",
+            count(total.pools_replaced, "pool"),
+            count(total.nodes_rolled, "node"),
+            count(total.nodes_removed, "node"),
+        ),
+    };
+    vec![
+        format!("Plan: {}.", parts.join(", ")),
+        format!("Disruption: {disruption}."),
+    ]
+}

@@ -1,0 +1,300 @@
+//! Plans and state in the JSON formats of `terraform show -json`, so that policy tools read them.
+//! What those formats have no place for is under `trueup` keys. Sensitive values stay masked.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Map, Value as Json, json};
+use trueup_core::plan::{Action, ObjectPlan, OutputChange, Plan, Shown, Strategy};
+use trueup_core::schema::{ChangeEffect, Field, Fields, Kind};
+use trueup_core::state::{Output, State};
+use trueup_core::{InstanceKey, Mode, ModuleStep, ObjectAddr, Value};
+
+use super::field::shown;
+use crate::adapters::Schemas;
+
+pub(crate) fn plan(plan: &Plan, workspace: &str, schemas: &Schemas) -> Json {
+    let fields =
+        |object: &ObjectPlan| schemas.fields(object.address.instance.mode, &object.type_name);
+    let planned = plan.objects.iter().filter_map(|object| {
+        let after = shaped(shown(&object.after)?, fields(object));
+        let mut resource = identity(&object.address, &object.type_name, &object.provider);
+        resource["values"] = known(&after);
+        resource["sensitive_values"] = marks(&object.sensitive, fields(object));
+        Some((&object.address, resource))
+    });
+    let changes = plan.objects.iter().map(|o| resource_change(o, fields(o)));
+    let outputs = plan
+        .outputs
+        .iter()
+        .map(|o| (o.name.clone(), output_change(o)));
+    json!({
+        "format_version": "1.2",
+        "planned_values": { "root_module": module_tree(planned) },
+        "resource_changes": changes.collect::<Json>(),
+        "output_changes": outputs.collect::<Map<_, _>>(),
+        "applyable": plan.has_work(),
+        "complete": plan.deferred.is_empty(),
+        "errored": false,
+        "trueup": {
+            "version": env!("CARGO_PKG_VERSION"),
+            "workspace": workspace,
+            "disruption": plan.disruption(),
+            "deferred": plan.deferred,
+            "pending": plan.pending,
+            "unmet": plan.unmet,
+            "terraform_serial": plan.terraform_serial,
+        },
+    })
+}
+
+pub(crate) fn state(state: &State, schemas: &Schemas) -> Json {
+    let resources = state.objects.iter().map(|(address, record)| {
+        let mut resource = identity(address, &record.type_name, &record.provider);
+        resource["schema_version"] = record.schema_version.into();
+        resource["values"] = shaped(
+            &record.value,
+            schemas.fields(Mode::Managed, &record.type_name),
+        );
+        (address, resource)
+    });
+    json!({
+        "format_version": "1.0",
+        "values": {
+            "outputs": outputs(&state.outputs, false),
+            "root_module": module_tree(resources),
+        },
+    })
+}
+
+pub(crate) fn outputs(outputs: &BTreeMap<String, Output>, reveal: bool) -> Json {
+    let each = outputs.iter().map(|(name, output)| {
+        let mut shown = json!({ "sensitive": output.sensitive, "type": output.type_json });
+        if reveal || !output.sensitive {
+            shown["value"] = output.value.clone();
+        }
+        (name.clone(), shown)
+    });
+    Json::Object(each.collect())
+}
+
+fn identity(address: &ObjectAddr, type_name: &str, provider: &str) -> Json {
+    let instance = &address.instance;
+    let mut identity = json!({
+        "address": address,
+        "mode": if instance.mode == Mode::Data { "data" } else { "managed" },
+        "type": type_name,
+        "name": instance.name,
+        "provider_name": provider.split('.').next(),
+    });
+    match &instance.key {
+        Some(InstanceKey::Index(index)) => identity["index"] = json!(index),
+        Some(InstanceKey::Name(name)) => identity["index"] = json!(name),
+        None => {}
+    }
+    identity
+}
+
+fn module_address(steps: &[ModuleStep]) -> String {
+    let steps: Vec<_> = steps.iter().map(ModuleStep::to_string).collect();
+    steps.join(".")
+}
+
+fn module_tree<'a>(resources: impl Iterator<Item = (&'a ObjectAddr, Json)>) -> Json {
+    #[derive(Default)]
+    struct Module(Vec<Json>, BTreeMap<String, Module>);
+
+    fn to_json(Module(resources, children): Module) -> Json {
+        let mut module = json!({ "resources": resources });
+        if !children.is_empty() {
+            let children = children.into_iter().map(|(address, child)| {
+                let mut child = to_json(child);
+                child["address"] = address.into();
+                child
+            });
+            module["child_modules"] = children.collect();
+        }
+        module
+    }
+
+    let mut root = Module::default();
+    for (address, resource) in resources {
+        let steps = &address.instance.module;
+        let module = (1..=steps.len()).fold(&mut root, |module, depth| {
+            module.1.entry(module_address(&steps[..depth])).or_default()
+        });
+        module.0.push(resource);
+    }
+    to_json(root)
+}
+
+fn resource_change(object: &ObjectPlan, fields: Option<&Fields>) -> Json {
+    let actions: &[&str] = match object.action {
+        Action::NoOp => &["no-op"],
+        Action::Read => &["read"],
+        Action::Create => &["create"],
+        Action::Update => &["update"],
+        Action::Replace(Strategy::DeleteFirst) => &["delete", "create"],
+        Action::Replace(Strategy::CreateFirst | Strategy::Successor { .. }) => {
+            &["create", "delete"]
+        }
+        Action::Delete => &["delete"],
+        Action::Forget => &["forget"],
+    };
+    let side = |value: &Option<Shown>| shown(value).map(|value| shaped(value, fields));
+    let (before, after) = (side(&object.before), side(&object.after));
+    let sensitive = |side: &Option<Json>| match side {
+        Some(_) => marks(&object.sensitive, fields),
+        None => false.into(),
+    };
+    let mut change = json!({
+        "actions": actions,
+        "before": before,
+        "after": after.as_ref().map(known),
+        "after_unknown": after.as_ref().map_or(json!({}), unknown),
+        "before_sensitive": sensitive(&before),
+        "after_sensitive": sensitive(&after),
+    });
+    if matches!(object.action, Action::Replace(_)) {
+        let forcing = object
+            .changes
+            .iter()
+            .filter(|c| c.effect == ChangeEffect::Replaces);
+        change["replace_paths"] = forcing.map(|diff| steps(&diff.path, fields)).collect();
+    }
+    if let Some(id) = &object.import {
+        change["importing"] = json!({ "id": id });
+    }
+    let mut resource = identity(&object.address, &object.type_name, &object.provider);
+    if let steps @ [_, ..] = object.address.instance.module.as_slice() {
+        resource["module_address"] = module_address(steps).into();
+    }
+    if let Some(previous) = &object.moved_from {
+        resource["previous_address"] = json!(previous);
+    }
+    resource["change"] = change;
+    resource["trueup"] = json!({
+        "id": object.id,
+        "action": object.action,
+        "reason": object.reason,
+        "health": object.health,
+        "changed_paths": object.changes.iter().map(|diff| diff.path.as_str()).collect::<Json>(),
+        "calls": object.calls,
+        "disruption": object.disruption,
+        "notes": object.notes,
+        "warnings": object.warnings,
+    });
+    resource
+}
+
+fn output_change(output: &OutputChange) -> Json {
+    let side = |value: &Option<Shown>| shown(value).map(Value::to_json);
+    let (before, after) = (side(&output.before), side(&output.after));
+    let action = match (&before, &after) {
+        (_, None) => "delete",
+        (None, _) => "create",
+        _ => "update",
+    };
+    json!({
+        "actions": [action],
+        "before": before,
+        "after": after.as_ref().map(known),
+        "after_unknown": after.as_ref().map_or(false.into(), unknown),
+        "before_sensitive": output.sensitive,
+        "after_sensitive": output.sensitive,
+    })
+}
+
+fn members(field: &Field) -> Option<&Fields> {
+    match &field.kind {
+        Kind::Object(fields) => Some(fields),
+        Kind::List { of, .. } | Kind::Map(of) => match &**of {
+            Kind::Object(fields) => Some(fields),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+fn is_single_block(field: &Field) -> bool {
+    field.block && matches!(field.kind, Kind::Object(_))
+}
+
+/// An object with each single block in a list. `null` stands for unknown.
+fn shaped(value: &Value, fields: Option<&Fields>) -> Json {
+    match (value, fields) {
+        (Value::List(items), Some(_)) => items.iter().map(|item| shaped(item, fields)).collect(),
+        (Value::Object(object), Some(fields)) => {
+            let member = |(name, value): (&String, &Value)| {
+                let field = fields.get(name);
+                let json = shaped(value, field.and_then(members));
+                let listed = json.is_object() && field.is_some_and(is_single_block);
+                (name.clone(), if listed { json!([json]) } else { json })
+            };
+            Json::Object(object.iter().map(member).collect())
+        }
+        _ => value.to_json(),
+    }
+}
+
+fn known(json: &Json) -> Json {
+    match json {
+        Json::Array(items) => items.iter().map(known).collect(),
+        Json::Object(members) => {
+            let members = members.iter().filter(|(_, value)| !value.is_null());
+            Json::Object(
+                members
+                    .map(|(k, value)| (k.clone(), known(value)))
+                    .collect(),
+            )
+        }
+        scalar => scalar.clone(),
+    }
+}
+
+fn unknown(json: &Json) -> Json {
+    match json {
+        Json::Array(items) => items.iter().map(unknown).collect(),
+        Json::Object(members) => {
+            let marks = members.iter().map(|(k, value)| (k.clone(), unknown(value)));
+            Json::Object(marks.filter(|(_, mark)| *mark != false).collect())
+        }
+        scalar => scalar.is_null().into(),
+    }
+}
+
+/// A dotted path as Terraform lists it: `["node_config", 0, "machine_type"]`.
+fn steps(path: &str, mut fields: Option<&Fields>) -> Vec<Json> {
+    let mut steps = Vec::new();
+    let mut inside_block = false;
+    for name in path.split('.') {
+        steps.extend(inside_block.then_some(json!(0)));
+        steps.push(name.into());
+        let field = fields.and_then(|fields| fields.get(name));
+        inside_block = field.is_some_and(is_single_block);
+        fields = field.and_then(members);
+    }
+    steps
+}
+
+/// `true` at each of these paths.
+fn marks(paths: &[String], fields: Option<&Fields>) -> Json {
+    fn mark(at: &mut Json, steps: &[Json]) {
+        match (steps.split_first(), &*at) {
+            (None, _) | (_, Json::Bool(true)) => *at = true.into(),
+            (Some((Json::String(name), rest)), Json::Null | Json::Object(_)) => {
+                mark(&mut at[name], rest);
+            }
+            (Some((Json::Number(_), rest)), Json::Array(_)) => mark(&mut at[0], rest),
+            (Some((Json::Number(_), _)), _) => {
+                *at = json!([null]);
+                mark(at, steps);
+            }
+            _ => {}
+        }
+    }
+    let mut all = json!({});
+    for path in paths {
+        mark(&mut all, &steps(path, fields));
+    }
+    all
+}

@@ -1,0 +1,193 @@
+use std::fmt;
+use std::io::Write;
+use std::process::{Child, ChildStdin, Command, Stdio};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+use tempfile::NamedTempFile;
+use trueup_sim::{Exchange, Simulator};
+
+/// Only a hang takes this long, even on a loaded machine.
+const PATIENCE: Duration = Duration::from_secs(600);
+
+#[track_caller]
+pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !condition() {
+        assert!(started.elapsed() < PATIENCE, "gave up waiting for {what}");
+        std::thread::sleep(Duration::from_millis(5));
+    }
+}
+
+/// A command that has ended. Its checks show all of its output when they fail.
+pub struct Run {
+    /// `None` if a signal ended it.
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+    /// The write requests that the simulator saw meanwhile.
+    pub writes: Vec<Exchange>,
+    arguments: String,
+}
+
+impl Run {
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert!(self.code == Some(code), "expected exit {code} from {self}");
+        self
+    }
+
+    /// Whether either stream has this text. Any run of white space matches any other.
+    pub fn has(&self, text: &str) -> bool {
+        let squeeze = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+        let streams = [&self.stdout, &self.stderr];
+        streams
+            .iter()
+            .any(|all| squeeze(all).contains(&squeeze(text)))
+    }
+
+    #[track_caller]
+    pub fn shows(self, text: &str) -> Self {
+        assert!(self.has(text), "expected {text:?} from {self}");
+        self
+    }
+
+    #[track_caller]
+    pub fn lacks(self, text: &str) -> Self {
+        assert!(!self.has(text), "expected no {text:?} from {self}");
+        self
+    }
+
+    #[track_caller]
+    pub fn wrote_nothing(self) -> Self {
+        assert!(self.writes.is_empty(), "expected no write from {self}");
+        self
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        match serde_json::from_str(&self.stdout) {
+            Ok(json) => json,
+            Err(error) => panic!("expected JSON ({error}) from {self}"),
+        }
+    }
+}
+
+impl fmt::Display for Run {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "`trueup {}`, exit {:?}", self.arguments, self.code)?;
+        writeln!(
+            f,
+            "--- stdout\n{}--- stderr\n{}--- writes",
+            self.stdout, self.stderr
+        )?;
+        self.writes.iter().try_for_each(|write| {
+            let Exchange { method, path, .. } = write;
+            writeln!(
+                f,
+                "{method} {path} {} -> {}",
+                write.request_body, write.status
+            )
+        })
+    }
+}
+
+/// A command that is under way. Dropping it kills it.
+pub struct Running {
+    child: Arc<Mutex<Child>>,
+    input: Option<ChildStdin>,
+    streams: [NamedTempFile; 2],
+    sim: Arc<Simulator>,
+    earlier_writes: usize,
+    arguments: String,
+}
+
+impl Running {
+    pub(super) fn start(mut command: Command, arguments: &str, sim: Arc<Simulator>) -> Self {
+        let streams = [(); 2].map(|()| NamedTempFile::new().unwrap());
+        let earlier_writes = sim.writes().len();
+        let [stdout, stderr] = streams.each_ref().map(|file| file.reopen().unwrap());
+        command.stdin(Stdio::piped()).stdout(stdout).stderr(stderr);
+        let mut child = command.spawn().unwrap();
+        Self {
+            input: child.stdin.take(),
+            child: Arc::new(Mutex::new(child)),
+            streams,
+            sim,
+            earlier_writes,
+            arguments: arguments.to_owned(),
+        }
+    }
+
+    pub fn type_in(&mut self, text: &str) {
+        // The command may have ended without reading it.
+        let _ = self.input.as_mut().unwrap().write_all(text.as_bytes());
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.child.lock().unwrap().try_wait().unwrap().is_some()
+    }
+
+    /// What it has printed and written so far.
+    pub fn so_far(&self) -> Run {
+        let status = self.child.lock().unwrap().try_wait().unwrap();
+        let text = |file| String::from_utf8_lossy(&std::fs::read(file).unwrap()).into_owned();
+        let [stdout, stderr] = self.streams.each_ref().map(text);
+        let writes = self.sim.writes().into_iter().skip(self.earlier_writes);
+        Run {
+            code: status.and_then(|status| status.code()),
+            stdout,
+            stderr,
+            writes: writes.collect(),
+            arguments: self.arguments.clone(),
+        }
+    }
+
+    /// Waits for a condition that must come true before the command ends.
+    #[track_caller]
+    pub fn wait_for(&self, condition: impl Fn(&Run) -> bool) {
+        wait_until(&self.arguments, || {
+            self.has_ended() || condition(&self.so_far())
+        });
+        let run = self.so_far();
+        assert!(condition(&run), "the condition never held for {run}");
+    }
+
+    /// Sends a signal such as `INT`, `TERM`, `STOP` or `CONT`.
+    pub fn signal(&self, name: &str) {
+        let id = self.child.lock().unwrap().id();
+        let mut shell = Command::new("/bin/sh");
+        shell.args(["-c", &format!("kill -s {name} {id}")]);
+        assert!(shell.status().unwrap().success());
+    }
+
+    /// Sends SIGKILL and waits for the end, from any thread.
+    pub fn killer(&self) -> impl FnOnce() + Send + use<> {
+        let child = self.child.clone();
+        move || {
+            let mut child = child.lock().unwrap();
+            let _ = child.kill();
+            let _ = child.wait();
+        }
+    }
+
+    pub fn kill(self) -> Run {
+        self.killer()();
+        self.so_far()
+    }
+
+    /// Closes its input and waits for its end.
+    #[track_caller]
+    pub fn wait(mut self) -> Run {
+        self.input = None;
+        wait_until(&self.arguments, || self.has_ended());
+        self.so_far()
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        self.killer()();
+    }
+}

@@ -1,0 +1,8 @@
+//! Whole-product stories: the real binary, the real components, and the simulator over HTTP.
+//!
+//! They are one test binary, which is linked once. Each starts from a [`harness::Project`].
+
+pub mod harness;
+
+// One line for each subject.
+mod cli;
