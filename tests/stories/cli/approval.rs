@@ -92,3 +92,15 @@ fn a_failed_apply_says_what_is_done_failed_and_skipped() {
         .lacks("complete");
     assert_eq!(networks(&project).len(), 2);
 }
+
+#[test]
+fn a_targeted_run_claims_only_what_it_looked_at() {
+    let project = Project::new(TWO_ROUNDS);
+    let first = "-target scaleway_vpc_private_network.first";
+    for command in ["apply -auto-approve", "plan"] {
+        let run = project.ok(&format!("{command} {first}"));
+        run.shows("the rest was not looked at")
+            .lacks("cloud matches");
+    }
+    assert_eq!(networks(&project).len(), 1);
+}

@@ -30,6 +30,7 @@ fn a_terraform_script_runs_unchanged() {
     project.write("infra/prod.tfvars", r#"tags = ["file"]"#);
     project.ok("-chdir=infra init -input=false -upgrade -backend-config=a=b -reconfigure");
     project.ok("-chdir=infra validate -no-color");
+    project.env("TF_INPUT", "").env("TRUEUP_SETTLE", "");
     let flags = r#"-input=false -lock-timeout=5m -parallelism 4 -var 'tags=["flag"]' -var-file=prod.tfvars"#;
     project
         .run(&format!("-chdir=infra plan -detailed-exitcode {flags}"))
@@ -206,4 +207,47 @@ fn schema_says_what_changing_and_removing_a_field_does() {
     project
         .fails("schema scaleway_k8s_poll")
         .shows("did you mean `scaleway_k8s_pool`");
+}
+
+#[test]
+fn terraforms_state_comes_from_a_file_or_a_pipe() {
+    let first = applied();
+    let attributes = &first.state()["objects"][MAIN]["value"];
+    let tfstate = json!({
+        "version": 4, "terraform_version": "1.9.0", "serial": 7, "lineage": "l",
+        "resources": [{
+            "mode": "managed", "type": "scaleway_vpc_private_network", "name": "main",
+            "provider": "provider[\"registry.terraform.io/scaleway/scaleway\"]",
+            "instances": [{ "schema_version": 0, "attributes": attributes }],
+        }],
+    })
+    .to_string();
+    let project = first.neighbour();
+    project
+        .write("main.tf", NETWORK)
+        .write("pulled.json", &tfstate);
+    project.fails("verify").shows("--tfstate");
+    project
+        .run_with_input("verify --tfstate -", &tfstate)
+        .exits(0);
+
+    project.var("tags", r#"["blue"]"#);
+    let unanswered = project
+        .run_with_input("apply --tfstate -", &tfstate)
+        .exits(1);
+    unanswered
+        .wrote_nothing()
+        .shows("serial 7")
+        .shows("differs from Terraform's state too");
+    project
+        .run_with_input("plan --tfstate - -out saved", &tfstate)
+        .exits(0);
+    project.refuses("apply saved").shows("--tfstate");
+    project.ok("apply --tfstate pulled.json saved");
+    assert_eq!(tags(&project), json!(["blue"]));
+
+    let adopted = project.ok("adopt --tfstate pulled.json").wrote_nothing();
+    adopted.shows(&format!("terraform state rm '{MAIN}'"));
+    project.ok("verify");
+    assert_eq!(project.read("pulled.json"), tfstate);
 }

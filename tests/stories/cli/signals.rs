@@ -74,3 +74,16 @@ fn a_second_run_is_refused_or_waits_and_a_kill_frees_the_lock() {
     second.wait().exits(0);
     project.assert_empty_plan();
 }
+
+#[test]
+fn a_second_signal_exits_at_once() {
+    let project = Project::new(NETWORK);
+    // The warning about this comes just before the run blocks on its input.
+    project.write("terraform.tfvars", "undeclared = 1");
+    let running = project.spawn("apply --tfstate -");
+    running.wait_for(|run| run.has("undeclared"));
+    running.signal("INT");
+    running.wait_for(|run| run.has("Stopping"));
+    running.signal("TERM");
+    running.wait_for(|run| run.code == Some(1) && run.has("Exiting at once"));
+}

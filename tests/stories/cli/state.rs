@@ -124,3 +124,39 @@ fn a_mistyped_setting_is_not_passed_over() {
         .refuses("plan")
         .shows("s3://BUCKET/PREFIX");
 }
+
+#[cfg(unix)]
+#[test]
+fn a_call_that_cannot_be_journalled_is_not_sent() {
+    let project = applied();
+    let before = project.read(STATE);
+    let long = "x".repeat(200);
+    let block =
+        format!("resource \"scaleway_vpc_private_network\" \"{long}\" {{ name = \"{long}\" }}");
+    project.write("more.tf", block);
+
+    // With files limited to one block, the journal's write stops partway, as on a full disk.
+    let apply = project.command("apply -auto-approve");
+    let mut limited = std::process::Command::new("/bin/sh");
+    limited.args(["-c", "trap '' XFSZ; ulimit -f 1; exec \"$@\"", "sh"]);
+    limited
+        .arg(apply.get_program())
+        .args(apply.get_args())
+        .current_dir(project.path(""));
+    limited.env_clear().envs(
+        apply
+            .get_envs()
+            .filter_map(|(name, value)| Some((name, value?))),
+    );
+    let output = limited.output().unwrap();
+    let errors = String::from_utf8_lossy(&output.stderr);
+    assert!(
+        errors.contains("cannot write trueup.state.json.journal"),
+        "{errors}"
+    );
+    assert_eq!(output.status.code(), Some(1));
+    assert_eq!((networks(&project).len(), project.read(STATE)), (1, before));
+
+    project.apply_ok();
+    assert_eq!(networks(&project).len(), 2);
+}

@@ -17,6 +17,14 @@ pub(crate) enum Switch {
     False,
 }
 
+/// CI systems set a variable that has no value to the empty string. `TRUEUP_POLICY` does without
+/// this, so that a policy which went missing is an error.
+fn unless_empty(variable: &'static str) -> Option<&'static str> {
+    std::env::var_os(variable)
+        .is_none_or(|value| !value.is_empty())
+        .then_some(variable)
+}
+
 #[derive(Args, Clone, Default)]
 #[command(
     next_help_heading = "Options for every command",
@@ -36,7 +44,7 @@ pub(crate) struct Global {
     #[arg(long, global = true, value_name = "FILE")]
     pub audit_log: Option<PathBuf>,
     /// With false, never ask: a question counts as answered no
-    #[arg(long, global = true, env = "TF_INPUT", value_name = "BOOL", hide_possible_values = true,
+    #[arg(long, global = true, env = unless_empty("TF_INPUT"), value_name = "BOOL", hide_possible_values = true,
         num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     input: Option<Switch>,
     /// No colour
@@ -126,6 +134,17 @@ pub(crate) struct Planning {
 const REPLACING: &str = "Replacing pools";
 
 impl Planning {
+    /// What it means that nothing is left to do.
+    pub(crate) fn assurance(&self) -> &'static str {
+        match (self.destroy, self.target.is_empty(), self.ignore.is_empty()) {
+            (true, true, _) => "Nothing of trueup's is left in the cloud.",
+            (true, false, _) => "Nothing that was targeted is left in the cloud.",
+            (false, false, _) => "What was targeted matches the files; the rest was not looked at.",
+            (false, true, false) => "The cloud matches the files, apart from the ignored fields.",
+            (false, true, true) => "The cloud matches the files.",
+        }
+    }
+
     pub(crate) fn options(&self, pace: &Pace) -> engine::Options {
         engine::Options {
             destroy: self.destroy,
@@ -155,7 +174,7 @@ pub(crate) struct Pace {
     #[arg(long, value_name = "N")]
     parallelism: Option<std::num::NonZeroUsize>,
     /// How long reads may lag behind a write before a mismatch counts [default: the adapter's]
-    #[arg(long, value_name = "DURATION", env = "TRUEUP_SETTLE", value_parser = humantime::parse_duration)]
+    #[arg(long, value_name = "DURATION", env = unless_empty("TRUEUP_SETTLE"), value_parser = humantime::parse_duration)]
     settle: Option<Duration>,
     /// Drain through this kubeconfig, instead of the one that the vendor gives
     #[arg(long, value_name = "FILE", help_heading = REPLACING)]

@@ -12,9 +12,10 @@ use trueup_runtime::store::Session;
 
 use super::Exit;
 use crate::adapters::{self, Reach};
-use crate::args::ApplyArgs;
+use crate::args::{ApplyArgs, Planning};
 use crate::progress::{Progress, verbs};
 use crate::project::Project;
+use crate::render::plan::Setting;
 use crate::render::{self, report};
 use crate::saved_plan::{SavedPlan, stale};
 use crate::terminal::{self, confirm, inert, say};
@@ -81,7 +82,7 @@ async fn locked(
     for error in errors.iter().flatten() {
         exit = render::failure(error);
     }
-    summarise(&total, exit, args.planning.destroy);
+    summarise(&total, exit, &args.planning);
     if exit == Exit::Success && !outputs.is_empty() {
         terminal::write(format!("\nOutputs:\n{outputs}"));
     }
@@ -141,7 +142,8 @@ impl Run<'_> {
     }
 
     fn show(&self, plan: &Plan) {
-        terminal::write(render::plan::text(plan, &self.project.workspace));
+        let setting = Setting::of(self.project, &self.args.planning);
+        terminal::write(render::plan::text(plan, setting));
     }
 
     async fn approve(&self, plan: &Plan) -> Result<()> {
@@ -160,7 +162,7 @@ impl Run<'_> {
     }
 }
 
-fn summarise(total: &Report, exit: Exit, destroy: bool) {
+fn summarise(total: &Report, exit: Exit, planning: &Planning) {
     let mut tally = BTreeMap::new();
     for action in total.done.values() {
         if !matches!(action, Action::NoOp | Action::Read) {
@@ -171,13 +173,13 @@ fn summarise(total: &Report, exit: Exit, destroy: bool) {
         .iter()
         .map(|(verb, n)| format!("{n} {verb}"))
         .collect();
-    let command = if destroy { "Destroy" } else { "Apply" };
+    let command = if planning.destroy { "Destroy" } else { "Apply" };
     if exit == Exit::Success {
         let changes = match tally.is_empty() {
             true => "nothing written".to_owned(),
-            false => tally.join(", "),
+            false => format!("{}, all read back", tally.join(", ")),
         };
-        let line = format!("{command} complete: {changes}. The cloud was read back and matches.");
+        let line = format!("{command} complete: {changes}. {}", planning.assurance());
         say(format_args!("\n{}", style(line).green().bold()));
     } else if total.done.len() + total.failed.len() + total.skipped.len() > 0 {
         let (done, failed, skipped) = (total.done.len(), total.failed.len(), total.skipped.len());

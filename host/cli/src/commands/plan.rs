@@ -8,6 +8,7 @@ use super::Exit;
 use crate::adapters::{self, Reach};
 use crate::args::{PlanArgs, PlanFormat};
 use crate::project::Project;
+use crate::render::plan::Setting;
 use crate::render::{self, report};
 use crate::saved_plan::{Basis, SavedPlan};
 use crate::terminal::{self, inert, remark};
@@ -30,9 +31,9 @@ pub(super) async fn run(project: &Project, mut args: PlanArgs) -> Result<Exit> {
     report(&planned.warnings);
 
     let plan = planned.plan;
-    let (workspace, format) = (&project.workspace, args.format.chosen());
-    print(&catalog, &plan, workspace, project.global.sim, format).await?;
-    let differs = plan.has_work() || !plan.unmet.is_empty();
+    let setting = Setting::of(project, &args.planning);
+    print(&catalog, &plan, setting, args.format.chosen()).await?;
+    let differs = plan.has_work();
     if let Some((path, basis)) = basis {
         let basis = basis.with_adapters(catalog.digests());
         let tfstate = args.inputs.tfstate;
@@ -53,17 +54,20 @@ pub(super) async fn run(project: &Project, mut args: PlanArgs) -> Result<Exit> {
 pub(super) async fn print(
     catalog: &Catalog,
     plan: &Plan,
-    workspace: &str,
-    simulated: bool,
+    setting: Setting<'_>,
     format: PlanFormat,
 ) -> Result<()> {
     match format {
-        PlanFormat::Text => terminal::write(render::plan::text(plan, workspace)),
-        PlanFormat::Markdown => terminal::write(render::markdown::plan(plan, workspace, simulated)),
+        PlanFormat::Text => terminal::write(render::plan::text(plan, setting)),
+        PlanFormat::Markdown => terminal::write(render::markdown::plan(plan, setting)),
         PlanFormat::Json => {
             let types = plan.objects.iter().map(|object| object.type_name.as_str());
             let schemas = adapters::Schemas::load(catalog, types).await?;
-            terminal::say_json(&render::terraform_json::plan(plan, workspace, &schemas));
+            terminal::say_json(&render::terraform_json::plan(
+                plan,
+                setting.workspace,
+                &schemas,
+            ));
         }
     }
     Ok(())

@@ -10,6 +10,7 @@ use trueup_core::closest;
 use crate::adapters::{self, Reach, Schemas};
 use crate::args::PlanFormat;
 use crate::project::Project;
+use crate::render::plan::Setting;
 use crate::render::{self, terraform_json};
 use crate::saved_plan::SavedPlan;
 use crate::terminal::{self, inert, remark, say, say_json};
@@ -21,9 +22,13 @@ pub(super) async fn show(
 ) -> Result<()> {
     let catalog = adapters::catalog(project, Reach::Offline)?;
     if let Some(path) = saved {
-        let SavedPlan { plan, basis, .. } = SavedPlan::read(&path)?;
-        return super::plan::print(&catalog, &plan, &basis.workspace, basis.simulated, format)
-            .await;
+        let saved = SavedPlan::read(&path)?;
+        let setting = Setting {
+            workspace: &saved.basis.workspace,
+            simulated: saved.basis.simulated,
+            planning: &saved.planning,
+        };
+        return super::plan::print(&catalog, &saved.plan, setting, format).await;
     }
     let state = project.read_state().await?;
     match format {

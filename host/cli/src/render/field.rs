@@ -7,6 +7,7 @@ use trueup_core::plan::{FieldDiff, Shown};
 use trueup_core::schema::ChangeEffect;
 
 use super::rows::{Block, Sign};
+use crate::terminal::count;
 
 pub(super) const SENSITIVE: &str = "(sensitive)";
 
@@ -36,6 +37,9 @@ pub(super) fn change(block: &mut Block, diff: &FieldDiff, creating: bool) {
     };
     let inline = match (before, after, default) {
         _ if diff.sensitive => SENSITIVE.to_owned(),
+        (Some(Value::List(items)), Some(Value::Unknown), _) if !items.is_empty() => {
+            format!("({}) → {}", count(items.len(), "item"), Value::Unknown)
+        }
         (None, Some(after), Some(default)) if !creating => format!("(default {default}) → {after}"),
         (Some(before), None, Some(default)) => format!("{before} → (default {default})"),
         _ => transition(before, after),

@@ -6,15 +6,35 @@ use trueup_runtime::store::DEFAULT_WORKSPACE;
 
 use super::field::{self, SENSITIVE, shown};
 use super::rows::{self, Block, Medium, Sign};
+use crate::args::Planning;
+use crate::project::Project;
 use crate::terminal::count;
 
 /// `show -json` has the whole of a longer body.
 const LONGEST_BODY: usize = 400;
 
-pub(crate) fn text(plan: &Plan, workspace: &str) -> String {
-    let mut blocks = blocks(plan, workspace);
+/// What a plan does not say about itself.
+#[derive(Clone, Copy)]
+pub(crate) struct Setting<'a> {
+    pub workspace: &'a str,
+    pub simulated: bool,
+    pub planning: &'a Planning,
+}
+
+impl<'a> Setting<'a> {
+    pub(crate) fn of(project: &'a Project, planning: &'a Planning) -> Self {
+        Self {
+            workspace: &project.workspace,
+            simulated: project.global.sim,
+            planning,
+        }
+    }
+}
+
+pub(crate) fn text(plan: &Plan, setting: Setting) -> String {
+    let mut blocks = blocks(plan, setting.workspace);
     let mut ending = Block::default();
-    for line in summary(plan) {
+    for line in summary(plan, setting) {
         ending.line(0, Sign::Plain, &line);
     }
     blocks.push(ending);
@@ -181,9 +201,9 @@ fn call(block: &mut Block, call: &PlannedCall) {
 }
 
 /// The closing lines. They hold only trueup's own words.
-pub(super) fn summary(plan: &Plan) -> Vec<String> {
-    if !plan.has_work() && plan.unmet.is_empty() {
-        return vec!["No changes. The cloud matches the files.".to_owned()];
+pub(super) fn summary(plan: &Plan, setting: Setting) -> Vec<String> {
+    if !plan.has_work() {
+        return vec![format!("No changes. {}", setting.planning.assurance())];
     }
     let tally = |is: fn(&ObjectPlan) -> bool| plan.objects.iter().filter(|o| is(o)).count();
     let mut parts = vec![

@@ -142,7 +142,7 @@ impl Planner<'_> {
                             "give each its own name",
                         );
                     }
-                    None if schema.unique => {
+                    None if schema.unique && schema.singleton.is_none() => {
                         let help = format!(
                             "take it over with `trueup import '{}' '{id}'`, or choose another name",
                             address.instance
