@@ -1,4 +1,4 @@
-//! The Compute Engine reads that tell a pool's size and a region's zones.
+//! The Compute Engine reads that tell a pool's size, a region's zones and their machine types.
 
 use regex::Regex;
 use serde_json::{Value, json};
@@ -39,6 +39,13 @@ pub(super) fn read(
         }
         ["zones", name] => catalogue::check_zones(region_of(name), &[name.to_string()])
             .map(|()| zone(project, name)),
+        ["zones", zone, "machineTypes", name] => {
+            catalogue::check_zones(region_of(zone), &[zone.to_string()])?;
+            let path = format!("projects/{project}/zones/{zone}/machineTypes/{name}");
+            catalogue::is_machine_type(name)
+                .then(|| json!({ "kind": "compute#machineType", "name": name, "zone": zone, "selfLink": link(&path) }))
+                .ok_or(Error::NotFound(path))
+        }
         ["zones", zone, "instanceGroupManagers"] => {
             let named = cloud
                 .under(&(groups(zone) + filter.name_prefix()))

@@ -246,6 +246,7 @@ fn texts(items: &[&str]) -> Vec<String> {
 #[derive(Clone, Copy, Default)]
 struct Inherited {
     output: bool,
+    in_list: bool,
     effect: ChangeEffect,
     removal: OnRemoval,
 }
@@ -266,6 +267,7 @@ fn fields(rows: Vec<Row>, unsupported: &[&str], outer: Inherited) -> Fields {
 fn field(Row(spec): Row, outer: Inherited) -> Field {
     let own = Inherited {
         output: outer.output || spec.output,
+        in_list: outer.in_list || matches!(spec.shape, Shape::Objects(_)),
         effect: match spec.effect {
             ChangeEffect::InPlace => outer.effect,
             stated => stated,
@@ -275,8 +277,16 @@ fn field(Row(spec): Row, outer: Inherited) -> Field {
     let mut field = *spec.field.expect("schemas are only built within describe");
     field.absent = spec.absent;
     field.switch = spec.switch.is_some();
+    // Rows may be reused within a list or as outputs, where they do not change by themselves.
+    if own.output || outer.in_list {
+        field.affects.clear();
+        field.affects_children.clear();
+        field.samples.clear();
+        field.sample_context.clear();
+    }
     if own.output {
         field.presence = Presence::Output;
+        field.default = None;
     } else {
         field.effect = own.effect;
         if matches!(own.effect, ChangeEffect::InPlace | ChangeEffect::RollsNodes) {

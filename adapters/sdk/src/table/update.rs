@@ -213,7 +213,7 @@ impl Writer<'_> {
             (_, None) => {
                 let is_stated = spec.always || spec.cleared_as.is_some() && edit.is_some();
                 if is_stated || !(scope.in_whole || scope.in_switch) {
-                    self.body.put(&scope.sent_at, cleared(spec));
+                    self.write(&scope.sent_at, cleared(spec));
                 } else {
                     self.body.pull(&scope.sent_at);
                 }

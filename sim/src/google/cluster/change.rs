@@ -21,7 +21,15 @@ const PAIRS: [[&str; 2]; 3] = [
 ];
 
 /// Updates that replace a field whose place cannot be told from their name.
-const PLACES: [(&str, &str); 15] = [
+const PLACES: [(&str, &str); 17] = [
+    (
+        "desiredAutopilotClusterPolicyConfig",
+        "autopilot.clusterPolicyConfig",
+    ),
+    (
+        "desiredPrivilegedAdmissionConfig",
+        "autopilot.privilegedAdmissionConfig",
+    ),
     ("desiredClusterAutoscaling", "autoscaling"),
     ("desiredK8sBetaApis", "enableK8sBetaApis"),
     ("desiredStackType", "ipAllocationPolicy.stackType"),
@@ -258,6 +266,14 @@ fn apply_update(cluster: &mut Value, pools: &[Value], key: &str, value: &Value) 
             "networkConfig.enableFqdnNetworkPolicy",
             value == true,
         )?,
+        "desiredAdditionalIpRangesConfig" => cluster.set(
+            "ipAllocationPolicy.additionalIpRangesConfigs",
+            value.list("additionalIpRangesConfigs").to_vec(),
+        ),
+        "desiredEnterpriseConfig" => {
+            cluster.set("enterpriseConfig.desiredTier", value.text("desiredTier"));
+            cluster.set("enterpriseConfig.clusterTier", value.text("desiredTier"));
+        }
         "additionalPodRangesConfig" => {
             cluster.set(
                 POD_RANGES,
