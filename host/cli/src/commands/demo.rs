@@ -38,6 +38,20 @@ macro_rules! example {
 
 const STORIES: &[Story] = &[
     Story {
+        name: "gke-tag-order",
+        files: example!("gke-tag-order"),
+        report: "Elsewhere: the tags a, b, c were put in another order, and the plan wanted to change the pool.",
+        edit: "tags=c,a,b",
+        ignored: None,
+    },
+    Story {
+        name: "gke-default-pool",
+        files: example!("gke-default-pool"),
+        report: "Elsewhere: the default pool's kubelet setting was edited, the apply succeeded, and nothing was sent.",
+        edit: "cpu_manager_policy=static",
+        ignored: None,
+    },
+    Story {
         name: "scaleway-stale-nodes",
         files: example!("scaleway-stale-nodes"),
         report: "Elsewhere: a pool was resized, and the apply failed before the database's rules got the new node.",
