@@ -2,7 +2,7 @@
 
 use trueup_core::plan::{Action, ObjectPlan};
 use trueup_core::schema::ChangeEffect;
-use trueup_core::{Call, CallEffect, Diagnostic, Diff, Observed, Value};
+use trueup_core::{Call, CallEffect, Diagnostic, Diff, Observed, Value, covers};
 
 use crate::engine::plan::Step;
 use crate::engine::wanted::Wanted;
@@ -50,7 +50,13 @@ impl<'p> Permit<'p> {
                     )
                     .help(PLAN_AGAIN));
             }
-            if matches!(self, Self::Update(plan, _) if plan.change_covering(path).is_none()) {
+            // A vendor may change a switch block's field by removing the block and adding it again.
+            let is_switch = (wanted.kind.schema.fields.at(path)).is_some_and(|field| field.switch);
+            let is_approved = |plan: &ObjectPlan| {
+                plan.change_covering(path).is_some()
+                    || (is_switch && plan.changes.iter().any(|shown| covers(path, &shown.path)))
+            };
+            if matches!(self, Self::Update(plan, _) if !is_approved(plan)) {
                 return Err(wanted
                     .error(
                         path,
