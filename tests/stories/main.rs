@@ -6,3 +6,5 @@ pub mod harness;
 
 // One line for each subject.
 mod cli;
+mod interop;
+mod scaleway;

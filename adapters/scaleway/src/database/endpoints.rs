@@ -1,7 +1,7 @@
 //! The `load_balancer` and `private_network` blocks, which are one list of endpoints in the API.
 
 use trueup_adapter_sdk::row::{block, boolean, integer, objects, string};
-use trueup_adapter_sdk::{Call, Json, Method, Row, Update, Value, json};
+use trueup_adapter_sdk::{Call, Document, Json, Method, Row, Update, Value, json};
 
 use crate::api::{self, ENDPOINTS, INSTANCES};
 use crate::ids;
@@ -53,7 +53,12 @@ pub(super) fn rows() -> [Row; 5] {
         )
         .switch(|_| true)
         .clears()
-        .affects(&["private_ip"])
+        .affects(&[
+            "private_ip",
+            "private_network.endpoint_id",
+            "private_network.ip",
+            "private_network.port",
+        ])
         .json_samples(
             r#"{"pn_id": "${scaleway_vpc_private_network.id}", "enable_ipam": true}"#,
             r#"{"pn_id": "${scaleway_vpc_private_network.id}", "ip_net": "192.168.1.42/24"}"#,
@@ -72,6 +77,17 @@ pub(super) fn rows() -> [Row; 5] {
         .on_demand(),
     ]
     .map(Row::by_hand)
+}
+
+/// Fills in `enable_ipam`, which follows from `ip_net`, so that deleting that line is a change too.
+pub(super) fn state_address_source(document: &mut Document) {
+    const IPAM: &str = "private_network.enable_ipam";
+    const FIXED: &str = "private_network.ip_net";
+    let is_known = document.is_known(IPAM) && document.is_known(FIXED);
+    let value = &mut document.value;
+    if is_known && value[PRIVATE].is_object() && value.at(IPAM).is_null() {
+        value.put(IPAM, value.text(FIXED).is_none());
+    }
 }
 
 fn find<'a>(raw: &'a Value, kind: &str) -> Option<&'a Value> {

@@ -82,6 +82,7 @@ impl Resource for Database {
 
     fn normalize(&self, cx: &Context, document: &mut Document) -> Result<()> {
         ids::qualify(cx, &mut document.value, "private_network.pn_id");
+        endpoints::state_address_source(document);
         Ok(())
     }
 

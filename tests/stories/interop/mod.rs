@@ -1,0 +1,10 @@
+//! Checks against other people's programs, specs and recordings.
+//!
+//! They are all `#[ignore]`d. `cargo xtask interop` installs what they need and runs them.
+
+pub(crate) mod tools;
+
+mod clients;
+mod python_lints;
+mod recordings;
+mod specs;

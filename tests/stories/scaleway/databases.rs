@@ -1,0 +1,185 @@
+use serde_json::{Value, json};
+
+use super::cloud::{DATABASE, all, applied, calls, stored, texts};
+use crate::harness::Project;
+
+const SLOT: &str = "# database";
+
+fn setting(project: &Project, name: &str) -> Option<Value> {
+    let live = stored(project, "instances");
+    let pair = live["settings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|pair| pair["name"] == name);
+    pair.map(|pair| pair["value"].clone())
+}
+
+#[test]
+fn what_a_create_does_not_take_follows_in_the_same_apply() {
+    let lines = "backup_schedule_retention = 30\nsettings = { timezone = \"UTC\", work_mem = 8 }";
+    let project = Project::new(&DATABASE.replace(SLOT, lines));
+    assert_eq!(
+        calls(&project.apply_ok()),
+        ["POST instances", "PATCH instances", "PUT settings"]
+    );
+    assert_eq!(
+        stored(&project, "instances")["backup_schedule"]["retention"],
+        30
+    );
+    let settings =
+        || ["timezone", "work_mem", "max_connections"].map(|name| setting(&project, name));
+    assert_eq!(json!(settings()), json!(["UTC", "8", "100"]));
+    project.assert_empty_plan();
+
+    assert_eq!(
+        calls(&project.edit("main.tf", lines, "").apply_ok()),
+        ["DELETE settings"]
+    );
+    assert_eq!(json!(settings()), json!([null, "8", "100"]));
+    project.assert_empty_plan();
+}
+
+#[test]
+fn hardware_changes_go_one_field_at_a_time() {
+    let project = applied(&[DATABASE]);
+    project.edit("main.tf", "DB-DEV-S", "DB-PRO2-XXS");
+    project.edit(
+        "main.tf",
+        SLOT,
+        "volume_type = \"sbs_5k\"\nvolume_size_in_gb = 20\nis_ha_cluster = true",
+    );
+    let bodies: Vec<_> = project
+        .apply_ok()
+        .writes
+        .into_iter()
+        .map(|write| write.request_body)
+        .collect();
+    let expected = json!([
+        { "volume_type": "sbs_5k" }, { "volume_size": 20_000_000_000_u64 },
+        { "node_type": "DB-PRO2-XXS" }, { "enable_ha": true },
+    ]);
+    assert_eq!(json!(bodies), expected);
+    project.assert_empty_plan();
+}
+
+#[test]
+fn what_cannot_be_done_in_place_is_refused_and_never_replaces_the_data() {
+    let files = DATABASE.replace(
+        SLOT,
+        "volume_type = \"sbs_5k\"\nvolume_size_in_gb = 20\nencryption_at_rest = true",
+    );
+    let project = applied(&[&files]);
+    for (from, to, message) in [
+        ("PostgreSQL-16", "PostgreSQL-17", "makes a new instance"),
+        ("= 20", "= 10", "can only grow"),
+        ("= true", "= false", "cannot be turned off"),
+        ("DB-DEV-S", "DB-DEV-Z", "does not offer"),
+    ] {
+        project
+            .write("main.tf", files.replace(from, to))
+            .refuses("plan")
+            .shows(message);
+    }
+}
+
+#[test]
+fn a_password_is_changed_in_place_and_never_shown_or_stored() {
+    let project = applied(&[DATABASE]);
+    project.assert_empty_plan();
+    project.edit("main.tf", "First-passw0rd", "Second-passw0rd");
+    for run in [
+        project.plan(),
+        project.ok("plan --format json"),
+        project.apply_ok(),
+        project.ok("state pull"),
+    ] {
+        run.lacks("-passw0rd");
+    }
+    assert_eq!(stored(&project, "users")["password"], "Second-passw0rd");
+    project.assert_empty_plan();
+}
+
+#[test]
+fn a_write_only_password_is_sent_when_its_version_changes() {
+    let project =
+        applied(&[&DATABASE.replace("password ", "password_wo_version = 1\npassword_wo ")]);
+    project
+        .edit("main.tf", "First-passw0rd", "Second-passw0rd")
+        .assert_empty_plan();
+    assert_eq!(stored(&project, "users")["password"], "First-passw0rd");
+    project
+        .edit("main.tf", "version = 1", "version = 2")
+        .apply_ok();
+    assert_eq!(stored(&project, "users")["password"], "Second-passw0rd");
+    project.ok("state pull").lacks("-passw0rd");
+}
+
+#[test]
+fn a_new_user_name_adds_a_user() {
+    let project = applied(&[DATABASE]);
+    assert_eq!(
+        calls(&project.edit("main.tf", "\"admin\"", "\"owner\"").apply_ok()),
+        ["POST users"]
+    );
+    let users: Vec<_> = all(&project, "users")
+        .into_iter()
+        .map(|(_, user)| user)
+        .collect();
+    assert_eq!(texts(&users, "name"), ["admin", "owner"]);
+}
+
+#[test]
+fn endpoints_move_from_public_to_private_and_to_a_fixed_address() {
+    let others = r#"
+      resource "scaleway_vpc_private_network" "main" {}
+      output "ip" { value = one(scaleway_rdb_instance.main.private_network[*].ip) }"#;
+    let project = applied(&[&DATABASE.replace(SLOT, "load_balancer {}"), others]);
+    project.assert_empty_plan();
+
+    let private =
+        "private_network {\npn_id = scaleway_vpc_private_network.main.id\nenable_ipam = true\n}";
+    let run = project
+        .edit("main.tf", "load_balancer {}", private)
+        .apply_ok();
+    assert_eq!(calls(&run), ["POST endpoints", "DELETE endpoints"]);
+    assert_eq!(
+        stored(&project, "instances")["endpoints"][0]["ip"],
+        project.output("ip")
+    );
+    project.assert_empty_plan();
+
+    let run = project
+        .edit(
+            "main.tf",
+            "enable_ipam = true",
+            "ip_net = \"192.168.1.42/24\"",
+        )
+        .apply_ok();
+    assert_eq!(calls(&run), ["DELETE endpoints", "POST endpoints"]);
+    assert_eq!(project.output("ip"), "192.168.1.42");
+    project.assert_empty_plan();
+}
+
+#[test]
+fn an_instance_from_a_snapshot_gets_the_rest_of_its_fields_afterwards() {
+    const SNAPSHOT: &str = "33333333-3333-4333-8333-333333333333";
+    let project = Project::new(&DATABASE.replace(SLOT, "tags = [\"restored\"]"));
+    project.edit(
+        "main.tf",
+        "engine    = \"PostgreSQL-16\"",
+        &format!("snapshot_id = \"fr-par/{SNAPSHOT}\""),
+    );
+    project.sim.insert(
+        &format!("scaleway/fr-par/snapshots/{SNAPSHOT}"),
+        json!({ "engine": "MySQL-8" }),
+    );
+    assert_eq!(
+        calls(&project.apply_ok()),
+        ["POST create-instance", "PATCH instances", "POST users"]
+    );
+    let live = stored(&project, "instances");
+    assert_eq!([&live["engine"], &live["tags"][0]], ["MySQL-8", "restored"]);
+    assert_eq!(stored(&project, "users")["password"], "First-passw0rd");
+    project.assert_empty_plan();
+}

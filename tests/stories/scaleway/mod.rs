@@ -1,0 +1,12 @@
+//! Scaleway, through the real binary.
+
+mod access_lists;
+mod auth;
+mod cloud;
+mod clusters;
+mod databases;
+mod imports;
+mod pools;
+mod requests;
+mod stale_nodes;
+mod troubles;
