@@ -112,9 +112,7 @@ fn import_takes_an_object_without_writing() {
 #[test]
 fn verify_judges_each_folder_and_exits_with_the_worst() {
     let project = Project::empty();
-    project
-        .write("a/main.tf", NETWORK)
-        .write("new/main.tf", NETWORK);
+    project.write("a/main.tf", NETWORK);
     project.write(
         "b/main.tf",
         NETWORK.replace("name = \"main\"", "name = \"b\""),

@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, bail};
 use console::style;
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
@@ -60,7 +60,9 @@ pub(super) async fn run(global: &Global, args: &VerifyArgs) -> Result<Exit> {
     let exit = worst.unwrap_or(Exit::Success);
     match exit {
         _ if args.json => terminal::say_json(&json!({ "result": word(exit), "folders": results })),
-        Exit::Success => say(style("The cloud matches the files.").green().bold()),
+        Exit::Success => say(style("All that was checked matches the files.")
+            .green()
+            .bold()),
         Exit::Difference => say(style("The cloud does not match the files.").red().bold()),
         Exit::Failure => {}
     }
@@ -80,6 +82,11 @@ async fn look(global: &Global, folder: &Path, args: &VerifyArgs) -> Result<Verif
     };
     let options = project.options(options, &args.inputs)?;
     let state = project.read_state().await?;
+    if state.objects.is_empty() && options.terraform.is_none() {
+        bail!(
+            "nothing was checked, as trueup's state is empty; if Terraform manages these resources, give its state as --tfstate"
+        );
+    }
     let catalog = adapters::catalog(&project, Reach::Cloud)?;
     let engine = Engine::new(
         &config,
@@ -98,9 +105,9 @@ fn judge(tally: &Tally, strict: bool) -> Result<Exit> {
         Tally {
             mismatches: 1.., ..
         } => Ok(Exit::Difference),
-        Tally { fields: 0, .. } => Err(anyhow!(
-            "nothing was checked; if Terraform manages these resources, give its state as --tfstate"
-        )),
+        Tally { fields: 0, .. } => {
+            bail!("nothing was checked: no declared field could be compared")
+        }
         _ if strict && tally.extras + tally.unchecked > 0 => Ok(Exit::Difference),
         _ => Ok(Exit::Success),
     }
