@@ -7,4 +7,5 @@ pub mod harness;
 // One line for each subject.
 mod cli;
 mod interop;
+mod language;
 mod scaleway;
