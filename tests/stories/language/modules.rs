@@ -112,3 +112,14 @@ fn a_stale_download_is_refused() {
         .shows("2.1.0")
         .shows("terraform init");
 }
+
+#[test]
+fn a_resource_with_no_adapter_only_counts_once_it_is_switched_on() {
+    let project = project();
+    let coverage = project.ok("validate --coverage");
+    coverage.shows("3 of 3 blocks").lacks("firewall");
+    project.edit("main.tf", "  zone =", "  firewall = true\n  zone =");
+    let coverage = project.ok("validate --coverage");
+    coverage.shows("module.gke.google_compute_firewall.optional no adapter");
+    project.refuses("apply -auto-approve").shows("--tfstate");
+}

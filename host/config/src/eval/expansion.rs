@@ -128,6 +128,12 @@ impl Evaluator<'_> {
         Ok(expansion)
     }
 
+    /// Whether it surely has no instances, as when a module turns an option off with `count = 0`.
+    pub fn is_switched_off(&self, block: &Block) -> bool {
+        self.expand(block)
+            .is_ok_and(|expansion| expansion == Expansion::default())
+    }
+
     fn frames_of(&self, node: NodeId, deferred: &mut Option<String>) -> Outcome<Vec<Rc<Frame>>> {
         let tree = &self.config.tree;
         let Some((parent, _)) = tree.caller(node) else {

@@ -109,7 +109,8 @@ impl Evaluator<'_> {
 
     /// For a block that stays Terraform's. What the state lacks is unknown.
     pub fn publish_foreign(&self, block: &Block, instances: Vec<ForeignInstance>) {
-        self.published.has_foreign.set(true);
+        let has_foreign = &self.published.has_foreign;
+        has_foreign.set(has_foreign.get() || !instances.is_empty());
         self.revise(block.id, |record| {
             record.standing = Standing::Foreign;
             for instance in instances.into_iter().filter(|_| block.referenced) {

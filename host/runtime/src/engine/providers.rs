@@ -126,11 +126,7 @@ impl Engine<'_> {
             evaluator.publish_foreign(block, terraform.instances_of(&block.address));
             return Ok(());
         }
-        // Modules switch optional resources off with `count = 0`.
-        let switched_off = evaluator
-            .expand(block)
-            .is_ok_and(|expansion| expansion.instances.is_empty() && expansion.deferred.is_none());
-        if switched_off {
+        if evaluator.is_switched_off(block) {
             evaluator.publish_foreign(block, Vec::new());
         } else if block.address.mode == Mode::Data {
             evaluator.publish_unsupported(block, problem);

@@ -53,7 +53,9 @@ impl Engine<'_> {
                 }
             }
             validation.diagnostics.append(problems);
-            if coverage.has_adapter || block.address.mode == Mode::Managed || block.referenced {
+            let matters =
+                coverage.has_adapter || block.address.mode == Mode::Managed || block.referenced;
+            if matters && !evaluator.is_switched_off(block) {
                 validation.coverage.push(coverage);
             }
         }

@@ -90,6 +90,12 @@ resource "google_container_node_pool" "pools" {
   }
 }
 
+resource "google_compute_firewall" "optional" {
+  count   = var.firewall ? 1 : 0
+  name    = "${var.name}-nodes"
+  network = google_container_cluster.primary.network
+}
+
 output "pool_names" {
   value = [for pool in google_container_node_pool.pools : pool.name]
 }

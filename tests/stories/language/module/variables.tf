@@ -27,6 +27,11 @@ variable "node_pools_taints" {
   default = {}
 }
 
+variable "firewall" {
+  type    = bool
+  default = false
+}
+
 variable "resource_labels" {
   type    = map(string)
   default = {}
