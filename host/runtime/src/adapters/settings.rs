@@ -159,13 +159,13 @@ impl Sources<'_> {
             in_block.inspect(|value| learn(redactor, value));
         }
         let outranked = self.manifest.environment_first && variable.is_some();
-        let ignored = self.surroundings.simulated && (secret || self.steers_access(setting));
+        let ignored = || self.surroundings.simulated && (secret || self.steers_access(setting));
         let in_file = || {
             let mut keys = setting.file_keys.iter();
             keys.find_map(|key| earlier.files.get(key, |name| earlier.text(name)))
         };
 
-        let (value, origin) = if let Some(value) = in_block.filter(|_| !outranked && !ignored) {
+        let (value, origin) = if let Some(value) = in_block.filter(|_| !outranked && !ignored()) {
             self.admit_argument(setting, value, secret)?;
             (value.clone(), Origin::Block)
         } else if let Some((name, text)) = variable {
