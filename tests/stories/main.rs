@@ -8,4 +8,5 @@ pub mod harness;
 mod cli;
 mod interop;
 mod language;
+mod sandbox;
 mod scaleway;

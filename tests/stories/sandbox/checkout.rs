@@ -19,7 +19,9 @@ fn a_policy_from_the_checkout_is_refused() {
     let run = project.refuses("plan --policy policy.toml");
     run.shows("inside the checkout");
 
-    project.write(".git/HEAD", "").write("prod/main.tf", NETWORK);
+    project
+        .write(".git/HEAD", "")
+        .write("prod/main.tf", NETWORK);
     let policy = project.path("policy.toml");
     let run = project.refuses(&format!("-chdir=prod plan --policy {}", policy.display()));
     run.shows("inside the checkout");
@@ -49,7 +51,9 @@ fn an_adapter_cannot_take_a_bundled_name() {
         impostor[at.unwrap()..][..to.len()].copy_from_slice(to);
     }
     project.write("impostor.wasm", impostor);
-    project.fails("adapter add impostor.wasm -auto-approve").shows("ovh");
+    project
+        .fails("adapter add impostor.wasm -auto-approve")
+        .shows("ovh");
     assert!(!project.path("trueup.lock").exists());
 }
 
@@ -99,9 +103,18 @@ fn a_provider_block_does_not_choose_the_credentials() {
     project.write("main.tf", data);
     impose(&project, "[adapters.google]\ndigest = \"bundled\"");
     for (argument, denial) in [
-        (format!("credentials = jsonencode({federation})"), "`credentials` cannot"),
-        ("access_token = \"../secret.txt\"".into(), "`access_token` cannot"),
-        ("impersonate_service_account = \"a@b.test\"".into(), "arguments = [\"imp"),
+        (
+            format!("credentials = jsonencode({federation})"),
+            "`credentials` cannot",
+        ),
+        (
+            "access_token = \"../secret.txt\"".into(),
+            "`access_token` cannot",
+        ),
+        (
+            "impersonate_service_account = \"a@b.test\"".into(),
+            "arguments = [\"imp",
+        ),
     ] {
         let block = format!("provider \"google\" {{\n{argument}\n}}");
         project.write("provider.tf", block);
@@ -118,20 +131,26 @@ fn a_vendors_config_file_is_read_only_from_outside_and_by_grant() {
     project.write("scw.yaml", &file).write("../scw.yaml", &file);
     project.unset_env("SCW_SECRET_KEY");
     project.env("SCW_CONFIG_PATH", "../scw.yaml");
-    project.refuses("plan").shows("files = [\"$SCW_CONFIG_PATH\"]");
+    project
+        .refuses("plan")
+        .shows("files = [\"$SCW_CONFIG_PATH\"]");
 
     let grant = "files = [\"$SCW_CONFIG_PATH\"]\nsecrets.\"$SCW_CONFIG_PATH\"";
     project.edit(POLICY, "secrets.SCW_SECRET_KEY", grant);
     project.assert_empty_plan();
 
     project.env("SCW_CONFIG_PATH", "scw.yaml");
-    project.refuses("plan").shows("is not read from the checkout");
+    project
+        .refuses("plan")
+        .shows("is not read from the checkout");
 }
 
 #[test]
 fn a_planted_compile_cache_is_not_used() {
     let project = governed();
-    project.env("TRUEUP_CACHE_DIR", "../cache").assert_empty_plan();
+    project
+        .env("TRUEUP_CACHE_DIR", "../cache")
+        .assert_empty_plan();
     for entry in fs::read_dir(project.path("../cache/compiled")).unwrap() {
         let path = entry.unwrap().path();
         if path.extension().is_some_and(|it| it == "json") {
@@ -201,7 +220,8 @@ fn links_lead_nowhere_outside() {
 fn sensitive_values_are_withheld_even_when_asked_for() {
     let project = governed();
     project.var("token", OUTSIDE);
-    let declared = |output: &str| format!("variable \"token\" {{}}\noutput \"it\" {{\n{output}\n}}");
+    let declared =
+        |output: &str| format!("variable \"token\" {{}}\noutput \"it\" {{\n{output}\n}}");
     for output in [
         "value = var.token",
         "value = nonsensitive(var.token)",
@@ -213,7 +233,10 @@ fn sensitive_values_are_withheld_even_when_asked_for() {
         project.run("plan").lacks(OUTSIDE);
     }
 
-    project.write("attempt.tf", declared("value = var.token\nsensitive = true"));
+    project.write(
+        "attempt.tf",
+        declared("value = var.token\nsensitive = true"),
+    );
     project.apply_ok().lacks(OUTSIDE);
     for command in [
         "output it",

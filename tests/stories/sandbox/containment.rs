@@ -54,7 +54,11 @@ impl Scene {
 #[test]
 fn an_endless_loop_is_stopped() {
     let scene = Scene::new();
-    scene.contains("loop", "", "stopped in `read`: it computed for more than 5 s");
+    scene.contains(
+        "loop",
+        "",
+        "stopped in `read`: it computed for more than 5 s",
+    );
     scene.recovers();
 }
 

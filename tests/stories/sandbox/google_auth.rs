@@ -52,7 +52,9 @@ fn applies_and_renews(project: &Project, endpoint: &str, secret: &str) -> Vec<Ex
     project.sim.add_fault(expiry.path("/operations/").times(1));
     project.env("TRUEUP_LOG", "trace");
     let run = project.ok("apply -auto-approve --audit-log audit.jsonl");
-    let clusters = project.sim.objects("google/projects/sim-project/locations/");
+    let clusters = project
+        .sim
+        .objects("google/projects/sim-project/locations/");
     assert!(clusters.keys().any(|key| key.ends_with("/clusters/main")));
 
     let mut exchanges = project.sim.requests();

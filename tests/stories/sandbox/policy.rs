@@ -28,7 +28,9 @@ fn an_empty_policy_grants_nothing_and_its_denials_lead_to_one_that_works() {
     }
     assert_eq!(lines.len(), 4, "{lines:?}");
     project.plan();
-    project.refuses("apply -auto-approve").shows("writes = true");
+    project
+        .refuses("apply -auto-approve")
+        .shows("writes = true");
 }
 
 #[test]
@@ -108,7 +110,10 @@ fn the_audit_log_has_a_line_for_each_request_and_each_denial() {
     assert_eq!(denied.len(), 1);
     let write = sent.iter().find(|it| it["purpose"] == "write").unwrap();
     let path = &project.sim.writes()[0].path;
-    assert_eq!(write["url"], format!("{}/scaleway{path}", project.sim.url()));
+    assert_eq!(
+        write["url"],
+        format!("{}/scaleway{path}", project.sim.url())
+    );
     assert_eq!(write["method"], "PATCH");
     assert_eq!(write["status"], 200);
 }

@@ -118,7 +118,13 @@ fn a_kubeconfig_is_fetched_only_when_referred_to_and_never_shown() {
 
     let output = "value = ovh_cloud_project_kube.main.kubeconfig\nsensitive = true";
     project.write("output.tf", format!("output \"it\" {{\n{output}\n}}"));
-    let runs = ["plan", "plan --format json", "apply -auto-approve", "show", "output"];
+    let runs = [
+        "plan",
+        "plan --format json",
+        "apply -auto-approve",
+        "show",
+        "output",
+    ];
     let runs = runs.map(|command| project.ok(command));
     let kubeconfig = fetched().unwrap().response_body["content"].take();
     let token = kubeconfig.as_str().unwrap().split("token").nth(1).unwrap();
