@@ -161,6 +161,11 @@ fn connection() -> Vec<Setting> {
         )
         .into_setting(&["GOOGLE_IAM_CREDENTIALS_CUSTOM_ENDPOINT"]),
         string(
+            "sts_custom_endpoint",
+            "The token exchange's URL, with its version, for `external_credentials`.",
+        )
+        .into_setting(&["GOOGLE_STS_CUSTOM_ENDPOINT"]),
+        string(
             "universe_domain",
             "For another domain, set the three endpoints instead.",
         )

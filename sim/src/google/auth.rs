@@ -29,7 +29,9 @@ fn refusal(error: &str, description: &str) -> Reply {
 }
 
 fn parameter(request: &Request, name: &str) -> std::result::Result<String, Reply> {
-    let value = request.form(name).filter(|value| !value.is_empty());
+    // Google's own Rust library sends JSON where the standard has a form.
+    let in_json = || Some(request.json().ok()?.text(name).to_owned());
+    let value = (request.form(name).or_else(in_json)).filter(|value| !value.is_empty());
     value.ok_or_else(|| {
         refusal(
             "invalid_request",

@@ -89,7 +89,7 @@ variables = [
 ]
 "#,
     );
-    project.unset_env("GOOGLE_STS_CUSTOM_ENDPOINT").apply_ok();
+    project.apply_ok();
     project.edit("main.tf", "\"none\"", "\"static\"");
     project.refuses("apply -auto-approve").shows("roll_nodes");
 }

@@ -94,6 +94,19 @@ async fn inline_federation_impersonates_and_may_impersonate_again() {
 }
 
 #[tokio::test]
+async fn a_revoked_login_is_reported_once_in_googles_words() {
+    let (api, tokens) = (Server::start().await, Server::start().await);
+    tokens.then((
+        http::StatusCode::BAD_REQUEST,
+        "old-refresh-token is revoked",
+    ));
+    let block = json!({"credentials": user(&tokens, "old-refresh-token").to_string()});
+    let gateway = Machine::new().connect(&google(&api), block).unwrap();
+    let error = get(&gateway).await.unwrap_err().to_string();
+    assert_eq!(error.matches("[redacted] is revoked").count(), 1, "{error}");
+}
+
+#[tokio::test]
 async fn bad_credentials_are_named_and_not_quoted() {
     let api = Server::start().await;
     for (credentials, expected) in [

@@ -18,7 +18,7 @@ use tokio::sync::OnceCell;
 use url::Url;
 
 use crate::adapters::AdapterError;
-use crate::gateway::link::causes;
+use crate::gateway::link::{causes, chain};
 use crate::gateway::{Link, Purpose};
 
 const TIMEOUT: Duration = Duration::from_secs(60);
@@ -129,7 +129,10 @@ pub(super) async fn sign(link: &Link, key: &Json, content: &str) -> Result<Bytes
     (signer.sign(content.to_owned()).await).map_err(|error| failure(link, &error))
 }
 
+/// The library wraps its errors in layers that each repeat the one beneath.
 fn failure(link: &Link, error: &(dyn Error + 'static)) -> AdapterError {
+    let layers = chain(error).filter(|layer| layer.is::<CredentialsError>());
+    let error = layers.last().unwrap_or(error);
     AdapterError::Credentials(link.redactor().printable(&causes(error)))
 }
 
