@@ -47,6 +47,10 @@ pub struct Field {
 
     #[serde(skip_serializing_if = "is_default")]
     pub effect: ChangeEffect,
+    /// For a field that replaces: an edit to it alone is refused until the user asks for the
+    /// replacement. It suits one whose edit does no harm with the vendor's Terraform provider.
+    #[serde(skip_serializing_if = "is_default")]
+    pub fixed: bool,
     /// Ignored for a field that replaces, which is always released.
     #[serde(skip_serializing_if = "is_default")]
     pub on_removal: OnRemoval,

@@ -247,6 +247,10 @@ impl<'a> Differ<'a> {
         {
             return;
         }
+        if field.fixed && after.as_ref().is_some_and(Value::is_known) {
+            let refusal = remark(&path, "cannot be changed once the object exists");
+            return self.diff.refusals.push(refusal);
+        }
         let emptied = after
             .as_ref()
             .is_none_or(|after| after.is_zero() && !field.switch);

@@ -72,7 +72,7 @@ impl Planner<'_> {
                         refusal.path.as_deref().unwrap_or_default(),
                         &refusal.message,
                     )
-                    .help("put the version back, or ask for a new object with -replace")
+                    .help("put the value back, or ask for a new object with -replace")
             });
             return Err(Diagnostics(refusals.collect()));
         }
