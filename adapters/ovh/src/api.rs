@@ -4,8 +4,8 @@
 
 use trueup_adapter_sdk::row::string;
 use trueup_adapter_sdk::{
-    Context, Error, Exchange, Health, Json, Method, Outcome, Refusal, Request, Response, Result,
-    Row, Value, segment,
+    Context, Document, Error, Exchange, Health, Json, Method, Outcome, Refusal, Request, Response,
+    Result, Row, Value, segment,
 };
 
 pub(crate) const SERVICE: &str = "api";
@@ -37,8 +37,22 @@ pub(crate) fn cluster_row() -> Row {
         .in_path()
 }
 
+/// Gives a value that names no project the environment's.
+pub(crate) fn add_project(cx: &Context, document: &mut Document) -> Result<()> {
+    if document.is_known("service_name")
+        && document.value.text("service_name").is_none()
+        && let Some(project) = cx.setting("service_name")
+    {
+        document.value.put("service_name", project);
+    }
+    Ok(())
+}
+
 fn part(value: &Value, field: &str) -> Result<String> {
-    let missing = || Error::invalid(field, format!("{field} must not be empty"));
+    let missing = || match field {
+        "service_name" => Error::invalid(field, "set service_name, or OVH_CLOUD_PROJECT_SERVICE"),
+        _ => Error::invalid(field, format!("{field} must not be empty")),
+    };
     value.text(field).map(segment).ok_or_else(missing)
 }
 

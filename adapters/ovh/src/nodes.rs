@@ -38,6 +38,9 @@ fn table() -> Table {
 }
 
 fn read(cx: &Context, arguments: &Value) -> Result<Value> {
+    let mut document = arguments.clone().into();
+    api::add_project(cx, &mut document)?;
+    let arguments = &document.value;
     let missing = || {
         Error::invalid(
             "name",

@@ -3,8 +3,8 @@
 use trueup_adapter_sdk::manifest::{ResourceSchema, Singleton, Timeouts};
 use trueup_adapter_sdk::row::{string, string_set};
 use trueup_adapter_sdk::{
-    Call, Change, Context, Health, IdSource, Json, Lock, Method, Object, Progress, ReadOptions,
-    Reading, Resource, Result, Step, Table, Value, Verdict, cidr, json,
+    Call, Change, Context, Document, Health, IdSource, Json, Lock, Method, Object, Progress,
+    ReadOptions, Reading, Resource, Result, Step, Table, Value, Verdict, cidr, json,
 };
 
 use crate::{api, cluster, waiting};
@@ -110,6 +110,10 @@ impl Resource for IpRestrictions {
 
     fn parse_id(&self, _: &Context, source: &IdSource) -> Result<String> {
         source.joined(&["service_name", "kube_id"])
+    }
+
+    fn normalize(&self, cx: &Context, document: &mut Document) -> Result<()> {
+        api::add_project(cx, document)
     }
 
     fn check(&self, _: &Context, change: &Change) -> Result<Verdict> {

@@ -15,11 +15,6 @@ pub(super) fn check(cx: &Context, change: &Change) -> Result<Verdict> {
         Change::Update(update) => {
             settings(&update.desired, &mut verdict);
             network(&update.desired, &update.planned, &mut verdict);
-            // Elsewhere this edit fails and does no harm, so it must not cost a cluster here.
-            if update.touches("plan") {
-                let message = "OVHcloud cannot change a cluster's plan; destroy the cluster first";
-                verdict.refuse("plan", message);
-            }
             if update.touches("version") && update.desired.is_known("version") {
                 upgrade_path(update, &mut verdict);
                 if let Some(pools) = pools(cx, &update.live.id)? {

@@ -46,8 +46,8 @@ fn settings() -> Vec<Row> {
             .samples("1.32", "1.33"),
         string("update_policy", "When OVHcloud applies security updates.")
             .computed().unset_if("").one_of(&["ALWAYS_UPDATE", "MINIMAL_DOWNTIME", "NEVER_UPDATE"]).via(&POLICY),
-        string("plan", "The service plan. It cannot be changed.")
-            .computed().unset_if("").one_of(&["free", "standard"]).replaces(),
+        string("plan", "The service plan. Only `-replace` changes it.")
+            .computed().unset_if("").one_of(&["free", "standard"]).replaces().with(|field| field.fixed = true),
         string("kube_proxy_mode", "How kube-proxy routes services.")
             .computed().unset_if("").one_of(&["iptables", "ipvs"]).replaces(),
     ]
@@ -88,11 +88,12 @@ fn network() -> Vec<Row> {
         .replaces(),
         string(
             "nodes_subnet_id",
-            "The nodes' subnet; by default the network's first. It cannot be changed.",
+            "The nodes' subnet; by default the network's first. Only `-replace` changes it.",
         )
         .computed()
         .unset_if("")
-        .replaces(),
+        .replaces()
+        .with(|field| field.fixed = true),
         string("load_balancers_subnet_id", "The load balancers' subnet.")
             .unset_if("")
             .clears()

@@ -1,7 +1,7 @@
 use trueup_adapter_sdk::manifest::{Naming, ResourceSchema, Timeouts};
 use trueup_adapter_sdk::{
-    Call, Change, Context, Effect, IdSource, Json, Lock, Method, Object, Progress, ReadOptions,
-    Reading, Resource, Result, Step, Table, Target, Value, Verdict, segment,
+    Call, Change, Context, Document, Effect, IdSource, Json, Lock, Method, Object, Progress,
+    ReadOptions, Reading, Resource, Result, Step, Table, Target, Value, Verdict, segment,
 };
 
 use super::{check, fields, kubeconfig, upgrade};
@@ -90,6 +90,10 @@ impl Resource for Cluster {
 
     fn parse_id(&self, _: &Context, source: &IdSource) -> Result<String> {
         source.joined(&["service_name", "id"])
+    }
+
+    fn normalize(&self, cx: &Context, document: &mut Document) -> Result<()> {
+        api::add_project(cx, document)
     }
 
     fn check(&self, cx: &Context, change: &Change) -> Result<Verdict> {

@@ -1,8 +1,8 @@
 use trueup_adapter_sdk::manifest::{Naming, Pool, ResourceSchema, Timeouts};
 use trueup_adapter_sdk::{
-    Call, Change, ClusterAccess, Context, Effect, Health, IdSource, Json, Lock, Method, NodeGroup,
-    Object, Progress, ReadOptions, Reading, Resource, Result, Step, Table, Target, Value, Verdict,
-    json, segment,
+    Call, Change, ClusterAccess, Context, Document, Effect, Health, IdSource, Json, Lock, Method,
+    NodeGroup, Object, Progress, ReadOptions, Reading, Resource, Result, Step, Table, Target,
+    Value, Verdict, json, segment,
 };
 
 use super::{check, fields};
@@ -118,6 +118,10 @@ impl Resource for NodePool {
 
     fn parse_id(&self, _: &Context, source: &IdSource) -> Result<String> {
         source.joined(&["service_name", "kube_id", "id"])
+    }
+
+    fn normalize(&self, cx: &Context, document: &mut Document) -> Result<()> {
+        api::add_project(cx, document)
     }
 
     fn check(&self, cx: &Context, change: &Change) -> Result<Verdict> {
