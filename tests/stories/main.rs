@@ -6,7 +6,10 @@ pub mod harness;
 
 // One line for each subject.
 mod cli;
+mod four_clouds;
 mod interop;
+mod ionos;
 mod language;
+mod ovh;
 mod sandbox;
 mod scaleway;

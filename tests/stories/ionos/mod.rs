@@ -1,0 +1,9 @@
+//! IONOS Cloud.
+
+mod access;
+mod addresses_report;
+mod clusters;
+mod fixture;
+mod imports;
+mod network;
+mod pools;

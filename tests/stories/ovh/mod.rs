@@ -1,0 +1,9 @@
+//! OVHcloud.
+
+mod access;
+mod clusters;
+mod fixture;
+mod imports;
+mod labels_report;
+mod pools;
+mod trouble;
