@@ -21,16 +21,18 @@ pub(crate) fn parse(file: &Arc<SourceFile>) -> Result<Body, Diagnostic> {
                 .lines()
                 .nth(location.line() - 1)
                 .unwrap_or_default();
+            let rest = file.text.get(location.span.start..).unwrap_or_default();
             Err(Diagnostic {
-                help: likely_cause(line).map(str::to_owned).or(error.help),
+                help: likely_cause(line, rest).map(str::to_owned).or(error.help),
                 ..Diagnostic::error(format!("syntax error: {}", error.message)).at(location)
             })
         }
     }
 }
 
-/// Causes that are hard to see in an editor, or that the parser's message does not name.
-fn likely_cause(line: &str) -> Option<&'static str> {
+/// Causes that are hard to see in an editor, or that the parser's message does not name. `rest` is
+/// the file from where the parser gave up.
+fn likely_cause(line: &str, rest: &str) -> Option<&'static str> {
     if ["<<<<<<<", "=======", ">>>>>>>"]
         .iter()
         .any(|mark| line.starts_with(mark))
@@ -44,6 +46,16 @@ fn likely_cause(line: &str) -> Option<&'static str> {
         Some("this line has an invisible character, such as a zero-width space; delete it")
     } else if line.contains('\'') && !line.contains('"') {
         Some("strings take double quotes")
+    } else if line.contains("<<") && line.ends_with([' ', '\t']) {
+        Some("delete the spaces after the heredoc's opening word")
+    } else if line.replace("\\\"", "").matches('"').count() % 2 == 1 {
+        Some("a string on this line has no closing quote")
+    } else if rest.trim().is_empty() {
+        Some("the file ends before a bracket, string or heredoc is closed")
+    } else if rest.starts_with([',', ';']) {
+        Some("put each argument on a line of its own, with nothing after it")
+    } else if line.contains('\\') {
+        Some("in a string, write each backslash twice")
     } else {
         None
     }

@@ -38,7 +38,17 @@ fn what_cannot_be_read_is_named() {
         "main.tf:2: main.tf is not UTF-8 text (save it as UTF-8)"
     );
     assert!(refusal("locals {\n\u{a0}a = 1\n}".as_bytes()).contains("non-breaking"));
-    assert!(refusal(b"<<<<<<< HEAD\n").contains("merge conflict"));
+    for (text, cause) in [
+        ("<<<<<<< HEAD\n", "merge conflict"),
+        ("locals {\na = <<END \nEND\n}\n", "delete the spaces"),
+        ("locals {\na = \"b\n}\n", "no closing quote"),
+        ("locals {\na = 1\n", "the file ends"),
+        ("locals {\na = 1,\nb = 2\n}\n", "a line of its own"),
+        ("locals {\na = \"C:\\keys\"\n}\n", "backslash"),
+    ] {
+        let found = refusal(text.as_bytes());
+        assert!(found.contains(cause), "{found}");
+    }
     assert!(refusal(&vec![b' '; (16 << 20) + 1]).contains("limit of 16 MiB"));
     for (open, close) in [
         ("[", "]"),
