@@ -7,6 +7,7 @@ pub mod harness;
 // One line for each subject.
 mod cli;
 mod four_clouds;
+mod google;
 mod interop;
 mod ionos;
 mod language;

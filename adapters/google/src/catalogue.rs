@@ -4,6 +4,7 @@ use trueup_adapter_sdk::{Context, Error, Json, Request, Response, Result, Value,
 
 use crate::ids::Location;
 use crate::provider::COMPUTE;
+use crate::versions::texts;
 
 /// The request for the page after this one of a Compute list.
 pub(crate) fn next_page(
@@ -29,46 +30,76 @@ pub(crate) fn zones(cx: &Context, project: &str, region: &str) -> Result<Vec<Val
     Ok(zones)
 }
 
-/// Why nodes of this type cannot be had in `node_zones` or, with none given, in the location.
+/// Why nodes of this type cannot be had in `node_zones`; with none given, in the location; and with
+/// that unknown too, anywhere.
 pub(crate) fn machine_type_objection(
     cx: &Context,
-    location: Location,
+    project: &str,
+    location: Option<Location>,
     node_zones: &[Value],
     machine_type: &str,
 ) -> Result<Option<String>> {
+    let missing = |place: &str| format!("there is no machine type {machine_type:?} in {place}");
+    let mut zones = texts(node_zones);
+    zones.extend(
+        location
+            .filter(|one| one.is_zone() && zones.is_empty())
+            .map(|one| one.name),
+    );
     if machine_type.contains("custom-") {
         return Ok(None);
     }
-    // Without its zones, all that is certain about a regional pool is that some zone must do.
-    let any_will_do = node_zones.is_empty() && !location.is_zone();
-    let zones = match node_zones {
-        [] if any_will_do => (zones(cx, location.project, location.name)?.iter())
-            .map(|zone| zone["name"].clone())
-            .collect(),
-        [] => vec![location.name.into()],
-        given => given.to_vec(),
-    };
-    let zones = crate::versions::texts(&zones);
+    if zones.is_empty() {
+        let region = location.map(|location| location.name);
+        let is_offered = is_offered_somewhere(cx, project, region, machine_type)?;
+        return Ok((!is_offered).then(|| missing(region.unwrap_or("any zone"))));
+    }
     let request = |zone: &&str| {
-        let (zone, machine_type) = (segment(zone), segment(machine_type));
-        let project = location.project;
+        let (zone, name) = (segment(zone), segment(machine_type));
         Request::get(
             COMPUTE,
-            format!("projects/{project}/zones/{zone}/machineTypes/{machine_type}"),
+            format!("projects/{project}/zones/{zone}/machineTypes/{name}"),
         )
     };
+    let requests: Vec<_> = zones.iter().map(request).collect();
     let mut lacking = Vec::new();
-    for zone in &zones {
-        match cx.get(&request(zone))? {
-            Some(_) if any_will_do => return Ok(None),
-            Some(_) => {}
-            None => lacking.push(*zone),
+    for (zone, reply) in zones.into_iter().zip(cx.get_all(&requests)) {
+        lacking.extend(reply?.is_none().then_some(zone));
+    }
+    Ok((!lacking.is_empty()).then(|| missing(&lacking.join(", "))))
+}
+
+fn is_offered_somewhere(
+    cx: &Context,
+    project: &str,
+    region: Option<&str>,
+    machine_type: &str,
+) -> Result<bool> {
+    // The filter is a regular expression, in which only these stand for themselves.
+    if !machine_type
+        .bytes()
+        .all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+    {
+        return Ok(false);
+    }
+    let scope = region.map_or("zones/".into(), |region| format!("zones/{region}-"));
+    let mut request = Request::get(
+        COMPUTE,
+        format!("projects/{project}/aggregated/machineTypes"),
+    )
+    .query("filter", format!("name eq {machine_type}"))
+    .query("fields", "items/*/machineTypes/name,nextPageToken");
+    loop {
+        let page = cx.require(&request)?;
+        let mut zones = page["items"].as_object().into_iter().flatten();
+        if zones.any(|(zone, found)| {
+            zone.starts_with(&scope) && !found.items("machineTypes").is_empty()
+        }) {
+            return Ok(true);
+        }
+        match page.text("nextPageToken") {
+            Some(token) => request = request.query("pageToken", token),
+            None => return Ok(false),
         }
     }
-    Ok((!lacking.is_empty()).then(|| {
-        format!(
-            "there is no machine type {machine_type:?} in {}",
-            lacking.join(", ")
-        )
-    }))
 }

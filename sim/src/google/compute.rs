@@ -39,6 +39,23 @@ pub(super) fn read(
         }
         ["zones", name] => catalogue::check_zones(region_of(name), &[name.to_string()])
             .map(|()| zone(project, name)),
+        ["aggregated", "machineTypes"] => {
+            // The catalogue is a pattern, so it can be asked about a name but not listed.
+            let name = filter.name_prefix();
+            require(
+                !name.is_empty(),
+                "The simulator lists machine types only by name.",
+            )?;
+            let found = match catalogue::is_machine_type(name) {
+                true => json!({ "machineTypes": [{ "name": name }] }),
+                false => json!({ "warning": { "code": "NO_RESULTS_ON_PAGE" } }),
+            };
+            let zones = REGIONS.iter().flat_map(|region| catalogue::zones(region));
+            let items: Value = zones
+                .map(|zone| (format!("zones/{zone}"), found.clone()))
+                .collect();
+            Ok(json!({ "kind": "compute#machineTypeAggregatedList", "items": items }))
+        }
         ["zones", zone, "machineTypes", name] => {
             catalogue::check_zones(region_of(zone), &[zone.to_string()])?;
             let path = format!("projects/{project}/zones/{zone}/machineTypes/{name}");

@@ -1,12 +1,14 @@
 //! What GKE would refuse about a pool, said at plan time.
 
-use trueup_adapter_sdk::{Change, Context, Document, Error, Json, Result, Value, Verdict};
+use trueup_adapter_sdk::{Change, Context, Document, Error, Json, Remark, Result, Value, Verdict};
 
 use crate::catalogue::machine_type_objection;
-use crate::ids::{ClusterId, Location};
+use crate::ids::{ClusterId, Location, project};
 use crate::versions::{ServerConfig, objection, texts};
 
 pub(super) const LONGEST_NAME: usize = 40;
+const MACHINE_TYPE: &str = "node_config.machine_type";
+const IMAGE_TYPE: &str = "node_config.image_type";
 
 pub(super) fn check(cx: &Context, change: &Change) -> Result<Verdict> {
     let mut verdict = Verdict::pass();
@@ -59,46 +61,44 @@ pub(crate) fn check_settings(
     check_node_config(value, verdict);
 
     let changed = |path| value.text(path).filter(|_| changes(path));
-    let (machine_type, image_type) = (
-        changed("node_config.machine_type"),
-        changed("node_config.image_type"),
-    );
-    // A pool whose cluster is not known yet is likely to be in the provider's location. What is
-    // missing there may still be found in the pool's own, but it is more likely a slip.
-    let is_certain = location.is_some();
-    let Some(location) = location.or_else(|| Location::of(cx, value).ok()) else {
-        return Ok(());
-    };
-    let mut object = |path: &str, message: Option<String>| match message {
-        Some(message) if is_certain => verdict.refuse(path, message),
-        Some(message) => verdict.warn(path, message),
-        None => {}
-    };
-    if let Some(machine_type) = machine_type {
-        let zones = value.items("node_locations");
-        match machine_type_objection(cx, location, zones, machine_type) {
+    let project = (location.map(|location| location.project)).or_else(|| project(cx, value).ok());
+    if let (Some(project), Some(name)) = (project, changed(MACHINE_TYPE)) {
+        match machine_type_objection(cx, project, location, value.items("node_locations"), name) {
+            Ok(None) => {}
+            Ok(Some(message)) => verdict.refuse(MACHINE_TYPE, message),
             // Managing pools takes no right to read the catalogue.
-            Err(Error::Vendor(refusal)) if refusal.status == Some(403) => {}
-            found => object("node_config.machine_type", found?),
+            Err(Error::Vendor(refusal)) if refusal.status == Some(403) => {
+                verdict.warn(
+                    MACHINE_TYPE,
+                    format!("the machine type could not be checked: {}", refusal.message),
+                );
+            }
+            Err(error) => return Err(error),
         }
     }
-    if changed("version").is_some() || image_type.is_some() {
-        let offer = ServerConfig::fetch(cx, location)?;
-        let version = changed("version");
-        object(
-            "version",
-            version.and_then(|version| objection(version, &offer.for_nodes())),
-        );
-        let images = texts(offer.0.items("validImageTypes"));
-        let unknown =
-            image_type.filter(|ours| !images.iter().any(|one| one.eq_ignore_ascii_case(ours)));
-        let message = |image| {
-            format!(
-                "there is no image type {image:?}; there are {}",
-                images.join(", ")
-            )
+
+    let (version, image_type) = (changed("version"), changed(IMAGE_TYPE));
+    // A pool whose cluster is not known yet is likely to be in the provider's location. What is
+    // missing there may still be offered in its own, so that is only a warning until it is known.
+    let likely = location.or_else(|| Location::of(cx, value).ok());
+    if let (Some(likely), Some(_)) = (likely, version.or(image_type)) {
+        let offer = ServerConfig::fetch(cx, likely)?;
+        let remarks = match location {
+            Some(_) => &mut verdict.errors,
+            None => &mut verdict.warnings,
         };
-        object("node_config.image_type", unknown.map(message));
+        let message = version.and_then(|version| objection(version, &offer.for_nodes()));
+        remarks.extend(message.map(|message| Remark::new("version", message)));
+        let images = texts(offer.0.items("validImageTypes"));
+        if let Some(ours) = image_type
+            && !images.iter().any(|one| one.eq_ignore_ascii_case(ours))
+        {
+            let message = format!(
+                "there is no image type {ours:?}; there are {}",
+                images.join(", ")
+            );
+            remarks.push(Remark::new(IMAGE_TYPE, message));
+        }
     }
     Ok(())
 }

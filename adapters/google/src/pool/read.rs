@@ -20,10 +20,11 @@ pub(super) fn read(cx: &Context, ids: &[String], options: &ReadOptions) -> Resul
         .iter()
         .map(|id| PoolId::parse(id))
         .collect::<Result<_>>()?;
+    let by_cluster = ids.len() > FEW;
     let mut requests = Vec::new();
     let mut served = Vec::new();
     for (cluster, positions) in group_by(&ids, |id| id.cluster) {
-        if ids.len() > FEW && positions.len() > 1 {
+        if by_cluster {
             requests.push(cluster.get());
             served.push(positions);
         } else {
@@ -35,7 +36,7 @@ pub(super) fn read(cx: &Context, ids: &[String], options: &ReadOptions) -> Resul
     let table = table();
     let mut readings: Vec<Reading> = vec![Ok(None); ids.len()];
     for ((request, positions), reply) in requests.iter().zip(served).zip(cx.fetch_all(&requests)) {
-        let pools = reply.and_then(|reply| pools_in(cx, request, &reply, positions.len() > 1));
+        let pools = reply.and_then(|reply| pools_in(cx, request, &reply, by_cluster));
         for index in positions {
             let id = ids[index];
             readings[index] = match &pools {

@@ -1,0 +1,67 @@
+//! Taking over what exists.
+
+use super::fixtures::*;
+
+const POOL: &str = r#"node_count = 2
+network_config {
+  create_pod_range    = true
+  pod_ipv4_cidr_block = "/16"
+}
+node_config {
+  machine_type = "e2-standard-2"
+  image_type   = "cos_containerd"
+  oauth_scopes = ["storage-ro"]
+  metadata     = { owner = "me" }
+  tags         = ["b", "a"]
+}"#;
+
+fn files() -> String {
+    let settings = "initial_node_count = 1\nremove_default_node_pool = true\nmin_master_version = \"1.32\"\nnetwork = \"default\"";
+    cluster(settings) + &pool("web", POOL)
+}
+
+#[test]
+fn an_import_by_a_short_id_plans_nothing() {
+    let project = applied(&files()).neighbour();
+    project.write("main.tf", files());
+    project
+        .ok("import google_container_cluster.main us-central1-a/main")
+        .wrote_nothing();
+    project
+        .ok("import google_container_node_pool.web sim-project/us-central1-a/main/web")
+        .wrote_nothing();
+    project.assert_empty_plan();
+}
+
+#[test]
+fn import_blocks_take_a_cluster_with_its_default_pool_and_explain_what_differs() {
+    let files = cluster("initial_node_count = 1\nnode_config {\n labels = { a = \"1\" }\n}");
+    let project = applied(&files).neighbour();
+    let import = "import {\n to = google_container_cluster.main\n id = \"projects/sim-project/locations/us-central1-a/clusters/main\"\n}\n";
+    project.write("main.tf", files.replace("\"1\"", "\"2\"") + import);
+    project
+        .plan()
+        .shows("node_config.labels")
+        .shows("0 to replace");
+    assert_eq!(
+        writes(&converge(&project)),
+        ["PUT /main/nodePools/default-pool"]
+    );
+}
+
+#[test]
+fn a_name_that_is_taken_grants_no_ownership() {
+    let project = applied(&files()).neighbour();
+    project
+        .write("main.tf", files())
+        .refuses("apply -auto-approve")
+        .shows("import");
+}
+
+#[test]
+fn a_bad_id_lists_the_forms() {
+    let project = crate::harness::Project::new(&files());
+    project
+        .refuses("import google_container_node_pool.web web")
+        .shows("PROJECT/LOCATION/CLUSTER/POOL");
+}
