@@ -92,6 +92,10 @@ impl Project {
     pub(crate) fn load_options(&self) -> LoadOptions {
         let data_folder = self.variable("TF_DATA_DIR");
         let modules = data_folder.map(|folder| self.root.join(folder).join("modules"));
+        // That folder may be read, so a link in the checkout must not get to choose it.
+        let planted =
+            |folder: &PathBuf| (self.policy.iter()).any(|p| p.checkout().controls(folder));
+        let modules = modules.filter(|folder| !planted(folder));
         LoadOptions {
             root: self.root.join("."),
             workspace: self.workspace.clone(),

@@ -82,10 +82,9 @@ fn secrets_are_not_saved_and_must_be_given_again() {
           password  = var.phrase
         }"#,
     );
-    let environment = project.sim.environment().into_iter();
+    let mut environment = project.sim.environment().into_iter();
     let (_, key) = environment
-        .filter(|(name, _)| name == "SCW_SECRET_KEY")
-        .last()
+        .find(|(name, _)| name == "SCW_SECRET_KEY")
         .unwrap();
     project
         .var("access", &key)
