@@ -78,7 +78,7 @@ fn nodes_that_changed_unasked_are_let_in() {
 }
 
 #[test]
-fn a_failed_resize_leaves_the_rules_alone_and_fails_the_apply() {
+fn a_failed_resize_leaves_the_rules_alone_and_can_be_undone() {
     let project = example();
     let before = texts(&rules(&project, "instances"), "ip");
     project.sim.add_fault(FaultKind::FailOperation);
@@ -88,6 +88,12 @@ fn a_failed_resize_leaves_the_rules_alone_and_fails_the_apply() {
         .shows("out of stock");
     assert_eq!(stored(&project, "pools")["status"], "warning");
     assert_eq!(texts(&rules(&project, "instances"), "ip"), before);
+
+    // The node that never came has no address, which must not stop a plan or the way back.
+    project.sim.clear_faults();
+    project.ok("plan").shows("out of stock");
+    project.var("pool_size", 1).apply_ok();
+    assert_one_rule_per_node(&project, 1);
 }
 
 #[test]

@@ -30,6 +30,9 @@ pub(super) fn read(cx: &Context, ids: &[String], options: &ReadOptions) -> Vec<R
     let table = table();
     let object = |id: &String, raw: Value| {
         let mut value = table.decode(&raw);
+        if let Some(Value::Array(nodes)) = value.get_mut("nodes") {
+            nodes.retain(has_server);
+        }
         value.put("id", ids::of(&raw));
         value.put("cluster_id", cluster_of(id));
         value.put("region", raw["region"].clone());
@@ -45,6 +48,12 @@ pub(super) fn read(cx: &Context, ids: &[String], options: &ReadOptions) -> Vec<R
     (ids.iter().zip(found))
         .map(|(id, raw)| Ok(raw?.map(|raw| object(id, raw))))
         .collect()
+}
+
+/// A node that is only ordered has no address, and a rule built from it would fail the whole plan.
+fn has_server(node: &Value) -> bool {
+    !matches!(node.text("status"), Some("creating" | "creation_error"))
+        || node.text("public_ip").is_some()
 }
 
 /// Gives each of one cluster's pools a member `nodes`.

@@ -195,7 +195,7 @@ fn nodes() -> Row {
     ];
     objects(
         "nodes",
-        "The pool's nodes, oldest first.",
+        "The pool's nodes, oldest first, without those that have no server yet.",
         [
             string("id", "The node's UUID."),
             string("name", "Its name in Kubernetes."),

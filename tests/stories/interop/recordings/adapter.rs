@@ -202,11 +202,9 @@ fn every_recorded_object_is_read_with_the_health_of_its_status() {
                 "{place}"
             );
             let nodes = object.value.items("nodes");
-            assert_eq!(
-                column(nodes, "public_ip"),
-                column(object.raw.items("nodes"), "public_ip_v4"),
-                "{place}"
-            );
+            let mut addresses = column(object.raw.items("nodes"), "public_ip_v4");
+            addresses.retain(|address| address != "");
+            assert_eq!(column(nodes, "public_ip"), addresses, "{place}");
             match real.text("status") {
                 Some(status) if TRANSIENT.contains(&status) => {
                     assert_eq!(object.health, Health::Settling(status.into()), "{place}");
