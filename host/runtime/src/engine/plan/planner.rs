@@ -309,6 +309,24 @@ impl<'e> Planner<'e> {
     }
 }
 
+/// The address of an object whose block has traded an alias of its type for the type's own name.
+fn respelled(
+    engine: &Engine<'_>,
+    state: &State,
+    old: &ObjectAddr,
+    held: &BTreeSet<ObjectAddr>,
+) -> Option<trueup_core::InstanceAddr> {
+    let record = state.objects.get(old).filter(|_| old.child.is_none())?;
+    if record.type_name == old.instance.type_name || engine.config.forgets(&old.instance) {
+        return None;
+    }
+    let mut new = old.clone();
+    new.instance.type_name.clone_from(&record.type_name);
+    let is_declared =
+        |address: &ObjectAddr| engine.config.block(&address.instance.block()).is_some();
+    (!is_declared(old) && is_declared(&new) && !held.contains(&new)).then_some(new.instance)
+}
+
 /// Follows the `moved` blocks, and returns where each moved object came from.
 fn make_moves(
     engine: &Engine<'_>,
@@ -324,7 +342,8 @@ fn make_moves(
         .collect();
     let mut moved_from = HashMap::new();
     for old in &held {
-        let Some(instance) = engine.config.moved(&old.instance) else {
+        let moved = engine.config.moved(&old.instance);
+        let Some(instance) = moved.or_else(|| respelled(engine, state, old, &held)) else {
             continue;
         };
         let new = ObjectAddr {
