@@ -56,4 +56,65 @@ GAPS = [
         r"request type autoscaler_config\.scale_down_utilization_threshold",
         "The spec shows protobuf's wrapper for a float as an object; in JSON it is the number.",
     ),
+    Gap(
+        "ovh",
+        r"POST /auth/oauth2/token",
+        r"no operation",
+        "The token endpoint is on another host, and in no schema.",
+    ),
+    Gap(
+        "ovh",
+        r"POST .*/kube",
+        r"request enum version",
+        "The schema lists only the versions on offer when it was published; the stories use older.",
+    ),
+    Gap(
+        "ovh",
+        r".*/kube(/\{kubeId\}(/customization)?)?",
+        r"(request|reply) unknown (customization\.)?cilium\.clusterId",
+        "OVHcloud's provider sends it, and the schema predates it.",
+    ),
+    Gap(
+        "ionos",
+        r".*",
+        r"reply type (.*\.)?type",
+        "The spec calls `type` an object, and lists strings as its values.",
+    ),
+    Gap(
+        "ionos",
+        r".*/(datacenters|nodepools).*",
+        r"(request|reply) unknown (items\.)?(properties\.)?(serverType|taints|ipv[46]CidrBlock)",
+        "These are newer than the spec, which dates from February 2023.",
+    ),
+    Gap(
+        "ionos",
+        r".*/nodepools.*",
+        r"(request|reply) (required (items\.)?properties\.cpuFamily"
+        r"|enum (items\.)?properties\.storageType)",
+        "Since then the CPU family has become optional, and there are more storage types.",
+    ),
+    Gap(
+        "ionos",
+        r"PUT .*/nodepools/\{nodepoolId\}",
+        r"request required properties\.autoScaling\.(min|max)NodeCount",
+        "An empty object turns the autoscaler off; the API refuses bounds of 0.",
+    ),
+    Gap(
+        "ionos",
+        r"PATCH .*/(ipblocks/\{ipblockId\}|datacenters/\{datacenterId\})",
+        r"request required (location|size)",
+        "The spec uses the create model here too, and an update may not hold these.",
+    ),
+    Gap(
+        "ionos",
+        r"GET .*",
+        r"reply required items\.properties",
+        "At depth 0 a list holds only links, which the spec's models do not allow for.",
+    ),
+    Gap(
+        "ionos",
+        r".*/k8s(/\{k8sClusterId\})?",
+        r"reply null (items\.)?properties\.apiSubnetAllowList",
+        "An unset list reads as absent or as null.",
+    ),
 ]
