@@ -14,3 +14,4 @@ mod language;
 mod ovh;
 mod sandbox;
 mod scaleway;
+mod survival;

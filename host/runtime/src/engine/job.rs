@@ -211,7 +211,7 @@ impl<'e> Job<'e> {
         goal: impl Fn(Option<&Observed>) -> bool,
     ) -> Result<Option<Observed>, Diagnostic> {
         let since = Instant::now();
-        let mut resting_since = None;
+        let mut patience = Patience::new(window);
         loop {
             let object = self.read(id).await?;
             if let Some(Observed {
@@ -219,10 +219,10 @@ impl<'e> Job<'e> {
                 ..
             }) = &object
             {
-                resting_since = None;
+                patience = Patience::new(window);
                 self.step(format_args!("waiting while it is {status}"));
             } else if goal(object.as_ref())
-                || resting_since.get_or_insert_with(Instant::now).elapsed() >= window
+                || patience.is_spent()
                 || Instant::now() >= self.deadline.get()
             {
                 return Ok(object);
@@ -277,7 +277,7 @@ impl<'e> Job<'e> {
         is_spoken_for: impl Fn(&str) -> bool,
     ) -> Result<Option<String>, Diagnostic> {
         self.step("looking for what the create made");
-        let since = Instant::now();
+let (since, mut patience) = (Instant::now(), Patience::new(window));
         loop {
             let mut found = self.find(value).await?;
             found.retain(|id| !is_spoken_for(id));
@@ -291,11 +291,34 @@ impl<'e> Job<'e> {
                     self.address
                 )));
             }
-            if !found.is_empty() || since.elapsed() >= window {
+            if !found.is_empty() || patience.is_spent() {
                 return Ok(found.pop());
             }
             self.pause(since).await?;
         }
+    }
+}
+
+/// How long to disbelieve reads that may be lagging.
+pub(super) struct Patience {
+    window: Duration,
+    first_miss: Option<Instant>,
+    misses: u32,
+}
+
+impl Patience {
+    /// Time alone is not enough: a laptop can sleep, or a read stall, through the whole window.
+    const LEAST_MISSES: u32 = 5;
+
+    pub(super) fn new(window: Duration) -> Self {
+        Self { window, first_miss: None, misses: 0 }
+    }
+
+    /// Counts a read that missed.
+    pub(super) fn is_spent(&mut self) -> bool {
+        self.misses += 1;
+        let waited = self.first_miss.get_or_insert_with(Instant::now).elapsed();
+        self.window.is_zero() || (waited >= self.window && self.misses >= Self::LEAST_MISSES)
     }
 }
 

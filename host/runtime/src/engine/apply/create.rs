@@ -12,7 +12,7 @@ use super::locks::Held;
 use super::permit::{Permit, refusal};
 use super::send::{MOST_UNANSWERED, Sent, Slot, gave_up};
 use super::update::Convergence;
-use crate::engine::job::Job;
+use crate::engine::job::{Job, Patience};
 use crate::engine::resume::holds_object;
 use crate::engine::wanted::Wanted;
 
@@ -252,14 +252,13 @@ impl Applier<'_> {
 
     /// What has this identity already. Where the vendor allows only one, there must be none.
     async fn namesakes(&self, job: &Job<'_>, value: &Value) -> Result<Vec<String>, Diagnostics> {
-        let since = Instant::now();
-        loop {
-            let found = job.find(value).await?;
+        let (since, mut patience) = (Instant::now(), Patience::new(job.settling_window()));
+loop { let found = job.find(value).await?;
             let Some(id) = found.first().filter(|_| job.kind.schema.unique) else {
                 return Ok(found);
             };
             // A predecessor that was just deleted can linger in reads.
-            if since.elapsed() >= job.settling_window() {
+            if patience.is_spent() {
                 let help = format!(
                     "take it over with `trueup import '{}' '{id}'`, or choose another name",
                     job.address.instance

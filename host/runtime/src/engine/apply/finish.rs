@@ -8,6 +8,7 @@ use trueup_config::Phase;
 use trueup_core::plan::{Action, ObjectPlan};
 use trueup_core::{BlockAddr, Diagnostic, Diagnostics};
 
+use crate::engine::job::Patience;
 use crate::engine::plan::{Aim, Planner};
 use crate::engine::{Engine, Planned, Report};
 use crate::store::Session;
@@ -87,7 +88,7 @@ impl Engine<'_> {
             .max()
             .unwrap_or_default();
         drop((steps, plan));
-        let since = Instant::now();
+        let (since, mut patience) = (Instant::now(), Patience::new(window));
         loop {
             cloud.forget(touched);
             let again = Planner::new(self, session.state(), Aim::Change, phase)
@@ -111,7 +112,7 @@ impl Engine<'_> {
                 return again;
             }
             // Reads can lag, so this is believed only when it lasts.
-            if since.elapsed() >= window || self.cancel.is_cancelled() {
+            if patience.is_spent() || self.cancel.is_cancelled() {
                 return Err(left);
             }
             cloud = again.map(|again| again.cloud).unwrap_or_default();

@@ -13,6 +13,7 @@ use trueup_core::{BlockAddr, Diagnostic, Diagnostics, InstanceAddr, ObjectAddr, 
 use super::Planned;
 use super::decision::Decision;
 use crate::engine::cloud::Cloud;
+use crate::engine::providers::Support;
 use crate::engine::walk::{upstream, walk};
 use crate::engine::{Engine, Verification};
 use crate::store::Session;
@@ -139,7 +140,13 @@ impl<'e> Planner<'e> {
 
     pub(in crate::engine) async fn run(mut self) -> Result<Planned, Diagnostics> {
         let engine = self.engine;
-        match self.evaluator.imports() {
+        let mut foreign = HashSet::new();
+        for block in engine.config.blocks().iter().filter(|block| self.block_in_scope(&block.address)) {
+            if let Ok(Support::Foreign(_)) = engine.support(block).await {
+                foreign.insert(block.address.type_name.as_str());
+            }
+        }
+        match self.evaluator.imports_of(|type_name| !foreign.contains(type_name)) {
             Ok(imports) => {
                 self.imports = imports
                     .into_iter()
