@@ -24,7 +24,14 @@ pub(super) type Pools = BTreeMap<String, Pool>;
 
 pub(super) fn one_pool(size: usize, label: &str, large: bool) -> Pools {
     let labels = Some(Labels::from([("team".to_owned(), label.to_owned())]));
-    Pools::from([("web".to_owned(), Pool { size, labels, large })])
+    Pools::from([(
+        "web".to_owned(),
+        Pool {
+            size,
+            labels,
+            large,
+        },
+    )])
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,7 +45,11 @@ pub(super) enum Cloud {
 pub(super) const CLOUDS: [Cloud; 4] = [Cloud::Google, Cloud::Scaleway, Cloud::Ovh, Cloud::Ionos];
 
 pub(super) fn quick_project(seed: Option<u64>) -> Project {
-    let project = Project::with_options(Options { operation_duration: Duration::from_millis(10), seed, ..Options::default() });
+    let project = Project::with_options(Options {
+        operation_duration: Duration::from_millis(10),
+        seed,
+        ..Options::default()
+    });
     project.env("TRUEUP_SETTLE", "300ms");
     project
 }
@@ -46,7 +57,10 @@ pub(super) fn quick_project(seed: Option<u64>) -> Project {
 impl Cloud {
     pub(super) fn write(self, project: &Project, pools: &Pools) {
         let pools = pools.iter().map(|(name, pool)| self.pool_block(name, pool));
-        project.write("main.tf", self.cluster_blocks().to_owned() + &pools.collect::<String>());
+        project.write(
+            "main.tf",
+            self.cluster_blocks().to_owned() + &pools.collect::<String>(),
+        );
     }
 
     fn cluster_blocks(self) -> &'static str {
@@ -94,13 +108,19 @@ impl Cloud {
 
     fn pool_block(self, name: &str, pool: &Pool) -> String {
         let size = pool.size;
-        let labels = pool.labels.as_ref().map(|labels| format!("labels = {}", json!(labels))).unwrap_or_default();
+        let labels = pool
+            .labels
+            .as_ref()
+            .map(|labels| format!("labels = {}", json!(labels)))
+            .unwrap_or_default();
         let machine = &self.machines()[usize::from(pool.large)];
         let body = match self {
             Self::Google => format!(
                 "cluster = google_container_cluster.main.id\nnode_count = {size}\nnode_config {{\nservice_account = {machine}\n{labels}\n}}"
             ),
-            Self::Scaleway => format!("cluster_id = scaleway_k8s_cluster.main.id\nsize = {size}\nnode_type = {machine}\n{labels}"),
+            Self::Scaleway => format!(
+                "cluster_id = scaleway_k8s_cluster.main.id\nsize = {size}\nnode_type = {machine}\n{labels}"
+            ),
             Self::Ovh => format!(
                 "kube_id = ovh_cloud_project_kube.main.id\ndesired_nodes = {size}\nflavor_name = {machine}\ntemplate {{\nmetadata {{\n{labels}\n}}\n}}"
             ),
@@ -118,7 +138,10 @@ impl Cloud {
                    {labels}"#
             ),
         };
-        format!("resource \"{}\" \"{name}\" {{\nname = \"{name}\"\n{body}\n}}\n", self.pool_type())
+        format!(
+            "resource \"{}\" \"{name}\" {{\nname = \"{name}\"\n{body}\n}}\n",
+            self.pool_type()
+        )
     }
 
     pub(super) fn pool_type(self) -> &'static str {
@@ -133,7 +156,8 @@ impl Cloud {
     /// GKE changes a machine type in place, so there the service account stands in for one.
     fn machines(self) -> [Value; 2] {
         match self {
-            Self::Google => ["small", "large"].map(|name| json!(format!("{name}@sim-project.iam.gserviceaccount.com"))),
+            Self::Google => ["small", "large"]
+                .map(|name| json!(format!("{name}@sim-project.iam.gserviceaccount.com"))),
             Self::Scaleway => [json!("dev1_m"), json!("dev1_l")],
             Self::Ovh => [json!("b3-8"), json!("b3-16")],
             Self::Ionos => [json!(4096), json!(8192)],
@@ -146,35 +170,66 @@ impl Cloud {
             Self::Google => ["/name", "/config/labels", "/config/serviceAccount"],
             Self::Scaleway => ["/name", "/labels", "/node_type"],
             Self::Ovh => ["/name", "/template/metadata/labels", "/flavor"],
-            Self::Ionos => ["/properties/name", "/properties/labels", "/properties/ramSize"],
+            Self::Ionos => [
+                "/properties/name",
+                "/properties/labels",
+                "/properties/ramSize",
+            ],
         }
     }
 
     /// The stored objects in a collection of this name.
     fn stored(self, sim: &Simulator, collections: &[&str]) -> BTreeMap<String, Value> {
         let mut objects = sim.objects(&format!("{self:?}/").to_lowercase());
-        objects.retain(|key, _| key.rsplit('/').nth(1).is_some_and(|collection| collections.contains(&collection)));
+        objects.retain(|key, _| {
+            key.rsplit('/')
+                .nth(1)
+                .is_some_and(|collection| collections.contains(&collection))
+        });
         objects
     }
 
     pub(super) fn clusters(self, sim: &Simulator) -> Vec<String> {
-        self.stored(sim, &["clusters", "kube", "k8s"]).into_keys().collect()
+        self.stored(sim, &["clusters", "kube", "k8s"])
+            .into_keys()
+            .collect()
     }
 
     /// Each stored pool's key, with its name.
     pub(super) fn pool_keys(self, sim: &Simulator) -> Vec<(String, String)> {
-        let pools = self.stored(sim, &["nodePools", "pools", "nodepool", "nodepools"]).into_iter();
-        pools.map(|(key, pool)| (key, pool.pointer(self.pointers()[0]).unwrap().as_str().unwrap().to_owned())).collect()
+        let pools = self
+            .stored(sim, &["nodePools", "pools", "nodepool", "nodepools"])
+            .into_iter();
+        pools
+            .map(|(key, pool)| {
+                (
+                    key,
+                    pool.pointer(self.pointers()[0])
+                        .unwrap()
+                        .as_str()
+                        .unwrap()
+                        .to_owned(),
+                )
+            })
+            .collect()
     }
 
     pub(super) fn set_labels(self, sim: &Simulator, key: &str, labels: &Labels) {
         let (parent, _) = self.pointers()[1].rsplit_once('/').unwrap();
-        sim.edit(key, |pool| pool.pointer_mut(parent).unwrap()["labels"] = json!(labels));
+        sim.edit(key, |pool| {
+            pool.pointer_mut(parent).unwrap()["labels"] = json!(labels)
+        });
     }
 
     pub(super) fn labels(self, sim: &Simulator, key: &str) -> Labels {
-        let labels = sim.object(key).unwrap().pointer(self.pointers()[1]).cloned();
-        labels.and_then(|labels| serde_json::from_value(labels).ok()).unwrap_or_default()
+        let labels = sim
+            .object(key)
+            .unwrap()
+            .pointer(self.pointers()[1])
+            .cloned();
+        labels
+            .and_then(|labels| serde_json::from_value(labels).ok())
+            .unwrap_or_default()
     }
 
     /// The simulator holds these pools in one cluster, and no orphan or duplicate of anything.
@@ -183,24 +238,55 @@ impl Cloud {
         let clusters = self.clusters(sim);
         assert_eq!(clusters.len(), 1, "{context}");
         let others = self.stored(sim, &["private-networks", "datacenters"]).len();
-        assert_eq!(others, usize::from(matches!(self, Self::Scaleway | Self::Ionos)), "{context}");
+        assert_eq!(
+            others,
+            usize::from(matches!(self, Self::Scaleway | Self::Ionos)),
+            "{context}"
+        );
         let mut stored = self.pool_keys(sim);
         stored.sort_by(|left, right| left.1.cmp(&right.1));
-        assert_eq!(stored.iter().map(|(_, name)| name).collect::<Vec<_>>(), pools.keys().collect::<Vec<_>>(), "{context}");
+        assert_eq!(
+            stored.iter().map(|(_, name)| name).collect::<Vec<_>>(),
+            pools.keys().collect::<Vec<_>>(),
+            "{context}"
+        );
         for ((key, name), pool) in stored.iter().zip(pools.values()) {
-            let machine = sim.object(key).unwrap().pointer(self.pointers()[2]).cloned();
-            assert_eq!(machine.as_ref(), Some(&self.machines()[usize::from(pool.large)]), "{name}: {context}");
+            let machine = sim
+                .object(key)
+                .unwrap()
+                .pointer(self.pointers()[2])
+                .cloned();
+            assert_eq!(
+                machine.as_ref(),
+                Some(&self.machines()[usize::from(pool.large)]),
+                "{name}: {context}"
+            );
             if let Some(labels) = &pool.labels {
                 assert_eq!(&self.labels(sim, key), labels, "{name}: {context}");
             }
         }
-        let ready = sim.nodes(&clusters[0]).iter().filter(|node| node.ready).count();
-        assert_eq!(ready, pools.values().map(|pool| pool.size).sum::<usize>(), "{context}");
+        let ready = sim
+            .nodes(&clusters[0])
+            .iter()
+            .filter(|node| node.ready)
+            .count();
+        assert_eq!(
+            ready,
+            pools.values().map(|pool| pool.size).sum::<usize>(),
+            "{context}"
+        );
     }
 
     #[track_caller]
     pub(super) fn assert_empty(self, sim: &Simulator, context: &str) {
-        let left = self.stored(sim, &["clusters", "kube", "k8s", "private-networks", "datacenters"]);
-        assert_eq!(left.keys().collect::<Vec<_>>(), [] as [&String; 0], "{context}");
+        let left = self.stored(
+            sim,
+            &["clusters", "kube", "k8s", "private-networks", "datacenters"],
+        );
+        assert_eq!(
+            left.keys().collect::<Vec<_>>(),
+            [] as [&String; 0],
+            "{context}"
+        );
     }
 }

@@ -45,7 +45,10 @@ fn survives_every_kill(cloud: Cloud, moment: Moment) {
             break;
         }
     }
-    assert!(kills[0] >= 2 && kills[1] >= 1 && kills[2] >= 2 && kills[3] >= 2, "{kills:?}");
+    assert!(
+        kills[0] >= 2 && kills[1] >= 1 && kills[2] >= 2 && kills[3] >= 2,
+        "{kills:?}"
+    );
 }
 
 macro_rules! kills {

@@ -36,15 +36,31 @@ struct Walk {
 impl Walk {
     fn labels(&mut self) -> Labels {
         let keys = ["team", "tier", "zone"].into_iter();
-        keys.filter_map(|key| self.random.bool().then(|| (key.to_owned(), format!("v{}", self.random.u8(..3))))).collect()
+        keys.filter_map(|key| {
+            self.random
+                .bool()
+                .then(|| (key.to_owned(), format!("v{}", self.random.u8(..3))))
+        })
+        .collect()
     }
 
     fn edit(&mut self) -> String {
         let name = self.random.choice(["a", "b", "c"]).unwrap();
-        let (labels, size, choice) = (self.labels(), self.random.usize(1..=3), self.random.u8(..12));
+        let (labels, size, choice) = (
+            self.labels(),
+            self.random.usize(1..=3),
+            self.random.u8(..12),
+        );
         let is_spare = self.pools.len() > 1;
         match (self.pools.get_mut(name), choice) {
-            (None, _) => drop(self.pools.insert(name.to_owned(), Pool { size, labels: Some(labels), large: false })),
+            (None, _) => drop(self.pools.insert(
+                name.to_owned(),
+                Pool {
+                    size,
+                    labels: Some(labels),
+                    large: false,
+                },
+            )),
             (Some(_), 0) if is_spare => drop(self.pools.remove(name)),
             (Some(pool), 1) => pool.large = !pool.large,
             (Some(pool), 2 | 3) => pool.labels = None,
@@ -58,9 +74,15 @@ impl Walk {
     fn drift(&mut self) -> String {
         let sim = self.project.sim.clone();
         sim.finish_operations();
-        let Some((key, name)) = self.random.choice(self.cloud.pool_keys(&sim)) else { return "no drift".to_owned() };
+        let Some((key, name)) = self.random.choice(self.cloud.pool_keys(&sim)) else {
+            return "no drift".to_owned();
+        };
         // What the console does to labels that the files have let go of is not ours to undo.
-        if self.pools.get(&name).is_none_or(|pool| pool.labels.is_none()) {
+        if self
+            .pools
+            .get(&name)
+            .is_none_or(|pool| pool.labels.is_none())
+        {
             self.labelled.remove(&name);
         }
         if self.random.u8(..5) == 0 {
@@ -74,26 +96,41 @@ impl Walk {
 
     fn fault(&mut self) -> String {
         let kind = match self.random.u8(..9) {
-            0 => FaultKind::IgnoreField { field: "labels".to_owned() },
+            0 => FaultKind::IgnoreField {
+                field: "labels".to_owned(),
+            },
             1 => FaultKind::StaleRead,
             2 => FaultKind::RateLimit { retry_after: 0 },
-            3 => FaultKind::ServerError { status: self.random.choice([500, 503]).unwrap() },
+            3 => FaultKind::ServerError {
+                status: self.random.choice([500, 503]).unwrap(),
+            },
             4 => FaultKind::ErrorPage,
             5 => FaultKind::Reset,
             6 => FaultKind::Busy,
             _ => FaultKind::LostReply,
         };
-        let hits_writes_only = matches!(kind, FaultKind::IgnoreField { .. } | FaultKind::Busy | FaultKind::LostReply);
-        let fault = Fault::new(kind).after(self.random.u32(..if hits_writes_only { 2 } else { 12 })).times(self.random.u32(1..=2));
+        let hits_writes_only = matches!(
+            kind,
+            FaultKind::IgnoreField { .. } | FaultKind::Busy | FaultKind::LostReply
+        );
+        let fault = Fault::new(kind)
+            .after(self.random.u32(..if hits_writes_only { 2 } else { 12 }))
+            .times(self.random.u32(1..=2));
         self.faults.push(fault.clone());
         format!("{fault:?}")
     }
 
     fn apply(&mut self) -> String {
         let is_clear = self.faults.is_empty();
-        self.faults.drain(..).for_each(|fault| self.project.sim.add_fault(fault));
+        self.faults
+            .drain(..)
+            .for_each(|fault| self.project.sim.add_fault(fault));
         let run = match self.random.u8(..6) {
-            0 => self.project.kill_at_write(APPLY, self.random.usize(1..=3), self.random.choice([Moment::Before, Moment::After]).unwrap()),
+            0 => self.project.kill_at_write(
+                APPLY,
+                self.random.usize(1..=3),
+                self.random.choice([Moment::Before, Moment::After]).unwrap(),
+            ),
             _ => self.project.run(APPLY),
         };
         self.project.sim.clear_faults();
@@ -105,7 +142,11 @@ impl Walk {
         }
         if run.code != Some(0) {
             // It may have got as far as letting go of them.
-            self.labelled.retain(|name| self.pools.get(name).is_some_and(|pool| pool.labels.is_some()));
+            self.labelled.retain(|name| {
+                self.pools
+                    .get(name)
+                    .is_some_and(|pool| pool.labels.is_some())
+            });
         }
         self.project.sim.clear_requests();
         format!("apply: exit {:?}", run.code)
@@ -113,19 +154,33 @@ impl Walk {
 
     fn check(&mut self, run: &Run) {
         let mut expected = self.pools.clone();
-        for (_, pool) in expected.iter_mut().filter(|(name, _)| self.labelled.contains(*name)) {
+        for (_, pool) in expected
+            .iter_mut()
+            .filter(|(name, _)| self.labelled.contains(*name))
+        {
             pool.labels.get_or_insert_default();
         }
-        self.cloud.assert_holds(&self.project.sim, &expected, &self.context(run));
+        self.cloud
+            .assert_holds(&self.project.sim, &expected, &self.context(run));
         let plan = self.project.run("plan -detailed-exitcode");
         assert!(plan.code == Some(0), "{}{plan}", self.context(run));
-        self.labelled = self.pools.iter().filter(|(_, pool)| pool.labels.is_some()).map(|(name, _)| name.clone()).collect();
+        self.labelled = self
+            .pools
+            .iter()
+            .filter(|(_, pool)| pool.labels.is_some())
+            .map(|(name, _)| name.clone())
+            .collect();
         self.tally.succeeded += 1;
     }
 
     fn context(&self, run: &Run) -> String {
         let recent = &self.history[self.history.len().saturating_sub(16)..];
-        format!("{:?}, step {}, after\n{}\n{run}", self.cloud, self.tally.steps, recent.join("\n"))
+        format!(
+            "{:?}, step {}, after\n{}\n{run}",
+            self.cloud,
+            self.tally.steps,
+            recent.join("\n")
+        )
     }
 }
 
@@ -160,9 +215,14 @@ fn walk(cloud: Cloud, seed: u64, steps: usize) -> Tally {
 
 fn walk_all(first_seed: u64, walks_per_cloud: u64, steps: usize) {
     std::thread::scope(|scope| {
-        for (cloud, seeds) in CLOUDS.into_iter().zip((first_seed..).step_by(walks_per_cloud as usize)) {
+        for (cloud, seeds) in CLOUDS
+            .into_iter()
+            .zip((first_seed..).step_by(walks_per_cloud as usize))
+        {
             for seed in seeds..seeds + walks_per_cloud {
-                scope.spawn(move || println!("{cloud:?}, seed {seed}: {:?}", walk(cloud, seed, steps)));
+                scope.spawn(move || {
+                    println!("{cloud:?}, seed {seed}: {:?}", walk(cloud, seed, steps))
+                });
             }
         }
     });

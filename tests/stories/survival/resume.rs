@@ -19,8 +19,14 @@ fn with_cluster(cloud: Cloud) -> Project {
 fn a_create_that_outlasts_its_timeout_is_picked_up() {
     for cloud in CLOUDS {
         let project = with_cluster(cloud);
-        project.edit("main.tf", r#"name = "web""#, "name = \"web\"\ntimeouts {\ncreate = \"2s\"\n}");
-        project.sim.add_fault(Fault::new(FaultKind::HangOperation).times(1));
+        project.edit(
+            "main.tf",
+            r#"name = "web""#,
+            "name = \"web\"\ntimeouts {\ncreate = \"2s\"\n}",
+        );
+        project
+            .sim
+            .add_fault(Fault::new(FaultKind::HangOperation).times(1));
         project.apply_fails().shows("timed out after 2s");
         let state = project.read("trueup.state.json");
         project.plan().shows("an earlier run did not see POST");
@@ -40,7 +46,10 @@ fn a_generated_name_is_journalled_before_it_is_sent() {
     project.kill_at_write(APPLY, 1, Moment::After);
     project.apply_ok().wrote_nothing();
     let pools = Cloud::Google.pool_keys(&project.sim);
-    assert!(matches!(&pools[..], [(_, name)] if name.starts_with("web-")), "{pools:?}");
+    assert!(
+        matches!(&pools[..], [(_, name)] if name.starts_with("web-")),
+        "{pools:?}"
+    );
     project.assert_empty_plan();
 }
 
@@ -60,7 +69,10 @@ fn a_name_clash_grants_no_ownership() {
     let ours = with_cluster(Cloud::Google);
     let theirs = ours.neighbour();
     Cloud::Google.write(&theirs, &Pools::new());
-    theirs.refuses(APPLY).shows("already exists").shows("trueup import");
+    theirs
+        .refuses(APPLY)
+        .shows("already exists")
+        .shows("trueup import");
     assert_eq!(theirs.ok("state list").stdout, "");
 }
 
@@ -87,7 +99,8 @@ fn an_ambiguous_create_stops_and_names_the_command_that_settles_it() {
     Cloud::Ovh.write(&theirs, &Pools::new());
     theirs.apply_ok();
 
-    ours.refuses(APPLY).shows("trueup import 'ovh_cloud_project_kube.main' ID");
+    ours.refuses(APPLY)
+        .shows("trueup import 'ovh_cloud_project_kube.main' ID");
     let id = our_cluster.replace("ovh/", "").replace("/kube/", "/");
     ours.ok(&format!("import ovh_cloud_project_kube.main {id}"));
     ours.assert_empty_plan();
@@ -96,16 +109,37 @@ fn an_ambiguous_create_stops_and_names_the_command_that_settles_it() {
 #[test]
 fn an_unsafe_call_is_not_repeated_after_a_kill_or_a_lost_reply() {
     let project = quick_project(None);
-    let files = |version: &str| format!("resource \"ovh_cloud_project_kube\" \"main\" {{\nregion = \"GRA9\"\nversion = \"{version}\"\n}}");
-    let version = || project.sim.object(&Cloud::Ovh.clusters(&project.sim)[0]).unwrap()["version"].as_str().unwrap()[..4].to_owned();
+    let files = |version: &str| {
+        format!(
+            "resource \"ovh_cloud_project_kube\" \"main\" {{\nregion = \"GRA9\"\nversion = \"{version}\"\n}}"
+        )
+    };
+    let version = || {
+        project
+            .sim
+            .object(&Cloud::Ovh.clusters(&project.sim)[0])
+            .unwrap()["version"]
+            .as_str()
+            .unwrap()[..4]
+            .to_owned()
+    };
     project.write("main.tf", files("1.31")).apply_ok();
 
-    project.write("main.tf", files("1.32")).kill_at_write(APPLY, 1, Moment::After);
+    project
+        .write("main.tf", files("1.32"))
+        .kill_at_write(APPLY, 1, Moment::After);
     project.apply_ok().wrote_nothing();
     assert_eq!(version(), "1.32");
 
     project.sim.add_fault(FaultKind::LostReply);
-    assert_eq!(project.write("main.tf", files("1.33")).apply_ok().writes.len(), 1);
+    assert_eq!(
+        project
+            .write("main.tf", files("1.33"))
+            .apply_ok()
+            .writes
+            .len(),
+        1
+    );
     assert_eq!(version(), "1.33");
 }
 
@@ -120,5 +154,9 @@ fn a_label_written_by_a_killed_run_is_still_ours_to_clear() {
     project.kill_at_write(APPLY, 1, Moment::After);
     cloud.write(&project, &bare);
     project.apply_ok();
-    assert!(cloud.labels(&project.sim, &cloud.pool_keys(&project.sim)[0].0).is_empty());
+    assert!(
+        cloud
+            .labels(&project.sim, &cloud.pool_keys(&project.sim)[0].0)
+            .is_empty()
+    );
 }

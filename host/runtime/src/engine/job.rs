@@ -277,7 +277,7 @@ impl<'e> Job<'e> {
         is_spoken_for: impl Fn(&str) -> bool,
     ) -> Result<Option<String>, Diagnostic> {
         self.step("looking for what the create made");
-let (since, mut patience) = (Instant::now(), Patience::new(window));
+        let (since, mut patience) = (Instant::now(), Patience::new(window));
         loop {
             let mut found = self.find(value).await?;
             found.retain(|id| !is_spoken_for(id));
@@ -311,7 +311,11 @@ impl Patience {
     const LEAST_MISSES: u32 = 5;
 
     pub(super) fn new(window: Duration) -> Self {
-        Self { window, first_miss: None, misses: 0 }
+        Self {
+            window,
+            first_miss: None,
+            misses: 0,
+        }
     }
 
     /// Counts a read that missed.

@@ -253,7 +253,8 @@ impl Applier<'_> {
     /// What has this identity already. Where the vendor allows only one, there must be none.
     async fn namesakes(&self, job: &Job<'_>, value: &Value) -> Result<Vec<String>, Diagnostics> {
         let (since, mut patience) = (Instant::now(), Patience::new(job.settling_window()));
-loop { let found = job.find(value).await?;
+        loop {
+            let found = job.find(value).await?;
             let Some(id) = found.first().filter(|_| job.kind.schema.unique) else {
                 return Ok(found);
             };

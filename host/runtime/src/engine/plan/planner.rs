@@ -141,12 +141,20 @@ impl<'e> Planner<'e> {
     pub(in crate::engine) async fn run(mut self) -> Result<Planned, Diagnostics> {
         let engine = self.engine;
         let mut foreign = HashSet::new();
-        for block in engine.config.blocks().iter().filter(|block| self.block_in_scope(&block.address)) {
+        for block in engine
+            .config
+            .blocks()
+            .iter()
+            .filter(|block| self.block_in_scope(&block.address))
+        {
             if let Ok(Support::Foreign(_)) = engine.support(block).await {
                 foreign.insert(block.address.type_name.as_str());
             }
         }
-        match self.evaluator.imports_of(|type_name| !foreign.contains(type_name)) {
+        match self
+            .evaluator
+            .imports_of(|type_name| !foreign.contains(type_name))
+        {
             Ok(imports) => {
                 self.imports = imports
                     .into_iter()
