@@ -5,6 +5,7 @@
 pub mod harness;
 
 // One line for each subject.
+mod beside;
 mod cli;
 mod four_clouds;
 mod google;

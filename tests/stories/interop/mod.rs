@@ -2,9 +2,12 @@
 //!
 //! They are all `#[ignore]`d. `cargo xtask interop` installs what they need and runs them.
 
+pub(crate) mod tofu;
 pub(crate) mod tools;
 
 mod clients;
+mod minio;
+mod opentofu;
 mod python_lints;
 mod recordings;
 mod specs;

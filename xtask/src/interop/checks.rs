@@ -1,6 +1,6 @@
 //! The checks, in the order that they run.
 
-use super::tools::{OPENTOFU, PYTHON, Tool};
+use super::tools::{MINIO, OPENTOFU, PYTHON, TOFU_GOOGLE_5, TOFU_GOOGLE_7, Tool};
 
 pub(super) struct Check {
     /// What `--only` calls it.
@@ -42,6 +42,18 @@ pub(super) const CHECKS: &[Check] = &[
         name: "clients",
         tests: ("stories", "interop::clients::"),
         tools: &[PYTHON],
+        inputs: &[],
+    },
+    Check {
+        name: "opentofu",
+        tests: ("stories", "interop::opentofu::"),
+        tools: &[TOFU_GOOGLE_5, TOFU_GOOGLE_7],
+        inputs: &[],
+    },
+    Check {
+        name: "minio",
+        tests: ("stories", "interop::minio::"),
+        tools: &[MINIO],
         inputs: &[],
     },
     Check {

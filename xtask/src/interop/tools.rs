@@ -26,3 +26,21 @@ pub(super) const OPENTOFU: Tool = Tool {
     source: Source::Conda(&["opentofu=1.11.5"]),
     exports: &[("TRUEUP_INTEROP_TOFU", "bin/tofu")],
 };
+
+pub(super) const TOFU_GOOGLE_7: Tool = Tool {
+    name: "tofu-google-7",
+    source: Source::Conda(&["opentofu=1.11.5", "terraform-provider-google=7.33.0"]),
+    exports: &[("TRUEUP_INTEROP_TOFU_GOOGLE_7", "")],
+};
+
+pub(super) const TOFU_GOOGLE_5: Tool = Tool {
+    name: "tofu-google-5",
+    source: Source::Conda(&["opentofu=1.11.5", "terraform-provider-google=5.41.0"]),
+    exports: &[("TRUEUP_INTEROP_TOFU_GOOGLE_5", "")],
+};
+
+pub(super) const MINIO: Tool = Tool {
+    name: "minio",
+    source: Source::Conda(&["minio-server=2025.01.20.14.49.07"]),
+    exports: &[("TRUEUP_INTEROP_MINIO", "bin/minio")],
+};

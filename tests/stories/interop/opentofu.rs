@@ -1,0 +1,174 @@
+//! trueup and OpenTofu with the real Google provider, on the same files and the same cloud.
+
+use serde_json::json;
+
+use super::tofu::{Google, Tofu};
+use crate::harness::Project;
+
+const CLUSTER: &str = "google/projects/sim-project/locations/us-central1-f/clusters/main";
+const TFSTATE: &str = "--tfstate terraform.tfstate";
+
+const POOLS: &str = r#"
+resource "google_container_cluster" "main" {
+  name                     = "main"
+  location                 = "us-central1-f"
+  initial_node_count       = 1
+  remove_default_node_pool = true
+  deletion_protection      = false
+}
+
+resource "google_container_node_pool" "pools" {
+  for_each   = toset(["web", "batch"])
+  name       = each.key
+  cluster    = google_container_cluster.main.name
+  location   = google_container_cluster.main.location
+  node_count = 1
+
+  management {
+    auto_repair = true
+  }
+  node_config {
+    machine_type    = "e2-medium"
+    labels          = { role = each.key }
+    resource_labels = { owner = "a" }
+    tags            = ["a", "b"]
+    taint {
+      key    = "dedicated"
+      value  = "old"
+      effect = "NO_SCHEDULE"
+    }
+    kubelet_config {
+      cpu_manager_policy = "none"
+    }
+  }
+}
+"#;
+
+fn applied_by_tofu(project: &Project) -> Tofu<'_> {
+    let tofu = Tofu::init(project, Google::V7);
+    tofu.ok(&["apply", "-auto-approve"]);
+    tofu
+}
+
+#[test]
+#[ignore = "needs cargo xtask interop"]
+fn opentofu_sees_no_change_in_pools_that_trueup_updated() {
+    let project = Project::new(POOLS);
+    let tofu = applied_by_tofu(&project);
+    project.ok(&format!("verify --strict {TFSTATE}"));
+    for (from, to) in [
+        ("  node_count = 1", "  node_count = 2"),
+        ("auto_repair = true", "auto_repair = false"),
+        ("e2-medium", "e2-standard-4"),
+        ("role = each.key", "role = each.key, tier = \"gold\""),
+        ("owner = \"a\"", "owner = \"b\""),
+        ("[\"a\", \"b\"]", "[\"b\", \"c\"]"),
+        ("\"old\"", "\"new\""),
+        ("\"none\"", "\"static\""),
+    ] {
+        project.edit("main.tf", from, to);
+    }
+    tofu.exits(2, &["plan", "-detailed-exitcode"]);
+    project.ok(&format!("apply -auto-approve {TFSTATE}"));
+    let stored = project
+        .sim
+        .object(&format!("{CLUSTER}/nodePools/web"))
+        .unwrap();
+    assert_eq!(
+        stored["config"]["labels"],
+        json!({"role": "web", "tier": "gold"})
+    );
+    tofu.assert_empty_plan();
+}
+
+#[test]
+#[ignore = "needs cargo xtask interop"]
+fn verify_catches_the_write_that_provider_5_reports_and_never_makes() {
+    let project = Project::new(
+        r#"resource "google_container_cluster" "main" {
+             name                = "main"
+             location            = "us-central1-f"
+             network             = "default"
+             subnetwork          = "default"
+             initial_node_count  = 1
+             deletion_protection = false
+             node_config {
+               # This provider is older than GKE's own label, and would plan to remove it for ever.
+               resource_labels = { goog-gke-node-pool-provisioning-model = "on-demand" }
+               # policy
+             }
+           }"#,
+    );
+    let tofu = Tofu::init(&project, Google::V5);
+    tofu.ok(&["apply", "-auto-approve"]);
+    project.edit(
+        "main.tf",
+        "# policy",
+        "kubelet_config {\ncpu_manager_policy = \"static\"\n}",
+    );
+    assert!(
+        tofu.ok(&["apply", "-auto-approve"])
+            .contains("0 added, 1 changed, 0 destroyed")
+    );
+    let policy = || {
+        project
+            .sim
+            .object(&format!("{CLUSTER}/nodePools/default-pool"))
+            .unwrap()["config"]["kubeletConfig"]["cpuManagerPolicy"]
+            .clone()
+    };
+    assert_eq!(policy(), json!(null));
+
+    project
+        .run_with_input("verify --tfstate -", &tofu.ok(&["state", "pull"]))
+        .exits(2)
+        .shows("cpu_manager_policy");
+    project.ok(&format!("apply -auto-approve {TFSTATE}"));
+    assert_eq!(policy(), "static");
+    project.ok(&format!("verify {TFSTATE}"));
+    tofu.assert_empty_plan();
+}
+
+#[test]
+#[ignore = "needs cargo xtask interop"]
+fn a_state_of_provider_7_is_adopted_and_the_way_back_works() {
+    let project = Project::new(&POOLS.replace("remove_default_node_pool = true", ""));
+    let tofu = applied_by_tofu(&project);
+    let adopted = project
+        .ok(&format!("adopt {TFSTATE}"))
+        .wrote_nothing()
+        .stdout;
+    // Runs the printed commands that start with these words.
+    let follow = |start: &str| {
+        let lines: Vec<_> = adopted
+            .lines()
+            .map(str::trim)
+            .filter(|line| line.starts_with(start))
+            .collect();
+        assert_eq!(lines.len(), 3, "{adopted}");
+        for command in lines.iter().flat_map(|line| line.split(" && ")) {
+            match command.split_once(' ').unwrap() {
+                ("terraform", arguments) => drop(
+                    tofu.ok(&arguments
+                        .split(' ')
+                        .map(|word| word.trim_matches('\''))
+                        .collect::<Vec<_>>()),
+                ),
+                (_, arguments) => drop(project.ok(arguments)),
+            }
+        }
+    };
+    follow("terraform state rm");
+    project.assert_empty_plan();
+    project
+        .edit("main.tf", "role = each.key", "role = \"shared\"")
+        .apply_ok();
+
+    follow("terraform import");
+    assert_eq!(project.ok("state list").stdout, "");
+    // An import cannot know the attributes that live only in Terraform's state, so one apply records them.
+    let writes = project.sim.writes().len();
+    assert!(tofu.ok(&["apply", "-auto-approve"]).contains("0 added"));
+    assert_eq!(project.sim.writes().len(), writes);
+    tofu.assert_empty_plan();
+}
