@@ -10,7 +10,7 @@ use super::tools::{Source, Tool};
 use crate::workspace;
 
 /// Returns the tool's variables, each with a path that exists.
-pub(super) fn install(tool: &Tool) -> Result<Vec<(&'static str, PathBuf)>> {
+pub(crate) fn install(tool: &Tool) -> Result<Vec<(&'static str, PathBuf)>> {
     let home = std::env::home_dir().context("there is no home folder to install tools in")?;
     let cache = home.join(".cache/trueup/interop");
     fs::create_dir_all(&cache)?;
@@ -78,7 +78,7 @@ fn fetch(source: &Source, folder: &Path) -> Result<()> {
     }
 }
 
-pub(super) fn succeed(command: &mut Command) -> Result<()> {
+pub(crate) fn succeed(command: &mut Command) -> Result<()> {
     let program = command.get_program().display().to_string();
     let status = command
         .status()

@@ -5,7 +5,11 @@
 
 mod checks;
 mod install;
+mod namespace;
 mod run;
 mod tools;
 
+pub(crate) use install::{install, succeed};
+pub(crate) use namespace::loopback_only;
+pub(crate) use tools::TOFU_GOOGLE_7;
 pub(crate) use run::{Arguments, run};

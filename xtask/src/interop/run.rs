@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -11,6 +11,7 @@ use clap::builder::PossibleValuesParser;
 
 use super::checks::{CHECKS, Check, Input};
 use super::install::{install, succeed};
+use super::namespace::loopback_only;
 use crate::workspace;
 
 #[derive(clap::Args)]
@@ -34,7 +35,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<()> {
     let mut runner = Runner {
         cargo: arguments.cargo,
         variables: BTreeMap::new(),
-        namespace: namespace_flags()?,
+        isolated: Box::new(loopback_only()?),
     };
     for (variable, folder) in [
         ("TRUEUP_INTEROP_VENDORS", &arguments.vendors),
@@ -112,28 +113,9 @@ fn select(arguments: &Arguments) -> Result<(Vec<&'static Check>, Vec<&'static Ch
     }
 }
 
-/// How `unshare` makes a network namespace: directly for root, in a user namespace for others.
-fn namespace_flags() -> Result<&'static [&'static str]> {
-    let works = |flags: &&[&str]| {
-        let mut probe = Command::new("unshare");
-        succeed(
-            probe
-                .args(*flags)
-                .args(["sh", "-c", LOOPBACK_UP, "sh", "true"])
-                .stderr(Stdio::null()),
-        )
-        .is_ok()
-    };
-    [&["--net"][..], &["--net", "--map-root-user"]].into_iter().find(works).context(
-        "cannot make a network with only loopback: this needs Linux with `unshare`, `ip`, and either root or user namespaces",
-    )
-}
-
-const LOOPBACK_UP: &str = r#"ip link set lo up && exec "$@""#;
-
 struct Runner {
     cargo: OsString,
-    namespace: &'static [&'static str],
+    isolated: Box<dyn Fn() -> Command>,
     variables: BTreeMap<&'static str, PathBuf>,
 }
 
@@ -149,10 +131,8 @@ impl Runner {
 
     /// Runs a test binary in a network with only loopback. Further arguments go to the binary.
     fn isolated(&self, binary: &str) -> Command {
-        let mut command = Command::new("unshare");
-        command
-            .args(self.namespace)
-            .args(["sh", "-c", LOOPBACK_UP, "sh"])
+        let mut command = (self.isolated)();
+command
             .arg(&self.cargo)
             .args(["test", "--workspace", "--offline", "--test", binary, "--"])
             .current_dir(workspace())

@@ -1,6 +1,6 @@
 //! The outside programs that the checks use.
 
-pub(super) struct Tool {
+pub(crate) struct Tool {
     /// Its folder in the cache.
     pub name: &'static str,
     pub source: Source,
@@ -8,7 +8,7 @@ pub(super) struct Tool {
     pub exports: &'static [(&'static str, &'static str)],
 }
 
-pub(super) enum Source {
+pub(crate) enum Source {
     /// Pinned packages from conda-forge.
     Conda(&'static [&'static str]),
     /// A virtual environment with the requirements in this file of the repository.
@@ -27,7 +27,7 @@ pub(super) const OPENTOFU: Tool = Tool {
     exports: &[("TRUEUP_INTEROP_TOFU", "bin/tofu")],
 };
 
-pub(super) const TOFU_GOOGLE_7: Tool = Tool {
+pub(crate) const TOFU_GOOGLE_7: Tool = Tool {
     name: "tofu-google-7",
     source: Source::Conda(&["opentofu=1.11.5", "terraform-provider-google=7.33.0"]),
     exports: &[("TRUEUP_INTEROP_TOFU_GOOGLE_7", "")],
