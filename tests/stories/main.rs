@@ -7,6 +7,7 @@ pub mod harness;
 // One line for each subject.
 mod beside;
 mod cli;
+mod fleet;
 mod four_clouds;
 mod google;
 mod interop;

@@ -15,7 +15,17 @@ pub(crate) struct Arguments {
 }
 
 pub(crate) fn run(arguments: &Arguments) -> Result<()> {
-    let (_, peer) = install(&TOFU_GOOGLE_7)?.pop().context("OpenTofu has no folder")?;
+    let (_, peer) = install(&TOFU_GOOGLE_7)?
+        .pop()
+        .context("OpenTofu has no folder")?;
     let [trueup, bench] = build_optimised(["trueup", "trueup-bench"])?;
-    succeed(loopback_only()?().arg(bench).arg("--trueup").arg(trueup).arg("--peer").arg(peer).args(&arguments.options))
+    succeed(
+        loopback_only()?()
+            .arg(bench)
+            .arg("--trueup")
+            .arg(trueup)
+            .arg("--peer")
+            .arg(peer)
+            .args(&arguments.options),
+    )
 }

@@ -16,18 +16,18 @@ enum Task {
     Adapters(adapters::Arguments),
     /// Check against other people's programs, specs and clients, on loopback only
     Interop(interop::Arguments),
-/// Measure trueup beside OpenTofu, on the simulator
-Bench(bench::Arguments),
-/// Build a checksummed archive under target/dist, and try its examples
-Release,
+    /// Measure trueup beside OpenTofu, on the simulator
+    Bench(bench::Arguments),
+    /// Build a checksummed archive under target/dist, and try its examples
+    Release,
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Adapters(arguments) => adapters::run(&arguments),
         Task::Interop(arguments) => interop::run(arguments),
-Task::Bench(arguments) => bench::run(&arguments),
-Task::Release => release::run(),
+        Task::Bench(arguments) => bench::run(&arguments),
+        Task::Release => release::run(),
     }
 }
 

@@ -149,9 +149,7 @@ fn reordered_tags_are_a_match() {
     project
         .var("tags", "c,a,b")
         .write("terraform.tfstate", state(&resources));
-    verify(&project, "--strict")
-        .exits(0)
-        .shows("The cloud matches the files");
+    verify(&project, "--strict").exits(0).shows("0 mismatched");
     project
         .run_with_input("verify --tfstate -", &state(&resources))
         .exits(0);

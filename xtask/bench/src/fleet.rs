@@ -70,11 +70,30 @@ pub(crate) struct Fleet<'a> {
 }
 
 impl<'a> Fleet<'a> {
-    pub(crate) fn new(arguments: &'a Arguments, clusters: usize, pools_each: usize) -> Result<Self> {
+    pub(crate) fn new(
+        arguments: &'a Arguments,
+        clusters: usize,
+        pools_each: usize,
+    ) -> Result<Self> {
         let folder = TempDir::new()?;
-        fs::write(folder.path().join("main.tf"), FILES.replace("CLUSTERS", &clusters.to_string()).replace("POOLS", &pools_each.to_string()))?;
-        let sim = Simulator::start(Options { operation_duration: Duration::ZERO, keep_log: false, record: None, ..Options::default() })?;
-        Ok(Self { arguments, folder, sim, environment: Vec::new() })
+        fs::write(
+            folder.path().join("main.tf"),
+            FILES
+                .replace("CLUSTERS", &clusters.to_string())
+                .replace("POOLS", &pools_each.to_string()),
+        )?;
+        let sim = Simulator::start(Options {
+            operation_duration: Duration::ZERO,
+            keep_log: false,
+            record: None,
+            ..Options::default()
+        })?;
+        Ok(Self {
+            arguments,
+            folder,
+            sim,
+            environment: Vec::new(),
+        })
     }
 
     fn path(&self, name: &str) -> PathBuf {
@@ -91,7 +110,10 @@ impl<'a> Fleet<'a> {
 
     /// OpenTofu makes the fleet and trueup adopts it, so that each has its own state of the same objects.
     pub(crate) fn create_for_both(&self) -> Result<()> {
-        self.tofu(&format!("init -plugin-dir={}", self.arguments.peer.join("plugins").display()))?;
+        self.tofu(&format!(
+            "init -plugin-dir={}",
+            self.arguments.peer.join("plugins").display()
+        ))?;
         self.tofu("apply -auto-approve -parallelism=50")?;
         self.trueup("adopt --tfstate terraform.tfstate").map(drop)
     }
@@ -104,16 +126,49 @@ impl<'a> Fleet<'a> {
     fn run(&self, program: &Path, arguments: &str) -> Result<Cost> {
         let (report, log) = (self.path("report"), self.path("log"));
         let mut command = Command::new(std::env::current_exe()?);
-        command.arg(measure::FLAG).arg(&report).arg(program).args(arguments.split(' ')).current_dir(self.folder.path());
-        command.env_clear().envs(self.sim.environment()).envs(self.environment.clone());
-        command.env("HOME", self.folder.path()).env("PATH", "/usr/bin:/bin").env("TRUEUP_CACHE_DIR", self.path("cache"));
+        command
+            .arg(measure::FLAG)
+            .arg(&report)
+            .arg(program)
+            .args(arguments.split(' '))
+            .current_dir(self.folder.path());
+        command
+            .env_clear()
+            .envs(self.sim.environment())
+            .envs(self.environment.clone());
+        command
+            .env("HOME", self.folder.path())
+            .env("PATH", "/usr/bin:/bin")
+            .env("TRUEUP_CACHE_DIR", self.path("cache"));
         // The provider calls one Google address whatever its endpoints say. Without a proxy that
         // refuses at once, it stalls for a minute.
-        command.env("HTTPS_PROXY", "http://127.0.0.1:9").env("CHECKPOINT_DISABLE", "1");
+        command
+            .env("HTTPS_PROXY", "http://127.0.0.1:9")
+            .env("CHECKPOINT_DISABLE", "1");
         let before = self.sim.request_count();
-        let status = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(fs::File::create(&log)?).status()?;
-        let tail = || fs::read_to_string(&log).map(|text| text.lines().rev().take(20).collect::<Vec<_>>().into_iter().rev().collect::<Vec<_>>().join("\n"));
-        ensure!(status.success(), "{} {arguments} ended with {status}\n{}", program.display(), tail()?);
+        let status = command
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(fs::File::create(&log)?)
+            .status()?;
+        let tail = || {
+            fs::read_to_string(&log).map(|text| {
+                text.lines()
+                    .rev()
+                    .take(20)
+                    .collect::<Vec<_>>()
+                    .into_iter()
+                    .rev()
+                    .collect::<Vec<_>>()
+                    .join("\n")
+            })
+        };
+        ensure!(
+            status.success(),
+            "{} {arguments} ended with {status}\n{}",
+            program.display(),
+            tail()?
+        );
         Cost::read(&report, self.sim.request_count() - before)
     }
 }

@@ -49,7 +49,11 @@ fn main() -> anyhow::Result<()> {
     let arguments = Arguments::parse();
     let wanted = |part| arguments.only.is_empty() || arguments.only.contains(&part);
     let sizes = [(Part::One, 1), (Part::Hundred, 100), (Part::Thousand, 1000)];
-    let sizes: Vec<_> = sizes.into_iter().filter(|(part, _)| wanted(*part)).map(|(_, pools)| pools).collect();
+    let sizes: Vec<_> = sizes
+        .into_iter()
+        .filter(|(part, _)| wanted(*part))
+        .map(|(_, pools)| pools)
+        .collect();
     if !sizes.is_empty() {
         side_by_side::run(&arguments, &sizes)?;
     }

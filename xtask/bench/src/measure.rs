@@ -25,15 +25,31 @@ pub(crate) fn supervise(report: &Path, program: &OsStr, arguments: &[OsString]) 
     let started = Instant::now();
     let ended = Command::new(program).args(arguments).spawn()?.wait4()?;
     let (seconds, usage) = (started.elapsed().as_secs_f64(), ended.rusage);
-    std::fs::write(report, format!("{seconds} {} {}", (usage.utime + usage.stime).as_secs_f64(), usage.maxrss))?;
+    std::fs::write(
+        report,
+        format!(
+            "{seconds} {} {}",
+            (usage.utime + usage.stime).as_secs_f64(),
+            usage.maxrss
+        ),
+    )?;
     std::process::exit(ended.status.code().unwrap_or(1))
 }
 
 impl Cost {
     pub(crate) fn read(report: &Path, requests: usize) -> Result<Self> {
-        let figures: Vec<f64> = std::fs::read_to_string(report)?.split(' ').map(str::parse).collect::<Result<_, _>>()?;
-        let [seconds, cpu_seconds, bytes] = figures.try_into().ok().context("a malformed report")?;
-        Ok(Self { seconds, cpu_seconds, mebibytes: bytes / f64::from(1 << 20), requests: requests as f64 })
+        let figures: Vec<f64> = std::fs::read_to_string(report)?
+            .split(' ')
+            .map(str::parse)
+            .collect::<Result<_, _>>()?;
+        let [seconds, cpu_seconds, bytes] =
+            figures.try_into().ok().context("a malformed report")?;
+        Ok(Self {
+            seconds,
+            cpu_seconds,
+            mebibytes: bytes / f64::from(1 << 20),
+            requests: requests as f64,
+        })
     }
 
     pub(crate) fn median(runs: u8, mut run: impl FnMut(u8) -> Result<Self>) -> Result<Self> {
@@ -53,12 +69,20 @@ impl Cost {
 
     /// Four cells of a table.
     pub(crate) fn cells(self) -> String {
-        format!("{:.3} s | {:.3} s | {:.0} MiB | {}", self.seconds, self.cpu_seconds, self.mebibytes, self.requests)
+        format!(
+            "{:.3} s | {:.3} s | {:.0} MiB | {}",
+            self.seconds, self.cpu_seconds, self.mebibytes, self.requests
+        )
     }
 
     /// The same four, as multiples of `base`.
     pub(crate) fn ratios(self, base: Self) -> String {
-        let ratios = [self.seconds / base.seconds, self.cpu_seconds / base.cpu_seconds, self.mebibytes / base.mebibytes, self.requests / base.requests];
+        let ratios = [
+            self.seconds / base.seconds,
+            self.cpu_seconds / base.cpu_seconds,
+            self.mebibytes / base.mebibytes,
+            self.requests / base.requests,
+        ];
         ratios.map(|ratio| format!("{ratio:.1}×")).join(" | ")
     }
 }

@@ -14,7 +14,10 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
     let small = measure(arguments, 100, 10)?;
     let large = measure(arguments, 1000, 10)?;
     for ((work, small), large) in WORK.into_iter().zip(small).zip(large) {
-        println!("| 10,000 against 1,000 | {work} | {} |", large.ratios(small));
+        println!(
+            "| 10,000 against 1,000 | {work} | {} |",
+            large.ratios(small)
+        );
     }
     Ok(())
 }
@@ -22,15 +25,22 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
 fn measure(arguments: &Arguments, clusters: usize, pools_each: usize) -> Result<[Cost; 3]> {
     let mut fleet = Fleet::new(arguments, clusters, pools_each)?;
     // Otherwise this would measure GKE's request quota, which trueup keeps to.
-    fleet.environment.push(("TRUEUP_QUOTA_FACTOR", "1000".to_owned()));
+    fleet
+        .environment
+        .push(("TRUEUP_QUOTA_FACTOR", "1000".to_owned()));
     fleet.trueup("validate")?;
     let costs = [
         fleet.trueup("apply -auto-approve")?,
         Cost::median(arguments.runs, |_| fleet.trueup("plan -detailed-exitcode"))?,
-        Cost::median(arguments.runs, |run| fleet.trueup(&format!("apply -auto-approve -var release=next{run}")))?,
+        Cost::median(arguments.runs, |run| {
+            fleet.trueup(&format!("apply -auto-approve -var release=next{run}"))
+        })?,
     ];
     for (work, cost) in WORK.into_iter().zip(costs) {
-        println!("| {clusters} × {pools_each} pools | {work} | {} |", cost.cells());
+        println!(
+            "| {clusters} × {pools_each} pools | {work} | {} |",
+            cost.cells()
+        );
     }
     Ok(costs)
 }

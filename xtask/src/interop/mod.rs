@@ -11,5 +11,5 @@ mod tools;
 
 pub(crate) use install::{install, succeed};
 pub(crate) use namespace::loopback_only;
-pub(crate) use tools::TOFU_GOOGLE_7;
 pub(crate) use run::{Arguments, run};
+pub(crate) use tools::TOFU_GOOGLE_7;

@@ -10,7 +10,9 @@ use super::install::succeed;
 pub(crate) fn loopback_only() -> Result<impl Fn() -> Command> {
     let command = |flags: &[&str]| {
         let mut command = Command::new("unshare");
-        command.args(flags).args(["sh", "-c", r#"ip link set lo up && exec "$@""#, "sh"]);
+        command
+            .args(flags)
+            .args(["sh", "-c", r#"ip link set lo up && exec "$@""#, "sh"]);
         command
     };
     // Directly for root, and in a user namespace for others.

@@ -132,7 +132,7 @@ impl Runner {
     /// Runs a test binary in a network with only loopback. Further arguments go to the binary.
     fn isolated(&self, binary: &str) -> Command {
         let mut command = (self.isolated)();
-command
+        command
             .arg(&self.cargo)
             .args(["test", "--workspace", "--offline", "--test", binary, "--"])
             .current_dir(workspace())

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use http::{HeaderMap, HeaderName, HeaderValue};
-use trueup_core::schema::{Manifest, Service};
+use trueup_core::schema::{Limits, Manifest, Service};
 use trueup_core::{Value, closest};
 use url::Url;
 
@@ -44,8 +44,32 @@ pub(super) fn connect(
         permit: permit.cloned(),
         secrets,
     };
-    let gateway = Gateway::new(link, routes, authenticator, &manifest.limits);
+    let limits = raised(&manifest.limits, surroundings).map_err(|problem| vec![problem])?;
+    let gateway = Gateway::new(link, routes, authenticator, &limits);
     Ok((settings.public(), gateway))
+}
+
+/// An adapter states the vendor's usual request quota. An account may have been granted more.
+fn raised(limits: &Limits, surroundings: &Surroundings) -> Result<Limits, ProviderProblem> {
+    const VARIABLE: &str = "TRUEUP_QUOTA_FACTOR";
+    let Some(text) = surroundings.environment.get(VARIABLE) else {
+        return Ok(limits.clone());
+    };
+    let factor = text
+        .parse::<f64>()
+        .ok()
+        .filter(|factor| *factor > 0.0)
+        .ok_or_else(|| ProviderProblem {
+            path: None,
+            message: format!("{VARIABLE} is {text:?}, which is not a positive number"),
+            help: None,
+        })?;
+    let scaled = |rate: Option<u32>| rate.map(|rate| ((f64::from(rate) * factor) as u32).max(1));
+    Ok(Limits {
+        reads_per_minute: scaled(limits.reads_per_minute),
+        writes_per_minute: scaled(limits.writes_per_minute),
+        ..limits.clone()
+    })
 }
 
 fn route(service: &Service, settings: &Settings) -> Result<Route, ProviderProblem> {

@@ -42,7 +42,7 @@ impl<'e> Applier<'e> {
                 .map_err(|problems| self.fail(address, problems))
                 .ok()?;
         }
-        let known = ready(wanted, plan)
+        let known = ready(wanted, plan, step)
             .map_err(|problems| self.fail(address, problems))
             .ok()?;
         if let Some(other) = &step.displaces
@@ -217,9 +217,13 @@ fn time_limit(wanted: &Wanted, action: Action) -> Duration {
 }
 
 /// Checks that the values are the approved ones, and sets aside unknowns that no change needs.
-fn ready(wanted: &Wanted, plan: &ObjectPlan) -> Result<Wanted, Diagnostics> {
+fn ready(wanted: &Wanted, plan: &ObjectPlan, step: &Step) -> Result<Wanted, Diagnostics> {
     require_planned_values(wanted, plan)?;
     let mut known = wanted.clone();
+    known
+        .ignored
+        .paths
+        .extend(step.left_alone.iter().map(|path| FieldPath::dotted(path)));
     for leaf in declared::leaves(&wanted.kind.schema.fields, &wanted.desired)
         .into_iter()
         .filter(|leaf| !leaf.value.is_known())

@@ -41,7 +41,7 @@ impl Planner<'_> {
                 self.evaluator.publish_unknown(block)
             }
             Support::Foreign(problem) => {
-                if block.address.mode == Mode::Managed {
+                if block.address.mode == Mode::Managed && !self.evaluator.is_switched_off(block) {
                     self.verification
                         .borrow_mut()
                         .foreign

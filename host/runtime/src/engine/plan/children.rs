@@ -126,6 +126,7 @@ impl Planner<'_> {
                     .borrow_mut()
                     .objects
                     .insert(child.address.clone(), child.blank_record(&claim.id).into());
+                self.unrecorded.borrow_mut().insert(child.address.clone());
             }
             return Ok(None);
         }

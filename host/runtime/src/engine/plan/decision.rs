@@ -26,6 +26,8 @@ pub(in crate::engine) struct Step {
     pub existing: Option<(Arc<Record>, Observed)>,
     /// To be replaced whatever its fields turn out to be.
     pub forced: bool,
+    /// Fields that differ and stay so, because only Terraform may change them or knows their value.
+    pub left_alone: Vec<String>,
     /// An earlier run began its replacement.
     pub resumed: bool,
     /// From its `timeouts` block, if it still has one.
@@ -57,6 +59,7 @@ impl Step {
             owner: Owner::Trueup,
             existing: None,
             forced: false,
+            left_alone: Vec::new(),
             resumed: false,
             delete_timeout: None,
             stale: false,

@@ -76,8 +76,9 @@ impl Planner<'_> {
             });
             return Err(Diagnostics(refusals.collect()));
         }
+        let mut left_alone = Vec::new();
         if claim.owner == Owner::Terraform {
-            self.keep_to_repairs(block, wanted, forced.is_some(), &mut diff);
+            left_alone = self.keep_to_repairs(block, wanted, forced.is_some(), &mut diff);
         }
         let mut warnings = Vec::new();
         if forced.is_none() && !diff.changes.is_empty() && !diff.replaces() {
@@ -102,7 +103,7 @@ impl Planner<'_> {
             });
             replacing.for_each(|change| change.effect = ChangeEffect::Replaces);
             if claim.owner == Owner::Terraform {
-                self.keep_to_repairs(block, wanted, false, &mut diff);
+                left_alone.extend(self.keep_to_repairs(block, wanted, false, &mut diff));
             }
         }
 
@@ -125,6 +126,7 @@ impl Planner<'_> {
         let mut unknown = inherited.unknown;
         if let Some(step) = &mut decision.step {
             step.stale = !unknown.is_empty();
+            step.left_alone = left_alone;
         }
         if diff.changes.is_empty() {
             if let Health::Failed(why) = &live.health {
@@ -263,8 +265,15 @@ impl Planner<'_> {
             .unwrap_or_default()
     }
 
-    /// Takes out of the diff what only Terraform may do, or what cannot be known here.
-    fn keep_to_repairs(&self, block: &Block, wanted: &Wanted, forced: bool, diff: &mut Diff) {
+    /// Takes out of the diff what only Terraform may do, or what cannot be known here, and returns those paths.
+    fn keep_to_repairs(
+        &self,
+        block: &Block,
+        wanted: &Wanted,
+        forced: bool,
+        diff: &mut Diff,
+    ) -> Vec<String> {
+        let mut left_alone = Vec::new();
         let resolves_later = self.awaits_changes(block);
         diff.changes.retain(|change| {
             let why = if change.after.as_ref().is_some_and(|after| !after.is_known())
@@ -279,8 +288,10 @@ impl Planner<'_> {
             self.unmet
                 .borrow_mut()
                 .push(format!("{}: {} {why}", wanted.address, change.path));
+            left_alone.push(change.path.clone());
             false
         });
+        left_alone
     }
 }
 
