@@ -6,6 +6,7 @@ pub mod harness;
 
 // One line for each subject.
 mod beside;
+mod authors;
 mod cli;
 mod fleet;
 mod four_clouds;
@@ -17,3 +18,4 @@ mod ovh;
 mod sandbox;
 mod scaleway;
 mod survival;
+mod schema_walk;

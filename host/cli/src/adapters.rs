@@ -8,6 +8,7 @@ use anyhow::Result;
 use trueup_core::Mode;
 use trueup_core::schema::Fields;
 use trueup_runtime::adapters::{Adapter, Bundled, Catalog, CatalogOptions};
+use trueup_runtime::distribution::{LockFile, Shelf};
 
 use crate::project::Project;
 
@@ -43,6 +44,11 @@ pub(crate) enum Reach {
 
 /// Every command gets its adapters here. None is loaded until it is used.
 pub(crate) fn catalog(project: &Project, reach: Reach) -> Result<Catalog> {
+    let lock = LockFile::load(&project.root, project.policy.as_ref())?;
+    catalog_with(project, reach, &lock)
+}
+
+pub(crate) fn catalog_with(project: &Project, reach: Reach, lock: &LockFile) -> Result<Catalog> {
     let environment = match reach {
         Reach::Offline => BTreeMap::new(),
         Reach::Cloud if project.global.sim => {
@@ -50,7 +56,7 @@ pub(crate) fn catalog(project: &Project, reach: Reach) -> Result<Catalog> {
         }
         Reach::Cloud => project.environment.clone(),
     };
-    Ok(Catalog::new(CatalogOptions {
+    let mut catalog = Catalog::new(CatalogOptions {
         bundled: BUNDLED,
         root: project.root.join("."),
         cache: cache_folder(project),
@@ -58,10 +64,26 @@ pub(crate) fn catalog(project: &Project, reach: Reach) -> Result<Catalog> {
         simulated: project.global.sim,
         policy: project.policy.clone(),
         audit_log: project.global.audit_log.clone(),
-    })?)
+    })?;
+    shelf(project).stock(&mut catalog, lock)?;
+    Ok(catalog)
 }
 
-fn cache_folder(project: &Project) -> Option<PathBuf> {
+pub(crate) fn shelf(project: &Project) -> Shelf<'_> {
+    Shelf {
+        root: &project.root,
+        cache: cache_folder(project),
+        policy: project.policy.as_ref(),
+    }
+}
+
+pub(crate) fn is_bundled(name: &str) -> bool {
+    BUNDLED
+        .iter()
+        .any(|bundled| bundled.name == name || bundled.aliases.contains(&name))
+}
+
+pub(crate) fn cache_folder(project: &Project) -> Option<PathBuf> {
     let under = |variable, folder| Some(Path::new(project.variable(variable)?).join(folder));
     under("TRUEUP_CACHE_DIR", "")
         .or_else(|| under("XDG_CACHE_HOME", "trueup"))

@@ -5,6 +5,8 @@
 //! and it remembers through the [`store`].
 
 pub mod adapters;
+pub mod conformance;
+pub mod distribution;
 pub mod engine;
 pub mod gateway;
 pub mod policy;

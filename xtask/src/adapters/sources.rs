@@ -9,12 +9,14 @@ use sha2::{Digest, Sha256};
 use crate::workspace;
 
 /// The adapter that misbehaves for the sandbox's stories. It is not bundled and uses no SDK.
-const FIXTURE: &str = "rogue";
+const ROGUE: &str = "rogue";
+/// The adapter whose bugs the conformance kit must catch. It is not bundled.
+const FLAWED: &str = "flawed";
 
 /// Where the component and its digest are checked in, without their extensions.
 pub(super) fn stored(name: &str) -> PathBuf {
     let folder = match name {
-        FIXTURE => "tests/fixtures",
+        ROGUE | FLAWED => "tests/fixtures",
         _ => "host/cli/bundled",
     };
     workspace().join(folder).join(name)
@@ -23,17 +25,22 @@ pub(super) fn stored(name: &str) -> PathBuf {
 pub(super) fn adapter_names() -> Result<Vec<String>> {
     let mut names = entries("adapters")?;
     names.retain(|name| name != "sdk");
-    names.push(FIXTURE.to_owned());
+    names.extend([FLAWED, ROGUE].map(String::from));
     Ok(names)
 }
 
 /// A line with the SHA-256 of the adapter's, the SDK's and the contract's sources.
 pub(super) fn digest(name: &str) -> Result<String> {
     let mut hasher = Sha256::new();
-    if name == FIXTURE {
+    if name == ROGUE {
         hash(&format!("tests/fixtures/{name}"), &mut hasher)?;
     } else {
-        for package in [&format!("adapters/{name}"), "adapters/sdk", "wit"] {
+        let folder = if name == FLAWED {
+            "tests/fixtures"
+        } else {
+            "adapters"
+        };
+        for package in [&format!("{folder}/{name}"), "adapters/sdk", "wit"] {
             hash(&format!("{package}/Cargo.toml"), &mut hasher)?;
             hash(&format!("{package}/src"), &mut hasher)?;
         }

@@ -6,7 +6,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use trueup_core::{InstanceAddr, Target};
 
 use super::flags::{self, Switch};
-use super::{ApplyArgs, Global, Inputs, Locking, PlanArgs, VerifyArgs, spelling};
+use super::{AdapterCommand, ApplyArgs, Global, Inputs, Locking, PlanArgs, VerifyArgs, spelling};
 
 const AFTER_HELP: &str = "\
 Try it with no account:  trueup demo
@@ -135,7 +135,7 @@ pub(crate) enum Command {
         #[arg(long)]
         force: bool,
     },
-    /// Get ready to run. Optional, and there for scripts that call it
+    /// Fetch the adapters that trueup.lock pins. Without any, it is optional
     Init(InitArgs),
     /// List the supported types, or one type's fields and what changing them does
     Schema {
@@ -151,6 +151,9 @@ pub(crate) enum Command {
         #[arg(value_parser = crate::commands::demo::names())]
         story: Option<String>,
     },
+    /// Write, test, publish and add adapters for other clouds
+    #[command(subcommand)]
+    Adapter(AdapterCommand),
     /// Run the built-in simulator
     #[command(subcommand)]
     Sim(SimCommand),

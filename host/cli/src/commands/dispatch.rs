@@ -4,7 +4,9 @@ use anyhow::Result;
 use clap::CommandFactory;
 use console::style;
 
-use super::{adopt, apply, demo, plan, schema, show, sim, state, validate, verify, workspace};
+use super::{
+    adapter, adopt, apply, demo, plan, schema, show, sim, state, validate, verify, workspace,
+};
 use crate::args::{Cli, Command};
 use crate::project::Project;
 use crate::signals::cancel_on_signal;
@@ -75,6 +77,7 @@ pub(crate) async fn run(Cli { command, global }: Cli) -> Result<Exit> {
         Command::Init(_) => validate::init(&project()?).await?,
         Command::Schema { name, format } => schema::run(&project()?, name, format.chosen()).await?,
         Command::Demo { story } => demo::run(story).await?,
+        Command::Adapter(command) => return adapter::run(&project()?, command).await,
         Command::Sim(command) => sim::run(command).await?,
         Command::Completions { shell } => {
             let mut script = Vec::new();

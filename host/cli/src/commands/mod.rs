@@ -1,5 +1,6 @@
 //! One file for each command, or family of commands.
 
+mod adapter;
 mod adopt;
 mod apply;
 pub(crate) mod demo;

@@ -76,6 +76,7 @@ async fn validate(project: &Project, inputs: &Inputs, lenient: bool) -> Result<V
 }
 
 pub(super) async fn init(project: &Project) -> Result<()> {
+    super::adapter::fetch_locked(project).await?;
     adapters::catalog(project, Reach::Offline)?;
     say("trueup is ready. Modules from a registry or Git are downloaded by `terraform init`.");
     Ok(())

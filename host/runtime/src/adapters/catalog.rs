@@ -133,6 +133,24 @@ impl Catalog {
         Ok(())
     }
 
+    /// Reserves the name of an adapter whose bytes are not at hand. Using it fails with `why`.
+    pub fn add_unavailable(&mut self, name: &str, why: Diagnostics) -> Result<(), Diagnostics> {
+        self.add(Vec::new(), name, None)?;
+        if let Some(entry) = self.entries.last_mut() {
+            entry.loaded = OnceCell::from(Err(why));
+        }
+        Ok(())
+    }
+
+    /// The bytes of the adapter that has this name, if it loads.
+    pub async fn component(&self, name: &str) -> Result<Option<Vec<u8>>, Diagnostics> {
+        let Some(entry) = self.entries.iter().find(|entry| entry.answers_to(name)) else {
+            return Ok(None);
+        };
+        self.load(entry).await?;
+        Ok(Some(entry.component.to_vec()))
+    }
+
     /// What a component says about itself, without adding it or granting it anything.
     pub async fn inspect(&self, component: Vec<u8>) -> Result<Manifest, Diagnostics> {
         let digest = digest_of(&component);

@@ -52,7 +52,7 @@ pub(super) fn parse(text: &str) -> Result<Manifest, Vec<String>> {
 }
 
 /// An adapter's name has no `_`, so a type's first word says whose it is.
-pub(super) fn is_adapter_name(name: &str) -> bool {
+pub fn is_adapter_name(name: &str) -> bool {
     is_name(name) && !name.contains('_')
 }
 

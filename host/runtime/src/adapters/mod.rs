@@ -22,6 +22,7 @@ pub use adapter::Adapter;
 pub use catalog::{Bundled, Catalog, CatalogOptions, digest_of};
 pub use cluster::{ClusterAccess, NodeGroup};
 pub use error::{AdapterError, ProviderProblem, SendError};
+pub use manifest::is_adapter_name;
 pub use provider::{IdSource, Provider};
 pub(crate) use settings::Settings;
 pub(crate) use shape::unknown_paths;

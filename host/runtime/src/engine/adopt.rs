@@ -173,15 +173,14 @@ impl Engine<'_> {
 
 /// The id that `terraform import` takes.
 pub(super) fn import_id(step: &Step, live: &Observed) -> String {
-    let template = step.kind.schema.import_id.as_deref().unwrap_or("{id}");
-    let mut parts = template.split(['{', '}']);
+    fill_import_id(step.kind.schema.import_id.as_deref(), &live.value, &live.id)
+}
+
+pub(crate) fn fill_import_id(template: Option<&str>, value: &Value, own_id: &str) -> String {
+    let mut parts = template.unwrap_or("{id}").split(['{', '}']);
     let mut id = parts.next().unwrap_or_default().to_owned();
     while let Some(path) = parts.next() {
-        id += live
-            .value
-            .at(path)
-            .and_then(Value::as_str)
-            .unwrap_or(&live.id);
+        id += value.at(path).and_then(Value::as_str).unwrap_or(own_id);
         id += parts.next().unwrap_or_default();
     }
     id

@@ -29,12 +29,16 @@ use tokio_util::sync::CancellationToken;
 use trueup_config::Config;
 use trueup_core::{Diagnostic, Diagnostics, ObjectAddr};
 
+pub(crate) use adopt::fill_import_id;
 pub use options::{MaxDisruption, Options};
 pub use plan::Planned;
 pub use report::{Adoption, Coverage, Event, Report, Validation, Verification, Verified};
 pub use terraform::TerraformState;
 
 use crate::adapters::Catalog;
+
+/// Ends the error for a change that no call delivers.
+pub(crate) const UNDELIVERED: &str = "so the change would be lost";
 
 /// One mistake in a fleet's files can repeat for every instance.
 const MOST_DIAGNOSTICS: usize = 200;

@@ -31,7 +31,7 @@ pub(crate) fn origin_of(url: &str) -> Option<String> {
     matches!(url.scheme(), "http" | "https").then(|| url.origin().ascii_serialization())
 }
 
-pub(super) fn is_loopback(url: &Url) -> bool {
+pub(crate) fn is_loopback(url: &Url) -> bool {
     url.domain() == Some("localhost") || literal(url).is_some_and(|address| address.is_loopback())
 }
 

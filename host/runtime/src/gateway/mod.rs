@@ -18,7 +18,7 @@ mod route;
 mod sender;
 
 pub use address::is_forbidden_address;
-pub(crate) use address::{check_resolved, origin_of};
+pub(crate) use address::{check_resolved, is_loopback, origin_of};
 pub use audit::Purpose;
 pub(crate) use link::Link;
 pub(crate) use network::Network;

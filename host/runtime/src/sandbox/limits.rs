@@ -10,7 +10,7 @@ const KIB: usize = 1 << 10;
 const MIB: usize = 1 << 20;
 
 /// Of a component file. Compiling has no time limit, so this is all that bounds it.
-pub(super) const COMPONENT_BYTES: usize = 64 * MIB;
+pub(crate) const COMPONENT_BYTES: usize = 64 * MIB;
 /// Instances alive at once, over all adapters. Further calls wait.
 pub(super) const LIVE_INSTANCES: usize = 64;
 /// The call stack, apart from what the guest keeps in its own memory.

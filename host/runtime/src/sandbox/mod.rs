@@ -12,6 +12,7 @@ mod program;
 mod wasi;
 
 pub(crate) use guest::Guest;
+pub(crate) use limits::COMPONENT_BYTES;
 pub(crate) use program::Program;
 
 mod bindings {

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use crate::engine::UNDELIVERED;
 use trueup_core::plan::{Action, Disruption, FieldDiff, ObjectPlan, PlannedCall, Shown};
 use trueup_core::state::Record;
 use trueup_core::{
@@ -195,7 +196,7 @@ impl Wanted {
     ) -> Result<(), Diagnostics> {
         let adapter = &self.kind.provider.adapter().manifest().name;
         let lost = trueup_core::undelivered(paths, calls).into_iter().map(|path| {
-            self.error(path, format_args!("no call of the {adapter} adapter delivers {path}, so the change would be lost"))
+            self.error(path, format_args!("no call of the {adapter} adapter delivers {path}, {UNDELIVERED}"))
                 .help("this is a gap in the adapter; leave the field as it was, or list it under `ignore_changes`")
         });
         let problems = Diagnostics(lost.collect());

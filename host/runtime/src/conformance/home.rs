@@ -1,0 +1,120 @@
+//! The places where one type's fields can be declared.
+
+use trueup_core::schema::{Embedded, Embedding, Fields, Kind, Manifest, ResourceSchema};
+use trueup_core::{Value, embedded};
+
+/// A type's own block, or its place inside a parent's. Cases are written in the type's own paths,
+/// and the home says where those are in the block.
+#[derive(Clone, Copy)]
+pub(super) struct Home<'a> {
+    /// The type of the block.
+    pub type_name: &'a str,
+    block: &'a ResourceSchema,
+    /// The type whose fields these are.
+    pub schema: &'a ResourceSchema,
+    place: Place<'a>,
+}
+
+#[derive(Clone, Copy)]
+enum Place<'a> {
+    Own,
+    Inline(&'a Embedded),
+    Implicit(&'a Embedding),
+}
+
+pub(super) fn homes(manifest: &Manifest) -> Vec<Home<'_>> {
+    let mut homes = Vec::new();
+    for (type_name, block) in &manifest.resources {
+        let home = |schema, place| Home {
+            type_name,
+            block,
+            schema,
+            place,
+        };
+        homes.push(home(block, Place::Own));
+        for embedded in &block.embedded {
+            let Some(child) = manifest.resources.get(&embedded.child_type) else {
+                continue;
+            };
+            homes.extend((embedded.implicit.iter()).map(|it| home(child, Place::Implicit(it))));
+            homes.push(home(child, Place::Inline(embedded)));
+        }
+    }
+    homes
+}
+
+fn sample_of(schema: &ResourceSchema) -> Value {
+    Value::from_json(&schema.sample.clone().into()).unwrap_or_else(Value::empty_object)
+}
+
+impl Home<'_> {
+    /// The block's type, and the field that holds its inline children. The implicit child has no
+    /// name of its own, since any block of the parent's has one.
+    pub(super) fn name(&self) -> Option<String> {
+        match self.place {
+            Place::Own => Some(self.type_name.to_owned()),
+            Place::Inline(embedded) => Some(format!("{}.{}", self.type_name, embedded.field)),
+            Place::Implicit(_) => None,
+        }
+    }
+
+    /// A field's path in the block. `None` if it cannot be declared here.
+    pub(super) fn path_in_block(&self, path: &str) -> Option<String> {
+        let (first, rest) = path.split_at(path.find('.').unwrap_or(path.len()));
+        match self.place {
+            Place::Own => {
+                (!embedded::declares_children(self.block, first)).then(|| path.to_owned())
+            }
+            Place::Inline(embedded) => {
+                self.inline_fields(embedded)?.at(path)?;
+                Some(format!("{}.{path}", embedded.field))
+            }
+            Place::Implicit(implicit) => {
+                let path = format!("{}{rest}", implicit.fields.get(first)?);
+                self.block.fields.at(&path).map(|_| path)
+            }
+        }
+    }
+
+    fn inline_fields(&self, embedded: &Embedded) -> Option<&Fields> {
+        let Kind::List { of, .. } = &self.block.fields.get(&embedded.field)?.kind else {
+            return None;
+        };
+        let Kind::Object(fields) = of.as_ref() else {
+            return None;
+        };
+        Some(fields)
+    }
+
+    /// The least that creates one here.
+    pub(super) fn sample(&self) -> Value {
+        let mut sample = sample_of(self.schema);
+        match self.place {
+            Place::Own => {}
+            Place::Inline(embedded) => embedded.link.keys().for_each(|link| sample.put(link, None)),
+            Place::Implicit(_) => sample = Value::empty_object(),
+        }
+        sample
+    }
+
+    /// The whole block that declares this value.
+    pub(super) fn block(&self, value: &Value) -> Value {
+        let mut block = sample_of(self.block);
+        match self.place {
+            Place::Own => return value.clone(),
+            Place::Inline(embedded) => {
+                let implicit = embedded.implicit.iter().flat_map(|it| it.fields.values());
+                implicit.for_each(|field| block.put(field, None));
+                block.put(&embedded.field, Some(Value::List(vec![value.clone()])));
+            }
+            Place::Implicit(implicit) => {
+                for (own, parents) in &implicit.fields {
+                    if let Some(value) = value.at(own) {
+                        block.put(parents, Some(value.clone()));
+                    }
+                }
+            }
+        }
+        block
+    }
+}

@@ -1,0 +1,61 @@
+//! `adapter new`, `build` and `inspect`, as far as they go without a WebAssembly toolchain.
+
+use crate::harness::{Project, repository};
+
+#[test]
+fn new_names_everything_after_the_adapter() {
+    let project = Project::empty();
+    project.ok("adapter new my-cloud --sdk https://git.test/trueup.git");
+    let source = project.read("my-cloud/src/lib.rs");
+    assert!(source.contains("\"my-cloud_pool\"") && source.contains("MY_CLOUD_TOKEN"));
+    assert!(!source.to_lowercase().contains("acme"));
+    assert!(
+        project
+            .read("my-cloud/Cargo.toml")
+            .contains(r#"{ git = "https://git.test/trueup.git" }"#)
+    );
+}
+
+#[test]
+fn new_refuses_bad_input_and_overwrites_nothing() {
+    let project = Project::empty();
+    project
+        .env("TRUEUP_SDK", repository().display())
+        .write("taken/README.md", "mine");
+    project
+        .fails("adapter new taken")
+        .shows("cannot make the folder");
+    assert_eq!(project.read("taken/README.md"), "mine");
+    project.fails("adapter new My_Cloud").shows("lower-case");
+    project.fails("adapter new google").shows("bundled");
+    project
+        .fails("adapter new fresh --sdk nowhere")
+        .shows("neither a checkout");
+    assert!(!project.path("fresh").exists());
+}
+
+#[cfg(unix)]
+#[test]
+fn build_says_what_is_missing() {
+    let project = Project::empty();
+    project.fails("adapter build").shows("no Cargo.toml");
+    // It prints no folder that exists, like a rustc without the target.
+    project.write("Cargo.toml", "").env("RUSTC", "/bin/echo");
+    project
+        .fails("adapter build")
+        .shows("rustup target add wasm32-unknown-unknown");
+}
+
+#[test]
+fn inspect_lists_resources_hosts_secrets_and_posts() {
+    let project = Project::empty();
+    (project.ok("adapter inspect ovh"))
+        .shows("ovh_cloud_project_kube_nodepool")
+        .shows("reach https://eu.api.ovh.com")
+        .shows("have the secret OVH_APPLICATION_SECRET sent to")
+        .shows("POST, while planning, to");
+    assert_eq!(
+        project.ok("adapter inspect ovh --json").json()["name"],
+        "ovh"
+    );
+}

@@ -1,0 +1,242 @@
+//! Judges a step by the vendor's JSON in the simulator, with no help from the adapter's decoding.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::Value as Json;
+use trueup_core::schema::Field;
+use trueup_core::{Value, clears_on_removal};
+use trueup_runtime::conformance::{Case, Move, Taken};
+use trueup_sim::Simulator;
+
+/// Members that the vendors rewrite on any update.
+const BOOKKEEPING: &[&str] = &[
+    "etag",
+    "fingerprint",
+    "labelFingerprint",
+    "resourceVersion",
+    "updated_at",
+    "updatedAt",
+    "lastModifiedDate",
+];
+
+/// Every scalar that the simulator holds, under its object's key and its path.
+#[derive(Default)]
+struct Snapshot(BTreeMap<(String, String), Json>);
+
+impl Snapshot {
+    fn of(sim: &Simulator) -> Self {
+        let mut snapshot = Self::default();
+        for (key, object) in sim.objects("") {
+            if !key.contains("/_")
+                && !key.contains("/operations/")
+                && !key.starts_with("kubernetes")
+            {
+                snapshot.add(&key, String::new(), &object);
+            }
+        }
+        snapshot
+    }
+
+    fn add(&mut self, key: &str, path: String, value: &Json) {
+        match value {
+            Json::Object(members) if !members.is_empty() => (members.iter())
+                .filter(|(name, _)| !BOOKKEEPING.contains(&name.as_str()))
+                .for_each(|(name, member)| self.add(key, format!("{path}.{name}"), member)),
+            Json::Array(items) => (items.iter().enumerate())
+                .for_each(|(index, item)| self.add(key, format!("{path}[{index}]"), item)),
+            Json::Null => {}
+            scalar => drop(self.0.insert((key.to_owned(), path), scalar.clone())),
+        }
+    }
+
+    /// The scalars that `other` lacks or holds differently.
+    fn beyond<'a>(&'a self, other: &Self) -> Vec<(&'a (String, String), &'a Json)> {
+        self.0
+            .iter()
+            .filter(|(place, value)| other.0.get(*place) != Some(*value))
+            .collect()
+    }
+
+    fn has_object(&self, key: &str) -> bool {
+        self.0.keys().any(|(held, _)| held == key)
+    }
+
+    fn count(&self, atom: &str) -> usize {
+        self.0.values().filter(|value| holds(value, atom)).count()
+    }
+}
+
+/// Vendors change case and punctuation, and quote 64-bit numbers.
+fn plain(text: &str) -> String {
+    text.to_lowercase()
+        .replace(|c: char| !c.is_alphanumeric(), "")
+}
+
+fn holds(stored: &Json, atom: &str) -> bool {
+    let stored = plain(&stored.to_string());
+    stored == atom || (atom.len() > 3 && stored.contains(atom))
+}
+
+/// The texts and numbers in a declared value, apart from zeros, which vendors leave out.
+fn atoms(value: Option<&Value>) -> BTreeSet<String> {
+    match value {
+        Some(Value::List(items)) => items.iter().flat_map(|item| atoms(Some(item))).collect(),
+        Some(Value::Object(members)) => members
+            .values()
+            .flat_map(|member| atoms(Some(member)))
+            .collect(),
+        Some(value @ (Value::String(_) | Value::Number(_)))
+            if !value.is_zero() && !value.to_string().contains("${") =>
+        {
+            [plain(&value.to_string())].into()
+        }
+        _ => BTreeSet::new(),
+    }
+}
+
+/// Fields whose values the vendor spells in its own way, by the end of their names. That the stored
+/// object changes, and keeps the rest, is still checked.
+const RESPELLED: &[&str] = &[];
+
+/// What a change to one field rightly takes from elsewhere in the stored object.
+const SIDE_EFFECTS: &[(&str, &str)] = &[];
+
+pub(super) struct Auditor<'a> {
+    sim: &'a Simulator,
+    case: &'a Case,
+    stored: Snapshot,
+    declared: Option<Value>,
+    exists: bool,
+}
+
+impl<'a> Auditor<'a> {
+    pub(super) fn new(sim: &'a Simulator, case: &'a Case) -> Self {
+        Self {
+            sim,
+            case,
+            stored: Snapshot::of(sim),
+            declared: None,
+            exists: false,
+        }
+    }
+
+    pub(super) fn audit(&mut self, taken: &Taken<'_>) -> Result<(), String> {
+        let before = std::mem::replace(&mut self.stored, Snapshot::of(self.sim));
+        let differs = before.0 != self.stored.0;
+        if let Some(refusal) = &taken.refusal {
+            println!(
+                "{}: {} is refused: {refusal}",
+                self.case.name, taken.step.action
+            );
+            return ensure(!differs, || "a refused plan changed the cloud".into());
+        }
+        let was = std::mem::replace(&mut self.declared, taken.step.value.clone());
+        let existed = std::mem::replace(&mut self.exists, true);
+        let Some(field) = self
+            .case
+            .field
+            .as_ref()
+            .filter(|_| existed && taken.step.action != Move::Delete)
+        else {
+            return match taken.step.action {
+                Move::Import => Ok(()),
+                _ => ensure(differs || !existed, || "the cloud is as it was".into()),
+            };
+        };
+        if taken.changes.is_empty() {
+            let had_something = was
+                .as_ref()
+                .is_some_and(|was| !was.is_zero() && Some(was.to_json()) != field.absent);
+            let must_clear = taken.step.action == Move::Remove
+                && clears_on_removal(field)
+                && field.default.is_none()
+                && had_something;
+            ensure(!must_clear, || "removing it cleared nothing".into())?;
+            return ensure(!differs, || {
+                format!("an empty plan changed {:?}", self.stored.beyond(&before))
+            });
+        }
+        ensure(differs || field.write_only, || {
+            "the stored objects did not change".into()
+        })?;
+        self.check_values(field, &before, was.as_ref())?;
+        self.check_the_rest(taken, &before, was.as_ref())
+    }
+
+    fn check_values(
+        &self,
+        field: &Field,
+        before: &Snapshot,
+        was: Option<&Value>,
+    ) -> Result<(), String> {
+        if field.write_only || RESPELLED.iter().any(|name| self.case.name.ends_with(name)) {
+            return Ok(());
+        }
+        let (old, new) = (atoms(was), atoms(self.declared.as_ref()));
+        let (arrived, left) = (self.stored.beyond(before), before.beyond(&self.stored));
+        let default = field.absent.as_ref().and_then(Value::from_json);
+        let implied = atoms(default.as_ref());
+        for atom in new.difference(&old).filter(|atom| !implied.contains(*atom)) {
+            // A first value may repeat part of what the vendor had chosen.
+            let was_there = was.is_none() && self.stored.count(atom) > 0 && new.len() > 1;
+            let is_stored = was_there || arrived.iter().any(|(_, value)| holds(value, atom));
+            ensure(is_stored, || {
+                format!("{atom} was not stored; what arrived is {arrived:?}")
+            })?;
+        }
+        let is_released = self.declared.is_none() && !clears_on_removal(field);
+        for atom in old
+            .difference(&new)
+            .filter(|atom| !is_released && !implied.contains(*atom))
+        {
+            let is_gone =
+                left.iter().any(|(_, value)| holds(value, atom)) || self.stored.count(atom) == 0;
+            ensure(is_gone, || {
+                format!("{atom} is still stored; what left is {left:?}")
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Whatever an object lost must be the old value of a field that the plan changed.
+    fn check_the_rest(
+        &self,
+        taken: &Taken<'_>,
+        before: &Snapshot,
+        was: Option<&Value>,
+    ) -> Result<(), String> {
+        let shown = taken
+            .changes
+            .iter()
+            .map(|change| change.before.as_ref().map(|shown| &*shown.0));
+        let old: BTreeSet<_> = shown.chain([was]).flat_map(atoms).collect();
+        let names = taken
+            .changes
+            .iter()
+            .filter_map(|change| change.path.rsplit('.').next());
+        let mut names: Vec<_> = names.map(plain).collect();
+        let side_effects = SIDE_EFFECTS
+            .iter()
+            .filter(|(field, _)| self.case.name.contains(field));
+        names.extend(side_effects.map(|(_, place)| plain(place)));
+
+        let mut lost = before.beyond(&self.stored);
+        lost.retain(|(place @ (key, path), value)| {
+            let is_zero =
+                |value: &Json| Value::from_json(value).is_none_or(|value| value.is_zero());
+            // Nodes come and go with an update.
+            self.stored.has_object(key)
+                && self.stored.0.get(*place).is_none_or(is_zero)
+                && !is_zero(value)
+                && !old.iter().any(|atom| holds(value, atom))
+                && !names.iter().any(|name| plain(path).contains(name))
+        });
+        ensure(lost.is_empty(), || {
+            format!("the update also took away {lost:?}")
+        })
+    }
+}
+
+fn ensure(holds: bool, otherwise: impl FnOnce() -> String) -> Result<(), String> {
+    if holds { Ok(()) } else { Err(otherwise()) }
+}
