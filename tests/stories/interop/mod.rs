@@ -5,6 +5,7 @@
 pub(crate) mod tofu;
 pub(crate) mod tools;
 
+mod authors;
 mod clients;
 mod minio;
 mod opentofu;
