@@ -96,10 +96,14 @@ fn atoms(value: Option<&Value>) -> BTreeSet<String> {
 
 /// Fields whose values the vendor spells in its own way, by the end of their names. That the stored
 /// object changes, and keeps the rest, is still checked.
-const RESPELLED: &[&str] = &[];
+const RESPELLED: &[&str] = &["ionoscloud_lan.ipv6_cidr_block"];
 
 /// What a change to one field rightly takes from elsewhere in the stored object.
-const SIDE_EFFECTS: &[(&str, &str)] = &[];
+const SIDE_EFFECTS: &[(&str, &str)] = &[
+    ("k8s_version", "availableUpgradeVersions"),
+    ("public_ips", "ipConsumers"),
+    ("ionoscloud_lan.public", "ipv4CidrBlock"),
+];
 
 pub(super) struct Auditor<'a> {
     sim: &'a Simulator,
