@@ -248,3 +248,28 @@ fn sensitive_values_are_withheld_even_when_asked_for() {
         project.run(command).lacks(OUTSIDE);
     }
 }
+
+#[test]
+fn a_sensitive_value_goes_only_into_a_sensitive_field() {
+    let project = governed();
+    project.var("token", OUTSIDE);
+    project.write("variables.tf", "variable \"token\" {}");
+    for (attempt, field) in [
+        ("provider \"scaleway\" { region = var.token }", "region"),
+        (
+            "data \"scaleway_k8s_version\" \"v\" { name = upper(var.token) }",
+            "name",
+        ),
+        (
+            "resource \"scaleway_vpc_private_network\" \"n\" { tags = [var.token] }",
+            "tags",
+        ),
+    ] {
+        project.write("attempt.tf", attempt);
+        let refusal = format!("`{field}` cannot take a sensitive value");
+        project.refuses("plan").shows(&refusal).lacks(OUTSIDE);
+    }
+
+    project.write("attempt.tf", super::secrets::DATABASE);
+    project.var("password", OUTSIDE).plan().lacks(OUTSIDE);
+}

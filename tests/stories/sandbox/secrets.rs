@@ -8,7 +8,7 @@ use super::scene::sim_variable;
 use crate::harness::{Project, Run};
 
 const PASSWORD: &str = "Planted-database-passw0rd!";
-const DATABASE: &str = r#"variable "password" { sensitive = true }
+pub(super) const DATABASE: &str = r#"variable "password" { sensitive = true }
 
 resource "scaleway_rdb_instance" "planted" {
   name      = "planted"

@@ -138,6 +138,17 @@ pub(crate) fn declaration<'e>(
         body: body.clone(),
         ..Declaration::empty(subject.location.clone())
     };
+    // Masking is not enough here: an ordinary field may be copied into a request's path or an error.
+    if context.is_untrusted() {
+        for path in &decoder.exposed {
+            let message = format!(
+                "{}: under a policy, `{path}` cannot take a sensitive value",
+                subject.instance
+            );
+            let error = Diagnostic::error(message).at(declaration.location(path));
+            problems.push(error.help("if it is no secret, pass it with -var, not TF_VAR_"));
+        }
+    }
     if subject.is_resource
         && fields.get("timeouts").is_none()
         && declaration.value.at("timeouts").is_some()

@@ -26,6 +26,8 @@ pub(super) struct Decoder<'a> {
     path: Vec<&'a Field>,
     pub dynamic_blocks: usize,
     pub sensitive: BTreeSet<String>,
+    /// Those of `sensitive` that the schema does not keep secret.
+    pub exposed: BTreeSet<String>,
     pub unsupported: Vec<(String, Diagnostic)>,
     pub problems: Diagnostics,
 }
@@ -45,6 +47,7 @@ impl<'a> Decoder<'a> {
             path: Vec::new(),
             dynamic_blocks: 0,
             sensitive: BTreeSet::new(),
+            exposed: BTreeSet::new(),
             unsupported: Vec::new(),
             problems: Diagnostics::default(),
         }
@@ -86,6 +89,9 @@ impl<'a> Decoder<'a> {
             .map(|field| field.name.as_str())
             .collect();
         self.sensitive.insert(names.join("."));
+        if !self.is_secret() {
+            self.exposed.insert(names.join("."));
+        }
     }
 
     /// Whether the schema says that what is being decoded must not be shown.

@@ -47,6 +47,10 @@ impl<'e, 'c> Context<'e, 'c> {
         inner
     }
 
+    pub(crate) fn is_untrusted(&self) -> bool {
+        self.evaluator.config.untrusted
+    }
+
     pub(crate) fn eval(&self, expr: &Expr) -> Outcome<Value> {
         let lookup = Lookup {
             context: self,
@@ -261,6 +265,6 @@ impl Scope for Lookup<'_, '_, '_> {
     }
 
     fn keeps_sensitive(&self) -> bool {
-        self.context.evaluator.config.untrusted
+        self.context.is_untrusted()
     }
 }
