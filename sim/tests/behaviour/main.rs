@@ -4,4 +4,5 @@ mod client;
 mod faults;
 mod gke;
 mod kubernetes;
+mod ovh_ionos;
 mod persistence;

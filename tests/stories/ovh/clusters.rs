@@ -80,6 +80,10 @@ fn a_change_of_plan_is_refused_rather_than_replacing_the_cluster() {
         .edit("main.tf", "free", "standard")
         .refuses("apply -auto-approve")
         .shows("plan cannot be changed");
+    project.ok(&format!("apply -auto-approve -replace {CLUSTER}"));
+    assert_eq!(stored(&project, "main")["plan"], "standard");
+    assert_eq!(stored(&project, "web")["status"], "READY");
+    project.assert_empty_plan();
 }
 
 #[test]

@@ -106,6 +106,20 @@ fn a_killed_create_is_picked_up_and_not_made_twice() {
 }
 
 #[test]
+fn a_create_that_outlasts_its_timeout_is_picked_up() {
+    let project = Project::new(&files("", r#"timeouts { create = "2s" }"#));
+    project
+        .sim
+        .add_fault(Fault::new(FaultKind::HangOperation).path("/nodepool"));
+    project.apply_fails().shows(POOL);
+    project.sim.clear_faults();
+    project.sim.release();
+    project.edit("main.tf", "2s", "1h").apply_ok();
+    assert_eq!(project.sim.writes().len(), 2);
+    assert_eq!(stored(&project, "web")["availableNodes"], 1);
+}
+
+#[test]
 fn a_refusal_names_the_resource_the_request_the_reason_and_the_query() {
     let project = Project::new(&files("", r#"availability_zones = ["eu-west-par-a"]"#));
     let failure = project
