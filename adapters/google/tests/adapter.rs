@@ -130,7 +130,10 @@ fn the_node_count_is_the_mean_of_the_groups_that_still_exist() {
 
 #[test]
 fn maintenance_times_are_spelled_as_the_server_spells_them() {
-    let window = |start, rule| json!({"name": "c", "maintenance_policy": {"recurring_window": {"start_time": start, "recurrence": rule}}});
+    let window = |start, rule| {
+        let window = json!({"start_time": start, "recurrence": rule});
+        json!({"name": "c", "maintenance_policy": {"recurring_window": window}})
+    };
     let written = window(
         "2030-01-01T01:00:00+02:00",
         "FREQ=WEEKLY;BYDAY=MO,TU,WE,TH,FR,SA,SU",

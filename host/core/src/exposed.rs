@@ -140,6 +140,13 @@ fn merge(
             _ if field.effect == ChangeEffect::Local && field.presence != Presence::Output => {
                 field.default.as_ref().and_then(Value::from_json)
             }
+            // A floor that is not written is no floor, whatever version the cloud has.
+            _ if field.equality == Equality::VersionFloor
+                && field.presence == Presence::Optional
+                && !is_clouds(&path) =>
+            {
+                None
+            }
             (_, None, None) => Some(Value::Unknown),
             (_, None, Some(live)) => live
                 .cloned()

@@ -12,7 +12,9 @@ fn with(lines: &str) -> String {
 #[test]
 fn components_that_the_server_reorders_are_no_diff() {
     let project = applied(&with(
-        "logging_config {\n enable_components = [\"SYSTEM_COMPONENTS\", \"WORKLOADS\", \"APISERVER\"]\n}",
+        r#"logging_config {
+          enable_components = ["SYSTEM_COMPONENTS", "WORKLOADS", "APISERVER"]
+        }"#,
     ));
     let stored =
         stored_cluster(&project)["loggingConfig"]["componentConfig"]["enableComponents"].take();
@@ -135,7 +137,10 @@ ip_allocation_policy {
 
 #[test]
 fn enforcement_goes_on_after_its_addon_and_off_before_it() {
-    let lines = "network_policy { enabled = local.on }\naddons_config {\n network_policy_config { disabled = !local.on }\n}";
+    let lines = "network_policy { enabled = local.on }
+        addons_config {
+          network_policy_config { disabled = !local.on }
+        }";
     let project = applied(&(with(lines) + "locals { on = false }\n"));
     assert_eq!(
         writes(&change(&project, "on = false", "on = true")),
@@ -150,7 +155,11 @@ fn enforcement_goes_on_after_its_addon_and_off_before_it() {
 #[test]
 fn a_maintenance_schedule_is_swapped_and_cleared() {
     const DAILY: &str = "daily_maintenance_window { start_time = \"3:00\" }";
-    const WEEKLY: &str = "recurring_window {\n start_time = \"2030-01-05T02:00:00+02:00\"\n end_time = \"2030-01-05T12:00:00Z\"\n recurrence = \"FREQ=WEEKLY;BYDAY=SA\"\n}";
+    const WEEKLY: &str = r#"recurring_window {
+          start_time = "2030-01-05T02:00:00+02:00"
+          end_time = "2030-01-05T12:00:00Z"
+          recurrence = "FREQ=WEEKLY;BYDAY=SA"
+        }"#;
     let project = applied(&with(&format!("maintenance_policy {{\n{DAILY}\n}}")));
     let window = || stored_cluster(&project)["maintenancePolicy"]["window"].take();
     assert_eq!(window()["dailyMaintenanceWindow"]["startTime"], "03:00");

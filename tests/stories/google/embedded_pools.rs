@@ -6,7 +6,14 @@ use super::fixtures::*;
 
 fn inline(name: &str) -> String {
     format!(
-        "node_pool {{\n name = \"{name}\"\n node_count = 1\n node_config {{\n  labels = {{ pool = \"is-{name}\" }}\n }}\n}}\n"
+        r#"node_pool {{
+          name = "{name}"
+          node_count = 1
+          node_config {{
+           labels = {{ pool = "is-{name}" }}
+          }}
+        }}
+"#
     )
 }
 

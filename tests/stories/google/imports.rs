@@ -16,7 +16,10 @@ node_config {
 }"#;
 
 fn files() -> String {
-    let settings = "initial_node_count = 1\nremove_default_node_pool = true\nmin_master_version = \"1.32\"\nnetwork = \"default\"";
+    let settings = r#"initial_node_count = 1
+        remove_default_node_pool = true
+        min_master_version = "1.32"
+        network = "default""#;
     cluster(settings) + &pool("web", POOL)
 }
 
@@ -37,7 +40,11 @@ fn an_import_by_a_short_id_plans_nothing() {
 fn import_blocks_take_a_cluster_with_its_default_pool_and_explain_what_differs() {
     let files = cluster("initial_node_count = 1\nnode_config {\n labels = { a = \"1\" }\n}");
     let project = applied(&files).neighbour();
-    let import = "import {\n to = google_container_cluster.main\n id = \"projects/sim-project/locations/us-central1-a/clusters/main\"\n}\n";
+    let import = r#"import {
+          to = google_container_cluster.main
+          id = "projects/sim-project/locations/us-central1-a/clusters/main"
+        }
+"#;
     project.write("main.tf", files.replace("\"1\"", "\"2\"") + import);
     project
         .plan()

@@ -71,3 +71,14 @@ fn ignored_parts_stay_as_they_are_through_a_write() {
     );
     assert_eq!(pools(&project), ["api", "jobs"]);
 }
+
+#[test]
+fn a_pool_that_takes_an_unset_min_master_version_is_not_upgraded_with_the_control_plane() {
+    let project = applied(&with_web(
+        "version = google_container_cluster.main.min_master_version",
+    ));
+    project.sim.edit(CLUSTER, |cluster| {
+        cluster["currentMasterVersion"] = "1.33.4-gke.1350000".into()
+    });
+    project.assert_empty_plan();
+}

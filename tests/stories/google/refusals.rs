@@ -16,7 +16,11 @@ fn a_bad_pool_is_refused_at_its_line_even_before_its_cluster_exists() {
 #[test]
 fn what_the_catalogues_lack_is_refused_in_one_run() {
     let project = applied(&cluster("initial_node_count = 1"));
-    let lines = "version = \"1.3\"\nnode_config {\n machine_type = \"e2-standrad-4\"\n image_type = \"cos\"\n}";
+    let lines = r#"version = "1.3"
+        node_config {
+          machine_type = "e2-standrad-4"
+          image_type = "cos"
+        }"#;
     (project
         .write("main.tf", with_web(lines))
         .refuses("apply -auto-approve"))
@@ -53,7 +57,14 @@ fn an_upgrade_that_skips_a_minor_version_names_the_missing_hop() {
 
 #[test]
 fn settings_that_contradict_each_other_are_refused() {
-    let lines = "autoscaling {\n min_node_count = 3\n max_node_count = 2\n}\nnode_config {\n disk_size_gb = 50\n boot_disk { size_gb = 60 }\n}";
+    let lines = "autoscaling {
+          min_node_count = 3
+          max_node_count = 2
+        }
+        node_config {
+          disk_size_gb = 50
+          boot_disk { size_gb = 60 }
+        }";
     Project::new(&with_web(lines))
         .refuses("plan")
         .shows("is above max_node_count")

@@ -34,19 +34,60 @@ pub(super) fn rows() -> Vec<Row> {
     ];
     vec![
         // The host compares these four as pools; here they serve creation and references.
-        integer("initial_node_count", "Nodes in each zone of `default-pool` at creation.").at_least(0).create_only(),
+        integer(
+            "initial_node_count",
+            "Nodes in each zone of `default-pool` at creation.",
+        )
+        .at_least(0)
+        .create_only(),
         node_config("The machines and software of `default-pool`.").on_demand(),
-        text("node_version", "The version of `default-pool`.").computed().equality(Equality::Version).rolls_nodes().by_hand(),
-        blocks("node_pool", "Pools declared in the cluster. Each is added, changed and deleted by itself.", pool::own_rows()).computed().keyed(&["name"]).on_demand().at("nodePools").via(&UPDATE),
-        string_set("node_locations", "The zones of its nodes, apart from a zonal cluster's own. Changing it moves every pool.")
+        text("node_version", "The version of `default-pool`.")
             .computed()
-            .set_typed()
-            .json_samples(r#"["us-central1-b"]"#, r#"["us-central1-c"]"#)
-            .affects_children(&["node_locations", "instance_group_urls", "managed_instance_group_urls"])
+            .equality(Equality::Version)
+            .rolls_nodes()
             .by_hand(),
-        int64("default_max_pods_per_node", "The default for pools' `max_pods_per_node`.").computed().replaces().at("defaultMaxPodsConstraint.maxPodsPerNode"),
-        block("confidential_nodes", "Confidential VMs for all nodes.", confidential).computed().replaces(),
-        boolean("enable_shielded_nodes", "Verify the nodes' identity.").computed().rolls_nodes().at("shieldedNodes.enabled").desired("desiredShieldedNodes.enabled"),
+        blocks(
+            "node_pool",
+            "Pools written in the cluster, each added, changed and deleted by itself.",
+            pool::own_rows(),
+        )
+        .computed()
+        .keyed(&["name"])
+        .on_demand()
+        .at("nodePools")
+        .via(&UPDATE),
+        string_set(
+            "node_locations",
+            "Its nodes' zones, apart from a zonal cluster's own. Moves every pool.",
+        )
+        .computed()
+        .set_typed()
+        .json_samples(r#"["us-central1-b"]"#, r#"["us-central1-c"]"#)
+        .affects_children(&[
+            "node_locations",
+            "instance_group_urls",
+            "managed_instance_group_urls",
+        ])
+        .by_hand(),
+        int64(
+            "default_max_pods_per_node",
+            "The default for pools' `max_pods_per_node`.",
+        )
+        .computed()
+        .replaces()
+        .at("defaultMaxPodsConstraint.maxPodsPerNode"),
+        block(
+            "confidential_nodes",
+            "Confidential VMs for all nodes.",
+            confidential,
+        )
+        .computed()
+        .replaces(),
+        boolean("enable_shielded_nodes", "Verify the nodes' identity.")
+            .computed()
+            .rolls_nodes()
+            .at("shieldedNodes.enabled")
+            .desired("desiredShieldedNodes.enabled"),
         boolean("enable_tpu", "Use Cloud TPU nodes.").replaces(),
         output("tpu_ipv4_cidr_block", "Their addresses."),
         cluster_autoscaling(),
@@ -61,15 +102,41 @@ fn cluster_autoscaling() -> Row {
         int64("minimum", "The least in the cluster."),
         int64("maximum", "The most in the cluster.").required(),
     ];
-    const LIMITS: &str = r#"{"cluster_autoscaling.resource_limits": [{"resource_type": "cpu", "maximum": 8}, {"resource_type": "memory", "maximum": 32}]}"#;
+    const LIMITS: &str = r#"{"cluster_autoscaling.resource_limits": [
+        {"resource_type": "cpu", "maximum": 8}, {"resource_type": "memory", "maximum": 32}]}"#;
     let rows = [
-        boolean("enabled", "Let GKE make and delete pools.").computed().sample_context(LIMITS).at("enableNodeAutoprovisioning"),
-        choice("autoscaling_profile", "How eagerly nodes are removed.", "PROFILE_UNSPECIFIED", &["OPTIMIZE_UTILIZATION", "BALANCED"]).absent("BALANCED").clears(),
-        string_set("auto_provisioning_locations", "The zones of such pools.").computed().json_samples(r#"["us-central1-a"]"#, r#"["us-central1-b"]"#).at("autoprovisioningLocations"),
-        boolean("default_compute_class_enabled", "Scale by the default compute class.").clears().at("defaultComputeClassConfig.enabled"),
-        blocks("resource_limits", "Bounds on what the cluster may hold.", limit).keyed(&["resource_type"]).clears().json_samples(
+        boolean("enabled", "Let GKE make and delete pools.")
+            .computed()
+            .sample_context(LIMITS)
+            .at("enableNodeAutoprovisioning"),
+        choice(
+            "autoscaling_profile",
+            "How eagerly nodes are removed.",
+            "PROFILE_UNSPECIFIED",
+            &["OPTIMIZE_UTILIZATION", "BALANCED"],
+        )
+        .absent("BALANCED")
+        .clears(),
+        string_set("auto_provisioning_locations", "The zones of such pools.")
+            .computed()
+            .json_samples(r#"["us-central1-a"]"#, r#"["us-central1-b"]"#)
+            .at("autoprovisioningLocations"),
+        boolean(
+            "default_compute_class_enabled",
+            "Scale by the default compute class.",
+        )
+        .clears()
+        .at("defaultComputeClassConfig.enabled"),
+        blocks(
+            "resource_limits",
+            "Bounds on what the cluster may hold.",
+            limit,
+        )
+        .keyed(&["resource_type"])
+        .clears()
+        .json_samples(
             r#"[{"resource_type": "cpu", "minimum": 1, "maximum": 8}]"#,
-            r#"[{"resource_type": "cpu", "maximum": 16}, {"resource_type": "memory", "maximum": 64}]"#,
+            r#"[{"resource_type": "memory", "maximum": 64}]"#,
         ),
         auto_provisioning_defaults(),
     ];

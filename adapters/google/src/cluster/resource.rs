@@ -33,7 +33,12 @@ impl Resource for Cluster {
             field: "deletion_protection".into(),
             when: true.into(),
         });
-        let sample = json!({"name": "sample", "location": "us-central1-a", "initial_node_count": 1, "deletion_protection": false});
+        let sample = json!({
+            "name": "sample",
+            "location": "us-central1-a",
+            "initial_node_count": 1,
+            "deletion_protection": false,
+        });
         ResourceSchema {
             doc: "A GKE cluster, with its default and inline pools.".into(),
             identity: ["project", "location", "name"].map(Into::into).into(),

@@ -88,27 +88,60 @@ fn general() -> Vec<Row> {
     vec![
         output("id", "Its path in the API.").by_hand(),
         text("description", "What it is for.").replaces(),
-        boolean("enable_autopilot", "Let GKE manage the nodes.").replaces().at("autopilot.enabled"),
-        boolean("enable_kubernetes_alpha", "Make a short-lived alpha cluster.").replaces(),
-        block("release_channel", "The channel that it takes upgrades from.", [channel]).computed().whole().updated_at("desiredReleaseChannel").via(&CHANGE_CHANNEL),
-        text("min_master_version", "The oldest control plane to accept: `1.32`, a longer one, `latest`, or `-` for the default.")
-            .equality(Equality::VersionFloor)
-            .samples("1.32", "1.33")
-            .affects(&["master_version"])
-            .read_at("currentMasterVersion")
-            .created_at("initialClusterVersion")
-            .updated_at("desiredMasterVersion")
-            .via(&UPGRADE),
+        boolean("enable_autopilot", "Let GKE manage the nodes.")
+            .replaces()
+            .at("autopilot.enabled"),
+        boolean(
+            "enable_kubernetes_alpha",
+            "Make a short-lived alpha cluster.",
+        )
+        .replaces(),
+        block(
+            "release_channel",
+            "The channel that it takes upgrades from.",
+            [channel],
+        )
+        .computed()
+        .whole()
+        .updated_at("desiredReleaseChannel")
+        .via(&CHANGE_CHANNEL),
+        text(
+            "min_master_version",
+            "The oldest control plane to accept: `1.32` or longer, `latest`, or `-`.",
+        )
+        .equality(Equality::VersionFloor)
+        .samples("1.32", "1.33")
+        .affects(&["master_version"])
+        .read_at("currentMasterVersion")
+        .created_at("initialClusterVersion")
+        .updated_at("desiredMasterVersion")
+        .via(&UPGRADE),
         output("master_version", "The control plane's version.").at("currentMasterVersion"),
-        block("gke_auto_upgrade_config", "Automatic upgrades.", [patch_mode]).computed().desired("gkeAutoUpgradeConfig"),
-        string_map("resource_labels", "Its labels, over the provider's `default_labels`. Other people's keys are kept.")
-            .clears()
-            .with(|field| field.shared = true)
-            .json_samples(r#"{"env": "dev", "team": "a"}"#, r#"{"env": "prod"}"#)
-            .affects(&["effective_labels", "terraform_labels", "label_fingerprint"])
-            .via(&SET_LABELS),
-        string_map("effective_labels", "All of its labels.").output().at("resourceLabels"),
-        string_map("terraform_labels", "Its labels, apart from those that Google adds.").output().by_hand(),
+        block(
+            "gke_auto_upgrade_config",
+            "Automatic upgrades.",
+            [patch_mode],
+        )
+        .computed()
+        .desired("gkeAutoUpgradeConfig"),
+        string_map(
+            "resource_labels",
+            "Its labels, over the provider's `default_labels`. Other people's keys are kept.",
+        )
+        .clears()
+        .with(|field| field.shared = true)
+        .json_samples(r#"{"env": "dev", "team": "a"}"#, r#"{"env": "prod"}"#)
+        .affects(&["effective_labels", "terraform_labels", "label_fingerprint"])
+        .via(&SET_LABELS),
+        string_map("effective_labels", "All of its labels.")
+            .output()
+            .at("resourceLabels"),
+        string_map(
+            "terraform_labels",
+            "Its labels, apart from those that Google adds.",
+        )
+        .output()
+        .by_hand(),
         output("label_fingerprint", "A hash of its labels."),
         output("self_link", "Its URL in the API."),
         operation(),

@@ -28,12 +28,17 @@ fn private_registry_access_config() -> Row {
         )
         .required(),
     ];
-    let authorities = blocks("certificate_authority_domain_config", "The authorities to trust.", authority)
-        .json_samples(
-            r#"[{"fqdns": ["a.example"], "gcp_secret_manager_certificate_config": {"secret_uri": "projects/1/secrets/a/versions/1"}}]"#,
-            r#"[{"fqdns": ["b.example"], "gcp_secret_manager_certificate_config": {"secret_uri": "projects/1/secrets/b/versions/1"}}]"#,
-        )
-        ;
+    let authorities = blocks(
+        "certificate_authority_domain_config",
+        "The authorities to trust.",
+        authority,
+    )
+    .json_samples(
+        r#"[{"fqdns": ["a.example"], "gcp_secret_manager_certificate_config":
+                {"secret_uri": "projects/1/secrets/a/versions/1"}}]"#,
+        r#"[{"fqdns": ["b.example"], "gcp_secret_manager_certificate_config":
+                {"secret_uri": "projects/1/secrets/b/versions/1"}}]"#,
+    );
     block(
         "private_registry_access_config",
         "Registries with private certificates.",

@@ -28,7 +28,8 @@ fn spell_disk_once(_: &Update, call: &mut Call) -> Result<()> {
 }
 
 pub(super) fn resizable() -> Vec<Row> {
-    const ON_HYPERDISK: &str = r#"{"node_config.machine_type": "n4-standard-2", "node_config.disk_type": "hyperdisk-balanced"}"#;
+    const ON_HYPERDISK: &str = r#"{"node_config.machine_type": "n4-standard-2",
+        "node_config.disk_type": "hyperdisk-balanced"}"#;
     let boot_disk = [
         text("disk_type", "The same as `node_config.disk_type`.")
             .samples("pd-ssd", "pd-standard")

@@ -7,6 +7,8 @@ use crate::ids::{ClusterId, Location, project};
 use crate::versions::{ServerConfig, objection, texts};
 
 pub(super) const LONGEST_NAME: usize = 40;
+const NAME_RULE: &str =
+    "lower-case letters, digits and hyphens, with a letter first and no hyphen last";
 const MACHINE_TYPE: &str = "node_config.machine_type";
 const IMAGE_TYPE: &str = "node_config.image_type";
 
@@ -123,9 +125,7 @@ fn is_name(name: &str) -> bool {
 }
 
 fn name_rule(name: &str) -> String {
-    format!(
-        "{name:?} will not do: a name is at most {LONGEST_NAME} lower-case letters, digits and hyphens, with a letter first and no hyphen last"
-    )
+    format!("{name:?} will not do: a name is at most {LONGEST_NAME} {NAME_RULE}")
 }
 
 fn check_counts(pool: &Value, verdict: &mut Verdict) {
@@ -201,9 +201,7 @@ fn check_node_config(pool: &Value, verdict: &mut Verdict) {
         if !is_name(tag) || tag.len() > 63 {
             refuse(
                 "tags",
-                &format!(
-                    "{tag:?} is not a network tag: use at most 63 lower-case letters, digits and hyphens, with a letter first and no hyphen last"
-                ),
+                &format!("{tag:?} is not a network tag: use at most 63 {NAME_RULE}"),
             );
         }
     }
