@@ -78,12 +78,26 @@ fn master_authorized_networks_config() -> Row {
         text("display_name", "A name for it."),
     ];
     let rows = [
-        blocks("cidr_blocks", "The networks that are let in.", network).keyed(&["cidr_block"]).set_typed().json_samples(
-            r#"[{"cidr_block": "192.0.2.0/24", "display_name": "office"}, {"cidr_block": "198.51.100.0/24"}]"#,
-            r#"[{"cidr_block": "203.0.113.0/24"}]"#,
-        ),
-        boolean("gcp_public_cidrs_access_enabled", "Let in Google Cloud's public addresses too.").computed().releases(),
-        boolean("private_endpoint_enforcement_enabled", "Apply the list to the private endpoint too.").computed().releases(),
+        blocks("cidr_blocks", "The networks that are let in.", network)
+            .keyed(&["cidr_block"])
+            .set_typed()
+            .json_samples(
+                r#"[{"cidr_block": "192.0.2.0/24", "display_name": "office"},
+                {"cidr_block": "198.51.100.0/24"}]"#,
+                r#"[{"cidr_block": "203.0.113.0/24"}]"#,
+            ),
+        boolean(
+            "gcp_public_cidrs_access_enabled",
+            "Let in Google Cloud's public addresses too.",
+        )
+        .computed()
+        .releases(),
+        boolean(
+            "private_endpoint_enforcement_enabled",
+            "Apply the list to the private endpoint too.",
+        )
+        .computed()
+        .releases(),
     ];
     block(
         "master_authorized_networks_config",

@@ -102,10 +102,16 @@ fn security() -> Vec<Row> {
             .absent("DECRYPTED")
             // Newer control planes answer `ENCRYPTED` with the longer name.
             .spelled(|state| state.replace("ALL_OBJECTS_ENCRYPTION_ENABLED", "ENCRYPTED"))
-            .sample_context(r#"{"database_encryption.key_name": "projects/p/locations/us/keyRings/r/cryptoKeys/a"}"#),
+            .sample_context(
+                r#"{"database_encryption.key_name":
+                "projects/p/locations/us/keyRings/r/cryptoKeys/a"}"#,
+            ),
         text("key_name", "The Cloud KMS key.")
             .clears()
-            .samples("projects/p/locations/us/keyRings/r/cryptoKeys/a", "projects/p/locations/us/keyRings/r/cryptoKeys/b")
+            .samples(
+                "projects/p/locations/us/keyRings/r/cryptoKeys/a",
+                "projects/p/locations/us/keyRings/r/cryptoKeys/b",
+            )
             .sample_context(r#"{"database_encryption.state": "ENCRYPTED"}"#),
     ];
     let posture = [

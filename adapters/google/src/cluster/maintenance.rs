@@ -121,7 +121,8 @@ fn maintenance_exclusion() -> Row {
         .keyed(&["exclusion_name"])
         .set_typed()
         .json_samples(
-            r#"[{"exclusion_name": "a", "start_time": "2030-12-20T00:00:00Z", "end_time": "2030-12-27T00:00:00Z"}]"#,
+            r#"[{"exclusion_name": "a", "start_time": "2030-12-20T00:00:00Z",
+                "end_time": "2030-12-27T00:00:00Z"}]"#,
             r#"[{"exclusion_name": "b", "start_time": "2030-06-01T00:00:00Z",
                 "end_time": "2030-06-08T00:00:00Z", "exclusion_options": {"scope": "NO_MINOR_UPGRADES"}}]"#,
         )

@@ -196,8 +196,16 @@ fn network_policy() -> Row {
     const WITH_ADDON: &str = r#"{"addons_config.network_policy_config.disabled": false}"#;
     let rows = [
         enabled().sample_context(WITH_ADDON),
-        choice("provider", "What enforces them.", "PROVIDER_UNSPECIFIED", &["CALICO"])
-            .sample_context(r#"{"network_policy.enabled": true, "addons_config.network_policy_config.disabled": false}"#),
+        choice(
+            "provider",
+            "What enforces them.",
+            "PROVIDER_UNSPECIFIED",
+            &["CALICO"],
+        )
+        .sample_context(
+            r#"{"network_policy.enabled": true,
+                "addons_config.network_policy_config.disabled": false}"#,
+        ),
     ];
     block(
         "network_policy",

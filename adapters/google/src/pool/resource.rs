@@ -24,7 +24,11 @@ impl Resource for NodePool {
 
     fn schema(&self) -> ResourceSchema {
         let path = |path: &str| Some(path.to_owned());
-        let sample = json!({"name": "sample", "cluster": "${google_container_cluster.id}", "initial_node_count": 1});
+        let sample = json!({
+            "name": "sample",
+            "cluster": "${google_container_cluster.id}",
+            "initial_node_count": 1,
+        });
         ResourceSchema {
             doc: "A GKE node pool.".into(),
             parent: Some(cluster::NAME.into()),
