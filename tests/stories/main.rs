@@ -5,8 +5,8 @@
 pub mod harness;
 
 // One line for each subject.
-mod beside;
 mod authors;
+mod beside;
 mod cli;
 mod fleet;
 mod four_clouds;
@@ -17,5 +17,5 @@ mod language;
 mod ovh;
 mod sandbox;
 mod scaleway;
-mod survival;
 mod schema_walk;
+mod survival;

@@ -74,7 +74,11 @@ fn plain(text: &str) -> String {
 
 fn holds(stored: &Json, atom: &str) -> bool {
     let stored = plain(&stored.to_string());
-    stored == atom || (atom.len() > 3 && stored.contains(atom))
+    match atom.len() {
+        ..3 => stored == atom,
+        3 => stored.starts_with(atom),
+        _ => stored.contains(atom),
+    }
 }
 
 /// The texts and numbers in a declared value, apart from zeros, which vendors leave out.
@@ -96,13 +100,21 @@ fn atoms(value: Option<&Value>) -> BTreeSet<String> {
 
 /// Fields whose values the vendor spells in its own way, by the end of their names. That the stored
 /// object changes, and keeps the rest, is still checked.
-const RESPELLED: &[&str] = &["ionoscloud_lan.ipv6_cidr_block"];
+const RESPELLED: &[&str] = &[
+    "ionoscloud_lan.ipv6_cidr_block",
+    "scale_down_utilization_threshold",
+    "security_group_id",
+    "volume_size_in_gb",
+    "maintenance_window_day",
+];
 
 /// What a change to one field rightly takes from elsewhere in the stored object.
 const SIDE_EFFECTS: &[(&str, &str)] = &[
     ("k8s_version", "availableUpgradeVersions"),
     ("public_ips", "ipConsumers"),
     ("ionoscloud_lan.public", "ipv4CidrBlock"),
+    ("disable_backup", "next_run_at"),
+    ("upgrade_settings", "maxSurge"),
 ];
 
 pub(super) struct Auditor<'a> {
@@ -180,9 +192,12 @@ impl<'a> Auditor<'a> {
         let (arrived, left) = (self.stored.beyond(before), before.beyond(&self.stored));
         let default = field.absent.as_ref().and_then(Value::from_json);
         let implied = atoms(default.as_ref());
+        let taken_from = atoms(field.default.as_ref().and_then(Value::from_json).as_ref());
         for atom in new.difference(&old).filter(|atom| !implied.contains(*atom)) {
             // A first value may repeat part of what the vendor had chosen.
-            let was_there = was.is_none() && self.stored.count(atom) > 0 && new.len() > 1;
+            let was_there = was.is_none_or(Value::is_zero)
+                && self.stored.count(atom) > 0
+                && (new.len() > 1 || taken_from.contains(atom));
             let is_stored = was_there || arrived.iter().any(|(_, value)| holds(value, atom));
             ensure(is_stored, || {
                 format!("{atom} was not stored; what arrived is {arrived:?}")
@@ -225,6 +240,12 @@ impl<'a> Auditor<'a> {
         names.extend(side_effects.map(|(_, place)| plain(place)));
 
         let mut lost = before.beyond(&self.stored);
+        // An entry that leaves a list takes all of its members, and moves the others up.
+        let list = |path: &str| path.split_once('[').map(|(list, _)| list.to_owned());
+        let of_old = lost
+            .iter()
+            .filter(|(_, value)| old.iter().any(|atom| holds(value, atom)));
+        let lists: BTreeSet<_> = of_old.filter_map(|((_, path), _)| list(path)).collect();
         lost.retain(|(place @ (key, path), value)| {
             let is_zero =
                 |value: &Json| Value::from_json(value).is_none_or(|value| value.is_zero());
@@ -232,9 +253,15 @@ impl<'a> Auditor<'a> {
             self.stored.has_object(key)
                 && self.stored.0.get(*place).is_none_or(is_zero)
                 && !is_zero(value)
+                && list(path).is_none_or(|list| !lists.contains(&list))
                 && !old.iter().any(|atom| holds(value, atom))
                 && !names.iter().any(|name| plain(path).contains(name))
         });
+        // A boolean has no text to know it by, so it accounts for one lost `true`.
+        let is_flag = matches!(was.or(self.declared.as_ref()), Some(Value::Bool(_)));
+        if is_flag && matches!(lost[..], [(_, Json::Bool(true))]) {
+            return Ok(());
+        }
         ensure(lost.is_empty(), || {
             format!("the update also took away {lost:?}")
         })

@@ -7,3 +7,4 @@ mod sources;
 mod toolchain;
 
 pub(crate) use command::{Arguments, run};
+pub(crate) use toolchain::Toolchain;

@@ -9,13 +9,13 @@ use anyhow::{Context, Result, ensure};
 const VERSION: &str = "1.96.0";
 pub(super) const TARGET: &str = "wasm32-unknown-unknown";
 
-pub(super) struct Toolchain {
-    pub(super) sysroot: PathBuf,
+pub(crate) struct Toolchain {
+    pub(crate) sysroot: PathBuf,
 }
 
 impl Toolchain {
     /// What is already installed; failing that rustup's, and last conda-forge's.
-    pub(super) fn find_or_install() -> Result<Self> {
+    pub(crate) fn find_or_install() -> Result<Self> {
         let home = env::home_dir().context("there is no home folder")?;
         let prefix = home.join(".cache/trueup/wasm-toolchain");
         let found = Self::of_rustup()

@@ -1,6 +1,9 @@
 //! The checks, in the order that they run.
 
-use super::tools::{MINIO, OPENTOFU, PYTHON, TOFU_GOOGLE_5, TOFU_GOOGLE_7, Tool};
+use super::tools::{
+    COMPONENTIZE_PY, MINIO, OPENTOFU, PYTHON, REGISTRY, TOFU_GOOGLE_5, TOFU_GOOGLE_7, Tool,
+    WASM_TOOLCHAIN,
+};
 
 pub(super) struct Check {
     /// What `--only` calls it.
@@ -54,6 +57,12 @@ pub(super) const CHECKS: &[Check] = &[
         name: "minio",
         tests: ("stories", "interop::minio::"),
         tools: &[MINIO],
+        inputs: &[],
+    },
+    Check {
+        name: "authors",
+        tests: ("stories", "interop::authors::"),
+        tools: &[WASM_TOOLCHAIN, REGISTRY, COMPONENTIZE_PY, PYTHON],
         inputs: &[],
     },
     Check {

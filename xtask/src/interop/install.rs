@@ -7,6 +7,7 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 
 use super::tools::{Source, Tool};
+use crate::adapters::Toolchain;
 use crate::workspace;
 
 /// Returns the tool's variables, each with a path that exists.
@@ -21,6 +22,8 @@ pub(crate) fn install(tool: &Tool) -> Result<Vec<(&'static str, PathBuf)>> {
     let wanted = match tool.source {
         Source::Conda(packages) => packages.join("\n"),
         Source::Python(requirements) => fs::read_to_string(workspace().join(requirements))?,
+        Source::Debian(package) => package.to_owned(),
+        Source::WasmToolchain => Toolchain::find_or_install()?.sysroot.display().to_string(),
     };
     // Written last, so that an interrupted install starts over.
     let receipt = folder.join("installed.txt");
@@ -47,6 +50,28 @@ pub(crate) fn install(tool: &Tool) -> Result<Vec<(&'static str, PathBuf)>> {
 
 fn fetch(source: &Source, folder: &Path) -> Result<()> {
     match source {
+        Source::Debian(package) => {
+            fs::create_dir_all(folder)?;
+            succeed(
+                Command::new("apt-get")
+                    .args(["download", package])
+                    .current_dir(folder),
+            )?;
+            let archive = fs::read_dir(folder)?
+                .next()
+                .context("apt-get downloaded nothing")??;
+            succeed(
+                Command::new("dpkg-deb")
+                    .arg("--extract")
+                    .arg(archive.path())
+                    .arg(folder),
+            )
+        }
+        Source::WasmToolchain => {
+            fs::create_dir_all(folder)?;
+            let programs = Toolchain::find_or_install()?.sysroot.join("bin");
+            succeed(Command::new("ln").arg("-s").arg(programs).arg(folder))
+        }
         Source::Conda(packages) => succeed(
             Command::new("micromamba")
                 .args([

@@ -13,6 +13,10 @@ pub(crate) enum Source {
     Conda(&'static [&'static str]),
     /// A virtual environment with the requirements in this file of the repository.
     Python(&'static str),
+    /// A package from Debian's archive, unpacked rather than installed so that it starts no service.
+    Debian(&'static str),
+    /// The Rust that builds the bundled components, wherever `cargo xtask adapters` keeps it.
+    WasmToolchain,
 }
 
 pub(super) const PYTHON: Tool = Tool {
@@ -43,4 +47,22 @@ pub(super) const MINIO: Tool = Tool {
     name: "minio",
     source: Source::Conda(&["minio-server=2025.01.20.14.49.07"]),
     exports: &[("TRUEUP_INTEROP_MINIO", "bin/minio")],
+};
+
+pub(super) const WASM_TOOLCHAIN: Tool = Tool {
+    name: "wasm-toolchain",
+    source: Source::WasmToolchain,
+    exports: &[("TRUEUP_INTEROP_WASM_CARGO", "bin/cargo")],
+};
+
+pub(super) const REGISTRY: Tool = Tool {
+    name: "docker-registry",
+    source: Source::Debian("docker-registry"),
+    exports: &[("TRUEUP_INTEROP_REGISTRY", "usr/bin/docker-registry")],
+};
+
+pub(super) const COMPONENTIZE_PY: Tool = Tool {
+    name: "componentize-py",
+    source: Source::Python("examples/python-adapter/requirements.txt"),
+    exports: &[("TRUEUP_INTEROP_COMPONENTIZE_PY", "bin/componentize-py")],
 };

@@ -177,12 +177,11 @@ impl<'a> Kit<'a> {
         if step.action == Move::Change && work.peek().is_none() {
             return vec!["the plan was empty, so its `samples` do not differ".to_owned()];
         }
-        let fault = |object: &ObjectPlan| match (step.action, object.action) {
-            (_, Action::Replace(_)) => Some("it was replaced rather than updated"),
-            (Move::Reorder, _) if !is_ordered => {
+        let fault = |object: &ObjectPlan| match step.action {
+            Move::Reorder if !is_ordered => {
                 Some("order means nothing here, but the plan was not empty")
             }
-            (Move::Import, _) if !self.only_resends_secrets(object) => {
+            Move::Import if !self.only_resends_secrets(object) => {
                 Some("the plan after the import was not empty")
             }
             _ => None,

@@ -99,7 +99,11 @@ pub(super) fn for_field(home: Home<'_>, leaves: &[Leaf<'_>], leaf: &Leaf<'_>) ->
     };
     if let [first, later @ ..] = &samples::values(leaf.field)[..] {
         script.begin(first);
-        for value in later {
+        // A block with nothing to set has only its presence to offer.
+        for value in later
+            .iter()
+            .filter(|value| **value != Value::empty_object() || *value != first)
+        {
             script.push(Move::Change, Some(value));
         }
         script.reorder(first, later.last());

@@ -6,7 +6,7 @@ use std::time::Duration;
 use tempfile::TempDir;
 use tokio_util::sync::CancellationToken;
 use trueup_config::{Config, LoadOptions};
-use trueup_core::plan::Plan;
+use trueup_core::plan::{Action, Plan};
 use trueup_core::state::Entry;
 use trueup_core::{Diagnostic, Diagnostics, InstanceAddr, ObjectAddr};
 
@@ -86,7 +86,7 @@ impl<'a> Workbench<'a> {
         Ok(engine.plan(self.session.state()).await?.plan)
     }
 
-    /// The plan that was applied, and no other: a case leaves nothing to a second round.
+    /// Returns the plan that it applied. No case is about a replacement, so one is refused.
     pub(super) async fn apply(&self, config: &Config) -> Result<Plan, Setback> {
         let engine = self.engine(config, Vec::new());
         let planned = engine
@@ -94,6 +94,11 @@ impl<'a> Workbench<'a> {
             .await
             .map_err(Setback::Refused)?;
         let plan = planned.plan.clone();
+        let mut objects = plan.objects.iter();
+        if let Some(object) = objects.find(|object| matches!(object.action, Action::Replace(_))) {
+            let refusal = format!("it would replace {} rather than update it", object.address);
+            return Err(Setback::Refused(problem(refusal)));
+        }
         let report = engine.apply(&self.session, planned).await;
         match report.diagnostics.has_errors() {
             true => Err(Setback::Failed(report.diagnostics)),
