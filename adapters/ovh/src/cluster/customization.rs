@@ -104,7 +104,7 @@ fn period(name: &'static str, doc: &'static str) -> Row {
     string(name, doc)
         .unset_if("")
         .spelled(duration::canonical)
-        .samples("PT30S", "PT0S")
+        .samples("PT30S", "PT45S")
 }
 
 fn kube_proxy() -> [Row; 2] {
