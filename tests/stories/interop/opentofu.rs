@@ -166,9 +166,21 @@ fn a_state_of_provider_7_is_adopted_and_the_way_back_works() {
 
     follow("terraform import");
     assert_eq!(project.ok("state list").stdout, "");
-    // An import cannot know the attributes that live only in Terraform's state, so one apply records them.
-    let writes = project.sim.writes().len();
-    assert!(tofu.ok(&["apply", "-auto-approve"]).contains("0 added"));
-    assert_eq!(project.sim.writes().len(), writes);
+    // An import cannot know what lives only in Terraform's state, such as which taints are its own.
+    // One apply records that, and must leave the pools as they are.
+    let config = || {
+        project
+            .sim
+            .object(&format!("{CLUSTER}/nodePools/web"))
+            .unwrap()["config"]
+            .take()
+    };
+    let before = config();
+    let applied = tofu.ok(&["apply", "-auto-approve"]);
+    assert!(
+        applied.contains("0 added") && applied.contains("0 destroyed"),
+        "{applied}"
+    );
+    assert_eq!(config(), before);
     tofu.assert_empty_plan();
 }
