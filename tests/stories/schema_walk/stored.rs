@@ -106,6 +106,10 @@ const RESPELLED: &[&str] = &[
     "security_group_id",
     "volume_size_in_gb",
     "maintenance_window_day",
+    "oauth_scopes",
+    "additional_ip_ranges_config",
+    "window.start_time",
+    "maintenance_exclusion",
 ];
 
 /// What a change to one field rightly takes from elsewhere in the stored object.
@@ -115,6 +119,8 @@ const SIDE_EFFECTS: &[(&str, &str)] = &[
     ("ionoscloud_lan.public", "ipv4CidrBlock"),
     ("disable_backup", "next_run_at"),
     ("upgrade_settings", "maxSurge"),
+    ("enable_private_endpoint", "publicEndpoint"),
+    ("admissionplugins", "admissionPlugins"),
 ];
 
 pub(super) struct Auditor<'a> {
@@ -156,6 +162,8 @@ impl<'a> Auditor<'a> {
         else {
             return match taken.step.action {
                 Move::Import => Ok(()),
+                // Deleting an access list only empties it.
+                Move::Delete if was.as_ref().is_some_and(Value::is_zero) => Ok(()),
                 _ => ensure(differs || !existed, || "the cloud is as it was".into()),
             };
         };
@@ -257,9 +265,11 @@ impl<'a> Auditor<'a> {
                 && !old.iter().any(|atom| holds(value, atom))
                 && !names.iter().any(|name| plain(path).contains(name))
         });
-        // A boolean has no text to know it by, so it accounts for one lost `true`.
+        // A boolean or a switch has no text to know it by, so it accounts for one lost `true`.
         let is_flag = matches!(was.or(self.declared.as_ref()), Some(Value::Bool(_)));
-        if is_flag && matches!(lost[..], [(_, Json::Bool(true))]) {
+        if (is_flag || taken.step.action == Move::RemoveBlock)
+            && matches!(lost[..], [(_, Json::Bool(true))])
+        {
             return Ok(());
         }
         ensure(lost.is_empty(), || {

@@ -3,6 +3,8 @@
 use trueup_core::schema::{Embedded, Embedding, Fields, Kind, Manifest, ResourceSchema};
 use trueup_core::{Value, embedded};
 
+use super::samples::{is_updatable, is_version};
+
 /// A type's own block, or its place inside a parent's. Cases are written in the type's own paths,
 /// and the home says where those are in the block.
 #[derive(Clone, Copy)]
@@ -111,10 +113,21 @@ impl Home<'_> {
                 for (own, parents) in &implicit.fields {
                     if let Some(value) = value.at(own) {
                         block.put(parents, Some(value.clone()));
+                        if self.schema.fields.get(own).is_some_and(is_version) {
+                            self.keep_pace(&mut block, value);
+                        }
                     }
                 }
             }
         }
         block
+    }
+
+    /// An implicit child starts at its parent's version and cannot pass it, so the two move together.
+    fn keep_pace(&self, block: &mut Value, version: &Value) {
+        let fields = self.block.fields.iter();
+        for field in fields.filter(|field| is_version(field) && is_updatable(field)) {
+            block.put(&field.name, Some(version.clone()));
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! The updatable fields of a schema, and values to try them with.
 
 use trueup_core::Value;
-use trueup_core::schema::{ChangeEffect, Field, Fields, Kind, OnRemoval, Presence};
+use trueup_core::schema::{ChangeEffect, Equality, Field, Fields, Kind, OnRemoval, Presence};
 
 /// An updatable field.
 pub(super) struct Leaf<'a> {
@@ -40,7 +40,11 @@ fn collect<'a>(fields: &'a Fields, within: &[(String, &'a Field)], found: &mut V
     }
 }
 
-fn is_updatable(field: &Field) -> bool {
+pub(super) fn is_version(field: &Field) -> bool {
+    matches!(field.equality, Equality::Version | Equality::VersionFloor)
+}
+
+pub(super) fn is_updatable(field: &Field) -> bool {
     field.presence != Presence::Output
         && matches!(
             field.effect,

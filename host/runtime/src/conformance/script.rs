@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use trueup_core::schema::{Equality, Identity, Kind, Presence};
+use trueup_core::schema::{Identity, Kind, Presence};
 use trueup_core::{Value, covers, overlaps};
 
 use super::home::Home;
@@ -136,11 +136,7 @@ impl Script<'_> {
 
     fn begin(&mut self, first: &Value) {
         // The vendor's default version may be ahead of the first sample, and cannot be lowered.
-        let is_version = matches!(
-            self.leaf.field.equality,
-            Equality::Version | Equality::VersionFloor
-        );
-        if is_version || self.is_in_sample() {
+        if samples::is_version(self.leaf.field) || self.is_in_sample() {
             self.push(Move::Create, Some(first));
             return;
         }
