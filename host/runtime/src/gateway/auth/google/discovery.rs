@@ -166,7 +166,9 @@ impl Search<'_> {
                 json,
             }),
             "impersonated_service_account" => Source::Google(Box::new(Exchange::Impersonation {
-                base: Tokens::new(self.credential(json["source_credentials"].clone())?),
+                base: Box::new(Tokens::new(
+                    self.credential(json["source_credentials"].clone())?,
+                )),
                 url: url(impersonation.unwrap_or_default())?,
                 delegates: serde_json::from_value(json["delegates"].clone()).unwrap_or_default(),
                 scopes: self.scopes.clone(),
@@ -197,7 +199,7 @@ impl Search<'_> {
         let account = utf8_percent_encode(account, ESCAPED_IN_EMAIL);
         let path = format!("{ACCOUNTS}{account}:generateAccessToken");
         Ok(Source::Google(Box::new(Exchange::Impersonation {
-            base: Tokens::new(base),
+            base: Box::new(Tokens::new(base)),
             url: self.endpoint("iam_credentials_custom_endpoint", IAM_URL, &path)?,
             delegates: (delegates.iter())
                 .map(|delegate| format!("{ACCOUNTS}{}", delegate.trim_start_matches(ACCOUNTS)))

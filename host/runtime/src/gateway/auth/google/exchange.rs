@@ -29,7 +29,7 @@ pub(in crate::gateway::auth) enum Exchange {
     },
     /// The library can neither start from a bare token nor take another endpoint.
     Impersonation {
-        base: Tokens,
+        base: Box<Tokens>,
         url: Url,
         delegates: Vec<String>,
         scopes: Vec<String>,
