@@ -117,7 +117,7 @@ fn the_node_count_is_the_mean_of_the_groups_that_still_exist() {
         _ => Response::new(200, &raw),
     });
     let options = ReadOptions {
-        wanted: vec!["node_count".into()],
+        wanted: vec!["node_count".into(), "managed_instance_group_urls".into()],
         raw: false,
     };
     let mut readings = pool()

@@ -7,7 +7,7 @@ use trueup_adapter_sdk::{
 use super::normalize::{OLDER_POSTURE, known_location};
 use crate::ids::{ClusterId, Location};
 use crate::pool::{check_name, check_settings};
-use crate::versions::{ServerConfig, components, minor, objection, texts};
+use crate::versions::{ServerConfig, minor, objection, texts};
 
 const VERSION: &str = "min_master_version";
 
@@ -126,7 +126,10 @@ fn check_one_way_changes(update: &Update, verdict: &mut Verdict) {
             .iter()
             .all(|api| kept.contains(api))
     {
-        verdict.replace.push(APIS.into());
+        verdict.refuse(
+            APIS,
+            "GKE cannot turn a beta API off; -replace makes a new cluster",
+        );
     }
 }
 
@@ -148,16 +151,12 @@ fn check_first_pools(
         let message = "a cluster is created with a pool: set initial_node_count to 1 or more, or write a node_pool block";
         verdict.refuse("initial_node_count", message);
     }
-    if let (Some(nodes), Some(control_plane), []) =
-        (value.text("node_version"), value.text(VERSION), pools)
-        && !components(nodes)
-            .iter()
-            .zip(components(control_plane))
-            .all(|(a, b)| *a == b)
+    if let (Some(nodes), Some(control_plane)) = (value.text("node_version"), value.text(VERSION))
+        && minor(nodes) > minor(control_plane)
     {
         verdict.refuse(
             "node_version",
-            "at creation, node_version must be the same as min_master_version",
+            "node_version cannot be ahead of min_master_version",
         );
     }
 

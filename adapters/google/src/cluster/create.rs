@@ -20,13 +20,8 @@ pub(super) fn create(cx: &Context, table: &Table, declared: &Value) -> Result<Ve
     let mut cluster = table.create(&desired);
     let body = &mut cluster.body;
 
-    // The default pool starts at the control plane's version.
-    if let Some(version) = desired.text("node_version") {
-        if desired.text("min_master_version").is_none() {
-            body.put("initialClusterVersion", version);
-        }
-        delivers.push("node_version".into());
-    }
+    // Unless it was folded, the default pool starts at the control plane's version, which is this.
+    delivers.extend(desired.text("node_version").map(|_| "node_version".into()));
     if !desired["node_locations"].is_null() {
         body.put("locations", api_zones(id, &desired));
         delivers.push("node_locations".into());
@@ -54,12 +49,19 @@ pub(super) fn create(cx: &Context, table: &Table, declared: &Value) -> Result<Ve
 }
 
 /// The API takes the default pool's fields or a list of pools, never both. So beside `node_pool`
-/// blocks they become one more. Returns the fields that were moved.
+/// blocks they become one more, as they do when only a list can give the pool a version of its own.
+/// Returns the fields that were moved.
 fn fold_default_pool(cluster: &mut Value) -> Vec<String> {
     let mut pools = cluster.items("node_pool").to_vec();
+    let own_version = cluster.text("node_version");
+    if pools.is_empty()
+        && own_version.is_none_or(|own| Some(own) == cluster.text("min_master_version"))
+    {
+        return Vec::new();
+    }
     let (mut default, mut moved) = (Map::new(), Vec::new());
     for (own, clusters) in DEFAULT_POOL_FIELDS {
-        if !pools.is_empty() && !cluster[clusters].is_null() {
+        if !cluster[clusters].is_null() {
             default.insert(own.into(), cluster.pull(clusters));
             moved.push(clusters.into());
         }

@@ -18,16 +18,11 @@ fn workloads() -> Vec<Row> {
         "HPA_PROFILE_UNSPECIFIED",
         &["PERFORMANCE", "NONE"],
     );
-    let apis = string_set(
-        "enabled_apis",
-        "The APIs. Removing one replaces the cluster.",
-    )
-    .required()
-    .set_typed()
-    .json_samples(
-        r#"["resource.k8s.io/v1beta1/deviceclasses"]"#,
-        r#"["resource.k8s.io/v1beta1/deviceclasses", "resource.k8s.io/v1beta1/resourceclaims"]"#,
-    );
+    let apis = string_set("enabled_apis", "The APIs. None can be removed again.")
+        .required()
+        .set_typed()
+        // One sample only, since there is no way back from a second.
+        .with(|field| field.samples = vec![["resource.k8s.io/v1beta1/deviceclasses"].into()]);
     let tiers = [
         choice(
             "desired_tier",

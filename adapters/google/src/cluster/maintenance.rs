@@ -33,7 +33,8 @@ pub(super) fn maintenance_policy() -> Row {
         string("start_time", "The time of day in UTC, as `HH:MM`.")
             .required()
             .spelled(|time| format!("{time:0>5}"))
-            .samples("3:00", "04:30"),
+            .samples("3:00", "04:30")
+            .affects(&["maintenance_policy.daily_maintenance_window.duration"]),
         output("duration", "How long it lasts."),
     ];
     let recurring = [

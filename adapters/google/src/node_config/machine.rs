@@ -62,7 +62,7 @@ pub(super) fn resizable() -> Vec<Row> {
             .whole(),
         string_set(
             "storage_pools",
-            "Storage pools for the boot disks. Emptying it replaces the pool.",
+            "Storage pools for the boot disks. It cannot be emptied.",
         )
         .json_samples(
             r#"["projects/p/zones/us-central1-a/storagePools/a"]"#,

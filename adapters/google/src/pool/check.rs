@@ -36,7 +36,10 @@ pub(super) fn check(cx: &Context, change: &Change) -> Result<Verdict> {
                 && update.desired.is_known(STORAGE)
                 && update.planned.items(STORAGE).is_empty()
             {
-                verdict.replace.push(STORAGE.into());
+                verdict.refuse(
+                    STORAGE,
+                    "GKE has no request that empties this; -replace makes a new pool",
+                );
             }
         }
         Change::Delete { .. } => {}

@@ -15,6 +15,8 @@ use crate::operations::health;
 /// through their clusters, whose replies the host shares with the clusters' own reads.
 const FEW: usize = 5;
 
+const ON_DEMAND: [&str; 2] = ["node_count", "managed_instance_group_urls"];
+
 pub(super) fn read(cx: &Context, ids: &[String], options: &ReadOptions) -> Result<Vec<Reading>> {
     let ids: Vec<_> = ids
         .iter()
@@ -47,12 +49,14 @@ pub(super) fn read(cx: &Context, ids: &[String], options: &ReadOptions) -> Resul
             };
         }
     }
-    if options.wants("node_count") || options.wants("managed_instance_group_urls") {
+    if ON_DEMAND.iter().any(|field| options.wants(field)) {
         let found = readings.iter_mut().flatten().flatten();
-        add_sizes(
-            cx,
-            &mut found.map(|pool| &mut pool.value).collect::<Vec<_>>(),
-        )?;
+        let mut pools: Vec<_> = found.map(|pool| &mut pool.value).collect();
+        add_sizes(cx, &mut pools)?;
+        // They come together, but a value should not depend on what else was asked for.
+        for field in ON_DEMAND.iter().filter(|field| !options.wants(field)) {
+            pools.iter_mut().for_each(|pool| drop(pool.pull(field)));
+        }
     }
     Ok(readings)
 }
