@@ -114,6 +114,7 @@ jobs:
           terraform init
           trueup init
           if [ "$GITHUB_EVENT_NAME" = push ]; then
+            terraform apply -auto-approve
             terraform state pull | trueup apply -auto-approve -lock-timeout=30m --tfstate -
           else
             terraform state pull | trueup verify --tfstate -

@@ -53,6 +53,8 @@ apply:
   resource_group: production
   timeout: 3 hours
   script:
+    - terraform -chdir=infra apply -auto-approve
+    - terraform -chdir=infra state pull > /tmp/terraform.tfstate
     - trueup -chdir=infra apply -auto-approve -lock-timeout=30m --tfstate /tmp/terraform.tfstate
 
 verify:

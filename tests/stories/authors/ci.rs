@@ -1,12 +1,21 @@
 //! The plan step of `examples/ci`, with its policy pointed at the simulator.
 
+use serde_json::json;
+
 use crate::harness::{Project, repository};
 
 #[test]
 fn the_sample_policy_plans_a_pull_request_and_applies_nothing() {
     let project = Project::new(
-        "resource \"scaleway_vpc_private_network\" \"main\" {\n  name = \"asked-for\"\n}\n",
+        "resource \"scaleway_vpc_private_network\" \"main\" {\n  name = \"before\"\n}\noutput \"id\" { value = scaleway_vpc_private_network.main.id }\n",
     );
+    project.apply_ok();
+    let network = json!({
+        "mode": "managed", "type": "scaleway_vpc_private_network", "name": "main",
+        "provider": "provider[\"registry.terraform.io/scaleway/scaleway\"]",
+        "instances": [{"attributes": {"id": project.output("id"), "name": "before"}}],
+    });
+    project.edit("main.tf", "before", "asked-for");
     let policy = std::fs::read_to_string(repository().join("examples/ci/policy.toml")).unwrap();
     let policy: Vec<_> = policy
         .lines()
@@ -21,7 +30,7 @@ fn the_sample_policy_plans_a_pull_request_and_applies_nothing() {
         .env("TRUEUP_POLICY", "../trusted/ci/policy.toml");
     project.write(
         "../terraform.tfstate",
-        r#"{"version": 4, "serial": 1, "lineage": "a", "resources": []}"#,
+        json!({"version": 4, "serial": 1, "lineage": "a", "resources": [network]}).to_string(),
     );
     project.unset_env("SCW_DEFAULT_ORGANIZATION_ID").env(
         "TF_DATA_DIR",

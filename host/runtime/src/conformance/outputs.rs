@@ -26,7 +26,11 @@ pub(super) fn surprises(manifest: &Manifest, applied: &Plan, next: &Plan) -> Vec
         };
         for path in steady_outputs(&schema.fields) {
             let [before, now] = [before, now].map(|value| value.0.at(&path));
+            // An embedded child's on-demand outputs are not read by every plan.
+            let is_on_demand = schema.fields.at(&path).is_some_and(|field| field.on_demand);
+            let is_unread = is_on_demand && (before.is_none() || now.is_none());
             if before != now
+                && !is_unread
                 && !update
                     .unknown_outputs
                     .iter()

@@ -189,7 +189,9 @@ impl Script<'_> {
             return;
         }
         // Clearing proves nothing unless there is something to clear.
-        if empties || (trueup_core::clears_on_removal(field) && matches!(last, Value::Bool(_))) {
+        if empties {
+            self.push(Move::Set, Some(last));
+        } else if trueup_core::clears_on_removal(field) && matches!(last, Value::Bool(_)) {
             self.push(Move::Set, Some(first));
         }
         if !is_required {
