@@ -77,7 +77,8 @@ pub enum Action {
 pub enum Strategy {
     DeleteFirst,
     CreateFirst,
-    /// A pool hands its work to a successor: once, or twice to get its name back.
+    /// A pool hands its work to a successor: once, or twice to get its name back. With no hop,
+    /// an earlier run's replacement is only wound up.
     Successor {
         hops: u8,
         drain: bool,

@@ -104,9 +104,33 @@ pub struct Succession {
     pub paused_autoscaler: Option<Value>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub successor: Option<Arc<Record>>,
-    /// The workloads whose pods were on the old pool, to wait for after a resume.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub workloads: Vec<String>,
+    /// The workloads whose pods are being moved, each with how many must be Ready again.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub workloads: BTreeMap<String, u32>,
+    /// Some of the old pool's nodes may be cordoned by us.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub cordoned: bool,
+    /// A successor is still to be made, even though no field calls for one.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub asked: bool,
+    /// `old` is itself a successor: the pool that the replacement began with has gone.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub renewed: bool,
+}
+
+impl Succession {
+    /// With no successor yet.
+    pub fn of(old: Arc<Record>) -> Self {
+        Self {
+            old,
+            paused_autoscaler: None,
+            successor: None,
+            workloads: BTreeMap::new(),
+            cordoned: false,
+            asked: false,
+            renewed: false,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -9,6 +9,7 @@ pub mod conformance;
 pub mod distribution;
 pub mod engine;
 pub mod gateway;
+mod kubernetes;
 pub mod policy;
 mod sandbox;
 pub mod store;

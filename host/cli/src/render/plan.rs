@@ -162,6 +162,9 @@ fn heading(object: &ObjectPlan) -> (Sign, String) {
 }
 
 fn successor_steps(object: &ObjectPlan, hops: u8, drain: bool) -> Vec<String> {
+    if hops == 0 {
+        return vec!["keep the pool that is serving, and remove any successor".to_owned()];
+    }
     let extra = count(object.disruption.extra_nodes, "extra node");
     let steps = [
         Some(format!(

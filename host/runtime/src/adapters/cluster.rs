@@ -1,5 +1,7 @@
 //! What a Kubernetes client needs from a provider, so that it lives by the same rules as the gateway.
 
+use std::path::Path;
+
 use url::Url;
 
 use super::{AdapterError, Provider};
@@ -69,9 +71,9 @@ impl Provider {
         self.gateway.link.audit(purpose, method, url, ending);
     }
 
-    /// Has a secret, such as a kubeconfig's token, masked from now on.
-    pub fn keep_secret(&self, secret: &str) {
-        self.gateway.link.redactor().learn(secret);
+    /// Whether there is a policy, and this file is in the hands of the checkout's author.
+    pub fn distrusts(&self, path: &Path) -> bool {
+        self.adapter().surroundings.is_untrusted(path)
     }
 
     /// A server's text made safe to print: redacted, on one line, with no control character.

@@ -85,6 +85,11 @@ impl<'e> Job<'e> {
         self.deadline.set(self.deadline.get() + by);
     }
 
+    /// Starts the time limit anew, for long work that is getting somewhere.
+    pub(super) fn renew(&self) {
+        self.deadline.set(Instant::now() + self.limit);
+    }
+
     pub(super) fn step(&self, step: impl Display) {
         let step = self.engine.catalog.redact(&step.to_string());
         let step = self.wanted.map_or_else(

@@ -190,7 +190,7 @@ pub(super) fn chain<'a>(
 }
 
 /// An error with all of its causes, which is where HTTP libraries say what happened.
-pub(super) fn causes(error: &(dyn Error + 'static)) -> String {
+pub(crate) fn causes(error: &(dyn Error + 'static)) -> String {
     let causes: Vec<_> = chain(error).map(ToString::to_string).collect();
     causes.join(": ")
 }

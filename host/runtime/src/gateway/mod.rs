@@ -20,7 +20,7 @@ mod sender;
 pub use address::is_forbidden_address;
 pub(crate) use address::{check_resolved, is_loopback, origin_of};
 pub use audit::Purpose;
-pub(crate) use link::Link;
+pub(crate) use link::{Link, causes};
 pub(crate) use network::Network;
 pub(crate) use path::RequestPath;
 pub(crate) use reader::Reader;

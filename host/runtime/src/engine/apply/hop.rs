@@ -4,13 +4,12 @@ use std::sync::Arc;
 
 use futures::future::join_all;
 use trueup_core::plan::Action;
-use trueup_core::state::{Entry, Record};
+use trueup_core::state::Record;
 use trueup_core::{Diagnostics, Observed, Value, pool};
 
 use super::permit::Permit;
 use super::send::Slot;
 use super::{Applier, Stage};
-use crate::engine::job::Job;
 use crate::engine::plan::Owner;
 use crate::engine::walk::upstream;
 use crate::engine::wanted::Wanted;
@@ -77,40 +76,26 @@ impl Applier<'_> {
                 .filter_map(|block| config.block(block)),
         );
         let hops = self.hops.take();
-        self.busy_clusters.borrow_mut().clear();
         join_all(hops.iter().map(|hop| {
             let address = &hop.wanted.address;
             let is_unready = unready.contains(&address.instance.block());
             self.attempt(address, self.plans[address].action, async move || {
-                if is_unready {
-                    let help = "the old pool is still serving; the next apply carries on";
-                    return Err(hop
-                        .wanted
-                        .error(
-                            "",
-                            "its pods were not moved, because something that depends on it failed",
-                        )
-                        .help(help)
-                        .into());
-                }
-                Ok((self.finish_hop(hop).await?, Stage::Partly))
+                Ok((self.finish_hop(hop, is_unready).await?, Stage::Partly))
             })
         }))
         .await;
     }
 
-    async fn finish_hop(&self, hop: &Hop) -> Result<(), Diagnostics> {
+    async fn finish_hop(&self, hop: &Hop, is_unready: bool) -> Result<(), Diagnostics> {
         let wanted = &hop.wanted;
-        if let Err(mut problems) = self.empty(hop).await {
-            if !self.engine.cancel.is_cancelled() {
-                problems.append(
-                    self.resume_autoscaler(wanted)
-                        .await
-                        .err()
-                        .unwrap_or_default(),
-                );
-            }
-            return Err(problems);
+        let emptied = if is_unready {
+            let why = "its pods were not moved, because something that depends on it failed";
+            Err(wanted.error("", why).into())
+        } else {
+            self.empty(hop).await
+        };
+        if let Err(problems) = emptied {
+            return Err(self.stand_down(wanted, &hop.old, problems).await);
         }
         let succession = self
             .succession(wanted)
@@ -123,31 +108,60 @@ impl Applier<'_> {
     }
 
     async fn empty(&self, hop: &Hop) -> Result<(), Diagnostics> {
-        let job = self.job(&hop.wanted, Action::Delete);
-        self.pause_autoscaler(hop).await?;
-        if !self.engine.options.hold.is_zero() {
-            job.step("holding the old pool");
-            self.engine
-                .cancel
-                .run_until_cancelled(tokio::time::sleep(self.engine.options.hold))
-                .await;
-            job.extend(self.engine.options.hold);
+        let (wanted, options) = (&hop.wanted, &self.engine.options);
+        let job = self.job(wanted, Action::Delete);
+        let nodes = self.nodes_of(&job, &hop.old).await?;
+        if let Some(nodes) = &nodes {
+            self.await_room(&job, nodes).await?;
+            self.pause_autoscaler(hop).await?;
+            self.amend(wanted, |it| it.cordoned = true).await?;
+            self.drain(&job, wanted, nodes).await?;
         }
+        if !options.hold.is_zero() {
+            let hold = humantime::format_duration(options.hold);
+            job.step(format_args!("holding the old pool for {hold}"));
+            let holding = tokio::time::sleep(options.hold);
+            self.engine.cancel.run_until_cancelled(holding).await;
+        }
+        // A pod or a node may have slipped in since, or a workload may have fallen over.
+        if let Some(nodes) = &nodes {
+            self.drain(&job, wanted, nodes).await?;
+        }
+        job.renew();
         Ok(job.may_go_on()?)
     }
 
-    pub(super) async fn await_nodes(&self, job: &Job<'_>, _hop: &Hop) -> Result<(), Diagnostics> {
-        Ok(job.may_go_on()?)
-    }
-
-    pub(super) async fn discard_successor(
+    /// Leaves the old pool serving after a failure. An interrupt has no time for that.
+    pub(super) async fn stand_down(
         &self,
         wanted: &Wanted,
-        record: &Record,
-        _live: &Observed,
+        old: &Observed,
+        mut problems: Diagnostics,
+    ) -> Diagnostics {
+        if self.engine.cancel.is_cancelled() {
+            return problems;
+        }
+        for problem in &mut problems.0 {
+            let next = problem.help.as_deref().unwrap_or("the next apply carries on");
+            problem.help = Some(format!("the old pool is still serving; {next}"));
+        }
+        problems.append(self.reinstate(wanted, old).await.err().unwrap_or_default());
+        problems
+    }
+
+    /// Undoes what was done to the old pool for the sake of a drain.
+    pub(super) async fn reinstate(
+        &self,
+        wanted: &Wanted,
+        old: &Observed,
     ) -> Result<(), Diagnostics> {
-        self.delete(&self.job(wanted, Action::Delete), record, Permit::Free)
-            .await
+        let mut uncordoned = Ok(());
+        if self.succession(wanted).is_some_and(|it| it.cordoned) {
+            uncordoned = self.uncordon(wanted, old).await;
+        }
+        self.resume_autoscaler(wanted).await?;
+        uncordoned?;
+        Ok(self.amend(wanted, |it| it.cordoned = false).await?)
     }
 
     /// Evicted pods would make the old pool's autoscaler add nodes to it.
@@ -159,25 +173,21 @@ impl Applier<'_> {
             .pool
             .as_ref()
             .filter(|pool| pool::autoscaler_is_on(pool, &hop.old.value));
-        let (Some(path), Some(mut succession)) = (
+        let (Some(path), Some(succession)) = (
             scaling.and_then(|pool| pool.autoscaler.as_ref()),
             self.succession(wanted),
         ) else {
             return Ok(());
         };
         let setting = hop.old.value.at(path).cloned();
-        succession.paused_autoscaler.clone_from(&setting);
-        self.commit(vec![Entry::Succession(
-            wanted.address.clone(),
-            Some(succession.clone()),
-        )])
-        .await?;
+        self.amend(wanted, |it| it.paused_autoscaler.clone_from(&setting))
+            .await?;
         let off = matches!(setting, Some(Value::Bool(_))).then_some(Value::Bool(false));
         self.set_aside(wanted, &succession.old, path, setting, off)
             .await
     }
 
-    pub(super) async fn resume_autoscaler(&self, wanted: &Wanted) -> Result<(), Diagnostics> {
+    async fn resume_autoscaler(&self, wanted: &Wanted) -> Result<(), Diagnostics> {
         let path = wanted
             .kind
             .schema
@@ -192,12 +202,7 @@ impl Applier<'_> {
         };
         self.set_aside(wanted, &succession.old, path, None, Some(setting))
             .await?;
-        Ok(self
-            .commit(vec![Entry::Succession(
-                wanted.address.clone(),
-                Some(succession),
-            )])
-            .await?)
+        Ok(self.amend(wanted, |it| it.paused_autoscaler = None).await?)
     }
 
     /// Changes one field of the old pool, whatever the files say about the rest.

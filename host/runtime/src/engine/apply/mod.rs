@@ -4,6 +4,7 @@ mod block;
 mod children;
 mod create;
 mod delete;
+mod drain;
 mod finish;
 mod hop;
 mod locks;
@@ -12,6 +13,7 @@ mod permit;
 mod retire;
 mod send;
 mod succession;
+mod successor;
 mod update;
 
 use std::cell::{Cell, RefCell};
@@ -59,8 +61,8 @@ struct Applier<'e> {
     created: RefCell<HashSet<ObjectAddr>>,
     /// Pools whose successor is ready, to be drained once this pass has applied their dependents.
     hops: RefCell<Vec<hop::Hop>>,
-    /// The clusters that have such a pool, or are getting one.
-    busy_clusters: RefCell<HashSet<String>>,
+    /// The one pool of each cluster that is being replaced.
+    turns: RefCell<HashMap<String, succession::Turn>>,
     another_pass: Cell<bool>,
 }
 
@@ -155,7 +157,7 @@ impl Engine<'_> {
             finished: RefCell::default(),
             created: RefCell::default(),
             hops: RefCell::default(),
-            busy_clusters: RefCell::default(),
+            turns: RefCell::default(),
             another_pass: Cell::new(false),
         };
         tokio::select! {

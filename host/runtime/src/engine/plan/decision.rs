@@ -29,8 +29,6 @@ pub(in crate::engine) struct Step {
     pub forced: bool,
     /// Fields that differ and stay so, because only Terraform may change them or knows their value.
     pub left_alone: Vec<String>,
-    /// An earlier run began its replacement.
-    pub resumed: bool,
     /// From its `timeouts` block, if it still has one.
     pub delete_timeout: Option<std::time::Duration>,
     /// A change to its parent changes its outputs.
@@ -61,7 +59,6 @@ impl Step {
             existing: None,
             forced: false,
             left_alone: Vec::new(),
-            resumed: false,
             delete_timeout: None,
             stale: false,
             with_parent: false,

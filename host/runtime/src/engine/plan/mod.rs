@@ -11,7 +11,9 @@ mod existing;
 mod inspect;
 mod orphans;
 mod planner;
+mod preflight;
 mod replace;
+mod succession;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 

@@ -1,19 +1,23 @@
 //! Planning a replacement: why, whether it is allowed, and in what order.
 
-use std::sync::Arc;
-
 use trueup_config::Block;
-use trueup_core::plan::{Action, Disruption, Strategy};
-use trueup_core::schema::{ChangeEffect, Guard, Pool};
-use trueup_core::{Diagnostic, Diagnostics, Diff, Observed, Value, exposed, pool};
+use trueup_core::plan::{Action, Strategy};
+use trueup_core::schema::{ChangeEffect, Guard};
+use trueup_core::{Diagnostics, Diff, Observed, Value, exposed};
 
 use super::block::Outcome;
 use super::claim::Claim;
-use super::decision::{Decision, Owner, Step, object_plan, shown_calls};
+use super::decision::{Decision, Owner, shown_calls};
 use super::planner::{Inheritance, Planner};
+use super::succession::disruption;
 use crate::engine::wanted::Wanted;
 
 impl Planner<'_> {
+    pub(super) fn is_named_by_replace(&self, wanted: &Wanted) -> bool {
+        let mut targets = self.engine.options.replace.iter();
+        wanted.child.is_none() && targets.any(|target| target.contains(&wanted.address.instance))
+    }
+
     /// A reason that the object's own fields do not give.
     pub(super) fn reason_to_replace(
         &self,
@@ -31,13 +35,7 @@ impl Planner<'_> {
         if wanted.child.is_some() || self.applied.contains(&instance.block()) {
             return None;
         }
-        if self
-            .engine
-            .options
-            .replace
-            .iter()
-            .any(|target| target.contains(instance))
-        {
+        if self.is_named_by_replace(wanted) {
             return Some("-replace asks for it".to_owned());
         }
         let triggers = &wanted.declaration.replace_triggered_by;
@@ -137,7 +135,10 @@ impl Planner<'_> {
 
         let strategy = match parents {
             Some(strategy) => strategy,
-            None => self.strategy(block, wanted, claim, live, diff, &mut decision)?,
+            None => {
+                self.strategy(block, wanted, claim, live, diff, &mut decision)
+                    .await?
+            }
         };
         let goes_with_parent =
             parents.is_some() && (wanted.child.is_some() || schema.singleton.is_some());
@@ -178,11 +179,6 @@ impl Planner<'_> {
                     change.effect == ChangeEffect::Replaces
                         && change.after.as_ref().is_none_or(Value::is_known)
                 });
-            step.resumed = self
-                .state
-                .borrow()
-                .successions
-                .contains_key(&wanted.address);
             step.delete_timeout = wanted.declaration.timeouts.delete;
             let clashes = step.namesakes.contains(&live.id) && schema.unique;
             if strategy == Strategy::CreateFirst && clashes && parents.is_none() {
@@ -200,26 +196,10 @@ impl Planner<'_> {
         }
         let mut exposed = exposed::upcoming(&schema.fields, &wanted.declaration.value);
         if let Some(pool) = &schema.pool {
-            let nodes = pool::node_total(pool, &live.value);
-            decision.shown.disruption = match strategy {
-                Strategy::Successor { hops, .. } => Disruption {
-                    pools_replaced: 1,
-                    nodes_rolled: nodes * u64::from(hops),
-                    nodes_removed: 0,
-                    extra_nodes: nodes,
-                },
-                Strategy::CreateFirst => Disruption {
-                    pools_replaced: 1,
-                    nodes_rolled: 0,
-                    nodes_removed: nodes,
-                    extra_nodes: nodes,
-                },
-                Strategy::DeleteFirst => Disruption {
-                    pools_replaced: 1,
-                    nodes_removed: nodes,
-                    ..Disruption::default()
-                },
-            };
+            decision.shown.disruption = disruption(pool, strategy, live, &decision.shown);
+            if parents.is_none() {
+                self.plan_hops(wanted, pool, live, &mut decision).await?;
+            }
         }
         if let (Strategy::Successor { .. }, Some(naming)) = (strategy, &schema.naming) {
             // Dependents see the old name, or a stopgap's, for a while.
@@ -237,145 +217,4 @@ impl Planner<'_> {
             exposed,
         })
     }
-
-    fn strategy(
-        &self,
-        block: &Block,
-        wanted: &Wanted,
-        claim: &Claim,
-        live: &Observed,
-        diff: &Diff,
-        decision: &mut Decision,
-    ) -> Result<Strategy, Diagnostic> {
-        let (schema, options) = (&wanted.kind.schema, &self.engine.options);
-        let plain = if block.create_before_destroy
-            && schema.singleton.is_none()
-            && wanted.child.is_none()
-        {
-            Strategy::CreateFirst
-        } else {
-            Strategy::DeleteFirst
-        };
-        let Some(pool) = &schema.pool else {
-            return Ok(plain);
-        };
-        let successor = self
-            .state
-            .borrow()
-            .successions
-            .get(&wanted.address)
-            .and_then(|succession| succession.successor.clone());
-        if options.delete_first {
-            return Ok(Strategy::DeleteFirst);
-        }
-        let replacing = || {
-            diff.changes
-                .iter()
-                .filter(|change| change.effect == ChangeEffect::Replaces)
-        };
-        let ground_vanishes = block
-            .dependencies
-            .iter()
-            .find(|dependency| self.vanishing.borrow().contains(*dependency));
-        if let Some(dependency) = ground_vanishes
-            .filter(|_| replacing().any(|change| change.after == Some(Value::Unknown)))
-        {
-            decision.shown.warnings.push(format!(
-                "it is deleted before its successor exists, because {dependency} is"
-            ));
-            return Ok(Strategy::DeleteFirst);
-        }
-        let demand = |why: String| {
-            wanted
-                .error("", why)
-                .help("accept the outage with --replace-strategy delete-first")
-        };
-        if let Some(path) = held_by_both(pool, &wanted.desired, &live.value) {
-            return Err(demand(format!(
-                "it cannot be replaced without an outage: two pools cannot hold the same {path}"
-            )));
-        }
-        let Some(naming) = &schema.naming else {
-            return Err(demand("it cannot be replaced without an outage: its adapter does not say how to name a successor".to_owned()));
-        };
-        if claim.owner == Owner::Trueup
-            && replacing().any(|change| {
-                change.path != naming.field
-                    && wanted.is_identity(&change.path)
-                    && change.after.as_ref().is_some_and(Value::is_known)
-            })
-        {
-            decision
-                .shown
-                .warnings
-                .push("its successor is in another cluster, so its pods are not moved".to_owned());
-            return Ok(Strategy::CreateFirst);
-        }
-        let name = wanted.desired.at(&naming.field);
-        let name_is_taken =
-            name.is_some_and(|name| !name.is_known() || Some(name) == live.value.at(&naming.field));
-        let under_way_to_name =
-            successor.is_some_and(|successor| successor.value.at(&naming.field) == name);
-        Ok(Strategy::Successor {
-            hops: if name_is_taken && !under_way_to_name {
-                2
-            } else {
-                1
-            },
-            drain: !options.no_drain,
-        })
-    }
-
-    /// An earlier run deleted the old pool and was stopped before it could record its successor.
-    pub(super) async fn succession_without_predecessor(
-        &self,
-        wanted: &Wanted,
-        claim: &Claim,
-    ) -> Result<Outcome, Diagnostics> {
-        let kind = &wanted.kind;
-        let strategy = Strategy::Successor {
-            hops: 1,
-            drain: !self.engine.options.no_drain,
-        };
-        let mut shown = object_plan(
-            &wanted.address,
-            &kind.name,
-            &kind.provider_name,
-            Action::Replace(strategy),
-        );
-        shown.reason =
-            Some("an earlier run began to replace it, and the old pool is gone".to_owned());
-        shown.calls = None;
-        shown.disruption.pools_replaced = 1;
-        let mut exposed = exposed::upcoming(&kind.schema.fields, &wanted.declaration.value);
-        shown.after = Some(trueup_core::plan::Shown(trueup_core::secrecy::masked(
-            &Arc::new(exposed.clone()),
-            &wanted.sensitive,
-        )));
-        kind.schema
-            .naming
-            .iter()
-            .for_each(|naming| exposed.put(&naming.field, Some(Value::Unknown)));
-        Ok(Outcome {
-            decision: Some(Decision {
-                shown,
-                step: Some(Step {
-                    owner: claim.owner,
-                    ..Step::new(kind)
-                }),
-            }),
-            exposed,
-        })
-    }
-}
-
-/// A field in which the successor would hold something that the old pool holds.
-fn held_by_both<'p>(pool: &'p Pool, desired: &Value, live: &Value) -> Option<&'p String> {
-    pool.exclusive.iter().find(|path| {
-        let held = live.at(path).and_then(Value::as_list).unwrap_or_default();
-        desired
-            .at(path)
-            .and_then(Value::as_list)
-            .is_some_and(|wanted| wanted.iter().any(|entry| held.contains(entry)))
-    })
 }

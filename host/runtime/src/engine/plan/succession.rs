@@ -1,0 +1,257 @@
+//! In what order an object is replaced and, for a pool, in how many hops.
+
+use std::sync::Arc;
+
+use trueup_config::Block;
+use trueup_core::plan::{Action, Disruption, ObjectPlan, Strategy};
+use trueup_core::schema::{ChangeEffect, Naming, Pool};
+use trueup_core::state::{Record, Succession};
+use trueup_core::{Diagnostic, Diagnostics, Diff, Health, Observed, Value, exposed, pool};
+
+use super::Owner;
+use super::block::Outcome;
+use super::claim::Claim;
+use super::decision::{Decision, Step, object_plan};
+use super::existing::rolls_nodes;
+use super::planner::Planner;
+use crate::engine::wanted::Wanted;
+
+impl Wanted {
+    /// Whether an earlier run's successor is sound, and is what the files now ask for but for its name.
+    pub(in crate::engine) fn accepts_successor(
+        &self,
+        naming: &Naming,
+        record: &Record,
+        live: &Observed,
+    ) -> bool {
+        let mut named = (*self.desired).clone();
+        named.put(&naming.field, live.value.at(&naming.field).cloned());
+        let diff = self
+            .clone()
+            .with_desired(named)
+            .diff(Some(record), &live.value);
+        !matches!(live.health, Health::Failed(_)) && !diff.replaces()
+    }
+}
+
+impl Planner<'_> {
+    pub(super) async fn strategy(
+        &self,
+        block: &Block,
+        wanted: &Wanted,
+        claim: &Claim,
+        live: &Observed,
+        diff: &Diff,
+        decision: &mut Decision,
+    ) -> Result<Strategy, Diagnostic> {
+        let (schema, options) = (&wanted.kind.schema, &self.engine.options);
+        let plain = if block.create_before_destroy
+            && schema.singleton.is_none()
+            && wanted.child.is_none()
+        {
+            Strategy::CreateFirst
+        } else {
+            Strategy::DeleteFirst
+        };
+        let Some(pool) = &schema.pool else {
+            return Ok(plain);
+        };
+        if options.delete_first {
+            return Ok(Strategy::DeleteFirst);
+        }
+        let replacing = || {
+            diff.changes
+                .iter()
+                .filter(|change| change.effect == ChangeEffect::Replaces)
+        };
+        let ground_vanishes = block
+            .dependencies
+            .iter()
+            .find(|dependency| self.vanishing.borrow().contains(*dependency));
+        if let Some(dependency) = ground_vanishes
+            .filter(|_| replacing().any(|change| change.after == Some(Value::Unknown)))
+        {
+            decision.shown.warnings.push(format!(
+                "it is deleted before its successor exists, because {dependency} is"
+            ));
+            return Ok(Strategy::DeleteFirst);
+        }
+        let demand = |why: String| {
+            wanted
+                .error("", why)
+                .help("accept the outage with --replace-strategy delete-first")
+        };
+        if let Some(path) = held_by_both(pool, &wanted.desired, &live.value) {
+            return Err(demand(format!(
+                "it cannot be replaced without an outage: two pools cannot hold the same {path}"
+            )));
+        }
+        let Some(naming) = &schema.naming else {
+            return Err(demand("it cannot be replaced without an outage: its adapter does not say how to name a successor".to_owned()));
+        };
+        if claim.owner == Owner::Trueup
+            && replacing().any(|change| {
+                change.path != naming.field
+                    && wanted.is_identity(&change.path)
+                    && change.after.as_ref().is_some_and(Value::is_known)
+            })
+        {
+            decision
+                .shown
+                .warnings
+                .push("its successor is in another cluster, so its pods are not moved".to_owned());
+            return Ok(Strategy::CreateFirst);
+        }
+        Ok(Strategy::Successor {
+            hops: self.hops(wanted, naming, live, diff).await?,
+            drain: !options.no_drain,
+        })
+    }
+
+    fn succession(&self, wanted: &Wanted) -> Option<Succession> {
+        self.state
+            .borrow()
+            .successions
+            .get(&wanted.address)
+            .cloned()
+    }
+
+    /// Whether a replacement that an earlier run began needs a successor whatever the fields say.
+    /// Repeating `-replace` after a kill asks for the same replacement, not for another.
+    fn is_still_asked(&self, wanted: &Wanted, succession: &Succession) -> bool {
+        !succession.renewed && (succession.asked || self.is_named_by_replace(wanted))
+    }
+
+    /// How often the pods still have to move.
+    async fn hops(
+        &self,
+        wanted: &Wanted,
+        naming: &Naming,
+        live: &Observed,
+        diff: &Diff,
+    ) -> Result<u8, Diagnostic> {
+        let name = wanted.desired.at(&naming.field);
+        if let Some(succession) = self.succession(wanted) {
+            if let Some(record) = &succession.successor
+                && let Some(successor) = (self.cloud)
+                    .object(
+                        &wanted.kind,
+                        &record.id,
+                        &wanted.depth(Some(&record.declared)),
+                    )
+                    .await
+                    .map_err(|error| wanted.adapter_failure(&error))?
+                && wanted.accepts_successor(naming, record, &successor)
+            {
+                return Ok(1 + u8::from(
+                    name.is_some() && name != successor.value.at(&naming.field),
+                ));
+            }
+            if !diff.replaces() && !self.is_still_asked(wanted, &succession) {
+                return Ok(0);
+            }
+        }
+        let is_taken =
+            |name: &Value| !name.is_known() || Some(name) == live.value.at(&naming.field);
+        Ok(1 + u8::from(name.is_some_and(is_taken)))
+    }
+
+    /// Completes the plan of a pool that gets a successor.
+    pub(super) async fn plan_hops(
+        &self,
+        wanted: &Wanted,
+        pool: &Pool,
+        live: &Observed,
+        decision: &mut Decision,
+    ) -> Result<(), Diagnostics> {
+        let Action::Replace(Strategy::Successor { hops, drain }) = decision.shown.action else {
+            return Ok(());
+        };
+        if let (Some(step), Some(succession)) = (&mut decision.step, self.succession(wanted)) {
+            step.forced = self.is_still_asked(wanted, &succession);
+            // Some of the requests have been sent already.
+            decision.shown.calls = None;
+        }
+        if drain && hops > 0 {
+            let warnings = self.preflight(wanted, pool, live, hops).await?;
+            decision.shown.warnings.extend(warnings);
+        }
+        Ok(())
+    }
+
+    /// An earlier run deleted the old pool and was stopped before it could record its successor.
+    pub(super) async fn succession_without_predecessor(
+        &self,
+        wanted: &Wanted,
+        claim: &Claim,
+    ) -> Result<Outcome, Diagnostics> {
+        let kind = &wanted.kind;
+        let strategy = Strategy::Successor {
+            hops: 1,
+            drain: !self.engine.options.no_drain,
+        };
+        let mut shown = object_plan(
+            &wanted.address,
+            &kind.name,
+            &kind.provider_name,
+            Action::Replace(strategy),
+        );
+        shown.reason =
+            Some("an earlier run began to replace it, and the old pool is gone".to_owned());
+        shown.calls = None;
+        shown.disruption.pools_replaced = 1;
+        let mut exposed = exposed::upcoming(&kind.schema.fields, &wanted.declaration.value);
+        shown.after = Some(trueup_core::plan::Shown(trueup_core::secrecy::masked(
+            &Arc::new(exposed.clone()),
+            &wanted.sensitive,
+        )));
+        kind.schema
+            .naming
+            .iter()
+            .for_each(|naming| exposed.put(&naming.field, Some(Value::Unknown)));
+        Ok(Outcome {
+            decision: Some(Decision {
+                shown,
+                step: Some(Step {
+                    owner: claim.owner,
+                    ..Step::new(kind)
+                }),
+            }),
+            exposed,
+        })
+    }
+}
+
+/// A field in which the successor would hold something that the old pool holds.
+fn held_by_both<'p>(pool: &'p Pool, desired: &Value, live: &Value) -> Option<&'p String> {
+    pool.exclusive.iter().find(|path| {
+        let held = live.at(path).and_then(Value::as_list).unwrap_or_default();
+        desired
+            .at(path)
+            .and_then(Value::as_list)
+            .is_some_and(|wanted| wanted.iter().any(|entry| held.contains(entry)))
+    })
+}
+
+pub(super) fn disruption(
+    pool: &Pool,
+    strategy: Strategy,
+    live: &Observed,
+    shown: &ObjectPlan,
+) -> Disruption {
+    let nodes = pool::node_total(pool, &live.value);
+    let (pools_replaced, nodes_rolled, nodes_removed, extra_nodes) = match strategy {
+        Strategy::Successor { hops: 0, .. } => {
+            (0, if rolls_nodes(shown) { nodes } else { 0 }, 0, 0)
+        }
+        Strategy::Successor { hops, .. } => (1, nodes * u64::from(hops), 0, nodes),
+        Strategy::CreateFirst => (1, 0, nodes, nodes),
+        Strategy::DeleteFirst => (1, 0, nodes, 0),
+    };
+    Disruption {
+        pools_replaced,
+        nodes_rolled,
+        nodes_removed,
+        extra_nodes,
+    }
+}

@@ -1,0 +1,117 @@
+//! One pool's nodes: counting them, cordoning them, and finding their pods.
+
+use std::path::Path;
+
+use futures::{StreamExt, TryStreamExt, stream};
+use k8s_openapi::api::core::v1::{Node, Pod};
+use kube::ResourceExt;
+use kube::api::ListParams;
+use kube::core::{Selector, SelectorExt};
+use serde_json::json;
+use trueup_core::Observed;
+
+use super::Error;
+use super::client::{AT_ONCE, Client};
+use crate::adapters::Provider;
+
+/// Set in the same patch as a cordon, so that any later run can tell ours from someone else's.
+const CORDON_MARK: &str = "trueup/cordoned";
+
+pub(crate) struct Nodes {
+    pub(super) client: Client,
+    selector: Selector,
+    /// The labels whose value is the pool's name or id.
+    pub(super) identity_labels: Vec<String>,
+}
+
+impl Nodes {
+    /// `kubeconfig` stands in for the access that the adapter offers.
+    pub(crate) async fn locate(
+        provider: &Provider,
+        type_name: &str,
+        pool: &Observed,
+        kubeconfig: Option<&Path>,
+    ) -> Result<Self, Error> {
+        let group = provider.locate_nodes(type_name, pool).await?;
+        Ok(Self {
+            client: Client::connect(provider, &group.access, kubeconfig).await?,
+            selector: group.selector.into_iter().collect(),
+            identity_labels: group.identity_labels,
+        })
+    }
+
+    /// A deleted namesake's nodes may linger, but they bear our mark.
+    pub(crate) async fn count_ready(&self) -> Result<u64, Error> {
+        let nodes = self.list().await?;
+        let ready = nodes
+            .iter()
+            .filter(|node| is_ready(node) && !is_marked(node));
+        Ok(ready.count() as u64)
+    }
+
+    pub(crate) async fn cordon(&self) -> Result<(), Error> {
+        let patch = json!({
+            "metadata": { "annotations": { CORDON_MARK: "true" } },
+            "spec": { "unschedulable": true },
+        });
+        self.patch(|node| !is_cordoned(node), &patch).await
+    }
+
+    /// Leaves alone the nodes that someone else cordoned.
+    pub(crate) async fn uncordon(&self) -> Result<(), Error> {
+        let patch = json!({
+            "metadata": { "annotations": { CORDON_MARK: null } },
+            "spec": { "unschedulable": null },
+        });
+        self.patch(is_marked, &patch).await
+    }
+
+    async fn patch(
+        &self,
+        applies: impl Fn(&Node) -> bool,
+        patch: &serde_json::Value,
+    ) -> Result<(), Error> {
+        for node in self.list().await?.iter().filter(|node| applies(node)) {
+            self.client.patch::<Node>(&node.name_any(), patch).await?;
+        }
+        Ok(())
+    }
+
+    pub(super) async fn list(&self) -> Result<Vec<Node>, Error> {
+        let filter = ListParams::default().labels_from(&self.selector);
+        let mut nodes = self.client.list(None, filter).await?;
+        // An adapter's label with a comma in it must not widen the selection.
+        nodes.retain(|node| self.includes(node));
+        Ok(nodes)
+    }
+
+    pub(super) fn includes(&self, node: &Node) -> bool {
+        self.selector.matches(node.labels())
+    }
+
+    pub(super) async fn pods_on(&self, nodes: &[Node]) -> Result<Vec<Pod>, Error> {
+        let lists = stream::iter(nodes).map(|node| {
+            let on_node = format!("spec.nodeName={}", node.name_any());
+            self.client
+                .list(None, ListParams::default().fields(&on_node))
+        });
+        lists.buffered(AT_ONCE).try_concat().await
+    }
+}
+
+pub(super) fn is_ready(node: &Node) -> bool {
+    let mut conditions = node.status.iter().flat_map(|it| &it.conditions).flatten();
+    conditions.any(|condition| condition.type_ == "Ready" && condition.status == "True")
+}
+
+pub(super) fn is_available(node: &Node) -> bool {
+    is_ready(node) && !is_cordoned(node) && node.metadata.deletion_timestamp.is_none()
+}
+
+fn is_marked(node: &Node) -> bool {
+    node.annotations().contains_key(CORDON_MARK)
+}
+
+fn is_cordoned(node: &Node) -> bool {
+    node.spec.as_ref().and_then(|spec| spec.unschedulable) == Some(true)
+}
