@@ -15,6 +15,7 @@ mod interop;
 mod ionos;
 mod language;
 mod ovh;
+mod replace;
 mod sandbox;
 mod scaleway;
 mod schema_walk;

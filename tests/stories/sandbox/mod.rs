@@ -4,5 +4,5 @@ mod checkout;
 mod containment;
 mod google_auth;
 mod policy;
-mod scene;
+pub(crate) mod scene;
 mod secrets;

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::harness::{Project, repository};
 
-pub(super) const POLICY: &str = "../trusted/policy.toml";
+pub(crate) const POLICY: &str = "../trusted/policy.toml";
 pub(super) const NETWORKS: &str = "scaleway/fr-par/private-networks/";
 pub(super) const NETWORK: &str = r#"resource "scaleway_vpc_private_network" "main" {
   name = "before"
@@ -15,21 +15,21 @@ pub(super) const NETWORK: &str = r#"resource "scaleway_vpc_private_network" "mai
 "#;
 
 /// A second port on loopback, which nothing should connect to.
-pub(super) struct Bystander(TcpListener);
+pub(crate) struct Bystander(TcpListener);
 
 impl Bystander {
-    pub(super) fn new() -> Self {
+    pub(crate) fn new() -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         listener.set_nonblocking(true).unwrap();
         Self(listener)
     }
 
-    pub(super) fn url(&self) -> String {
+    pub(crate) fn url(&self) -> String {
         format!("http://{}", self.0.local_addr().unwrap())
     }
 
     #[track_caller]
-    pub(super) fn assert_undisturbed(&self) {
+    pub(crate) fn assert_undisturbed(&self) {
         assert!(self.0.accept().is_err(), "the bystander was reached");
     }
 }
@@ -40,7 +40,7 @@ pub(super) fn sim_variable(project: &Project, name: &str) -> String {
 }
 
 /// Puts every later command under this policy. `{sim}` stands for the simulator's origin.
-pub(super) fn impose(project: &Project, policy: &str) {
+pub(crate) fn impose(project: &Project, policy: &str) {
     project.write(POLICY, policy.replace("{sim}", project.sim.url()));
     project.env("TRUEUP_POLICY", POLICY);
 }

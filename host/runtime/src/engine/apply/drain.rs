@@ -102,7 +102,12 @@ impl Applier<'_> {
         self.amend(wanted, |it| it.workloads = drain.goals())
             .await?;
         for pod in drain.unmanaged() {
-            self.warn(job, &format!("pod {pod} has no controller, so nothing makes it again once it is evicted"));
+            self.warn(
+                job,
+                &format!(
+                    "pod {pod} has no controller, so nothing makes it again once it is evicted"
+                ),
+            );
         }
         let mut since = Instant::now();
         loop {
@@ -130,7 +135,10 @@ impl Applier<'_> {
     ) -> Result<(), Diagnostics> {
         let job = self.job(wanted, Action::Update);
         let Some(nodes) = self.nodes_of(&job, pool).await? else {
-            self.warn(&job, "under --no-drain, the nodes that an earlier run cordoned stay so");
+            self.warn(
+                &job,
+                "under --no-drain, the nodes that an earlier run cordoned stay so",
+            );
             return Ok(());
         };
         job.step("uncordoning");

@@ -142,7 +142,10 @@ impl Applier<'_> {
             return problems;
         }
         for problem in &mut problems.0 {
-            let next = problem.help.as_deref().unwrap_or("the next apply carries on");
+            let next = problem
+                .help
+                .as_deref()
+                .unwrap_or("the next apply carries on");
             problem.help = Some(format!("the old pool is still serving; {next}"));
         }
         problems.append(self.reinstate(wanted, old).await.err().unwrap_or_default());

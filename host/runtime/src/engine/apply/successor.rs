@@ -65,10 +65,13 @@ impl Applier<'_> {
         }
         // From here on, whether the successor is sound decides whether the replacement goes on.
         self.amend(first, |it| it.asked = false).await?;
-        let is_made = self.succession(first).is_some_and(|it| it.successor.is_some());
+        let is_made = self
+            .succession(first)
+            .is_some_and(|it| it.successor.is_some());
         created.map(drop).map_err(|mut problems| {
             for problem in problems.0.iter_mut().filter(|_| is_made) {
-                problem.help = Some("the next apply mends the successor, or makes another".to_owned());
+                problem.help =
+                    Some("the next apply mends the successor, or makes another".to_owned());
             }
             problems
         })
@@ -146,10 +149,7 @@ fn successor_stages(
         .div_ceil(pool::nodes_per_count(pool, zones_from))
         .try_into()
         .unwrap_or(i64::MAX);
-    let declared = value
-        .at(&pool.count)
-        .and_then(Value::as_i64)
-        .filter(|_| !pool::autoscaler_is_on(pool, &value) && !wanted.ignored.covers(&pool.count));
+    let declared = wanted.declared_count(pool);
     let count = pool::within_bounds(
         pool,
         &value,

@@ -196,7 +196,7 @@ impl Planner<'_> {
         }
         let mut exposed = exposed::upcoming(&schema.fields, &wanted.declaration.value);
         if let Some(pool) = &schema.pool {
-            decision.shown.disruption = disruption(pool, strategy, live, &decision.shown);
+            decision.shown.disruption = disruption(pool, strategy, wanted, live, &decision.shown);
             if parents.is_none() {
                 self.plan_hops(wanted, pool, live, &mut decision).await?;
             }

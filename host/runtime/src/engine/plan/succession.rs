@@ -17,6 +17,13 @@ use super::planner::Planner;
 use crate::engine::wanted::Wanted;
 
 impl Wanted {
+    /// The count in the files, unless it is the autoscaler's or is ignored.
+    pub(in crate::engine) fn declared_count(&self, pool: &Pool) -> Option<i64> {
+        let is_ours =
+            !pool::autoscaler_is_on(pool, &self.desired) && !self.ignored.covers(&pool.count);
+        self.desired.at(&pool.count)?.as_i64().filter(|_| is_ours)
+    }
+
     /// Whether an earlier run's successor is sound, and is what the files now ask for but for its name.
     pub(in crate::engine) fn accepts_successor(
         &self,
@@ -236,15 +243,23 @@ fn held_by_both<'p>(pool: &'p Pool, desired: &Value, live: &Value) -> Option<&'p
 pub(super) fn disruption(
     pool: &Pool,
     strategy: Strategy,
+    wanted: &Wanted,
     live: &Observed,
     shown: &ObjectPlan,
 ) -> Disruption {
     let nodes = pool::node_total(pool, &live.value);
+    // A successor starts at the live size, and comes down to a smaller declared one at the end.
+    let declared = (wanted.declared_count(pool)).map(|count| {
+        count
+            .unsigned_abs()
+            .saturating_mul(pool::nodes_per_count(pool, &live.value))
+    });
+    let surplus = declared.map_or(0, |declared| nodes.saturating_sub(declared));
     let (pools_replaced, nodes_rolled, nodes_removed, extra_nodes) = match strategy {
         Strategy::Successor { hops: 0, .. } => {
-            (0, if rolls_nodes(shown) { nodes } else { 0 }, 0, 0)
+            (0, nodes * u64::from(rolls_nodes(shown)), surplus, 0)
         }
-        Strategy::Successor { hops, .. } => (1, nodes * u64::from(hops), 0, nodes),
+        Strategy::Successor { hops, .. } => (1, nodes * u64::from(hops), surplus, nodes),
         Strategy::CreateFirst => (1, 0, nodes, nodes),
         Strategy::DeleteFirst => (1, 0, nodes, 0),
     };

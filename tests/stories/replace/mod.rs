@@ -1,0 +1,12 @@
+//! Replacing a node pool without an outage.
+
+mod access;
+mod choices;
+mod dependents;
+mod draining;
+mod failures;
+mod flow;
+mod gke;
+mod kills;
+mod preflight;
+pub(crate) mod scene;
