@@ -7,6 +7,8 @@ pub(crate) mod tools;
 
 mod authors;
 mod clients;
+mod handback;
+mod kubernetes;
 mod minio;
 mod opentofu;
 mod python_lints;

@@ -71,7 +71,7 @@ fn delete_first_is_the_outage_that_it_says() {
 #[test]
 fn reserved_addresses_demand_delete_first() {
     let scene = Scene::of(&IONOS, Project::example("ionos-public-ips"));
-    scene.edit("main.tf", "\"SSD\"", "\"HDD\"");
+    scene.edit("main.tf", "\"SSD\"", "\"HDD\"\n allow_replace = true");
     (scene.refuses("apply -auto-approve"))
         .shows("two pools cannot hold the same public_ips")
         .shows("--replace-strategy delete-first");

@@ -100,3 +100,16 @@ fn no_pod_moves_while_the_rules_cannot_be_written() {
     assert_admits_exactly_the_nodes(&scene);
     scene.assert_settled(&["web big"]);
 }
+
+#[test]
+fn a_dependent_that_can_only_be_planned_afterwards_is_named() {
+    let scene = Scene::new(&SCALEWAY);
+    let networks = r#"
+resource "scaleway_vpc_private_network" "each" {
+  for_each = toset(scaleway_k8s_pool.web.nodes[*].name)
+  name     = each.key
+}"#;
+    (scene.write("networks.tf", networks).plan())
+        .shows("its pods move before these")
+        .shows("up to date: scaleway_vpc_private_network.each");
+}

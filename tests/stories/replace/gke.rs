@@ -68,3 +68,18 @@ fn a_name_prefix_takes_one_hop() {
     assert!(pool.starts_with("web-") && pool.ends_with("big"), "{pool}");
     scene.assert_settled(&[&pool]);
 }
+
+#[test]
+fn replace_can_name_the_default_pool() {
+    let machine = r#"machine_type = var.big ? "e2-standard-4" : "e2-medium""#;
+    let scene = cluster_with(&format!(
+        "initial_node_count = 1\n node_config {{ {machine} }}"
+    ));
+    let replacing = |pool: &str| {
+        format!(r#"apply -auto-approve -replace=google_container_cluster.main.node_pool["{pool}"]"#)
+    };
+    scene.refuses(&replacing("other")).shows("matches nothing");
+    let run = scene.ok(&replacing("default-pool"));
+    assert_eq!(steps(&run), [HOP, HOP].join(" "), "{run}");
+    scene.assert_settled(&["default-pool big"]);
+}

@@ -10,3 +10,4 @@ mod gke;
 mod kills;
 mod preflight;
 pub(crate) mod scene;
+mod terraform;

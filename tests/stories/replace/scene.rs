@@ -134,6 +134,7 @@ resource "ionoscloud_k8s_node_pool" "web" {
   ram_size          = 2048
   storage_type      = var.big ? "SSD" : "HDD"
   storage_size      = 40
+  allow_replace     = true
   dynamic "auto_scaling" {
     for_each = var.autoscaled ? [1] : []
     content {
@@ -189,9 +190,13 @@ impl Scene {
         Self::of(vendor, vendor.project())
     }
 
-    /// Applies the project, starts the history of capacity, and asks for the big machine.
     pub(crate) fn of(vendor: &'static Vendor, project: Project) -> Self {
         project.apply_ok();
+        Self::around(vendor, project)
+    }
+
+    /// Starts the history of a cluster that exists, and asks for the big machine.
+    pub(crate) fn around(vendor: &'static Vendor, project: Project) -> Self {
         let mut keys = project.sim.objects(vendor.keys.0).into_keys();
         let cluster = keys.find_map(|key| Some(key.split_once(vendor.keys.1)?.0.to_owned()));
         let cluster = cluster.unwrap();

@@ -1,8 +1,8 @@
 //! The checks, in the order that they run.
 
 use super::tools::{
-    COMPONENTIZE_PY, MINIO, OPENTOFU, PYTHON, REGISTRY, TOFU_GOOGLE_5, TOFU_GOOGLE_7, Tool,
-    WASM_TOOLCHAIN,
+    COMPONENTIZE_PY, KUBERNETES, MINIO, OPENTOFU, PYTHON, REGISTRY, TOFU_GOOGLE_5, TOFU_GOOGLE_7,
+    Tool, WASM_TOOLCHAIN,
 };
 
 pub(super) struct Check {
@@ -51,6 +51,18 @@ pub(super) const CHECKS: &[Check] = &[
         name: "opentofu",
         tests: ("stories", "interop::opentofu::"),
         tools: &[TOFU_GOOGLE_5, TOFU_GOOGLE_7],
+        inputs: &[],
+    },
+    Check {
+        name: "kubernetes",
+        tests: ("stories", "interop::kubernetes::"),
+        tools: &[KUBERNETES],
+        inputs: &[],
+    },
+    Check {
+        name: "handback",
+        tests: ("stories", "interop::handback::"),
+        tools: &[TOFU_GOOGLE_7],
         inputs: &[],
     },
     Check {

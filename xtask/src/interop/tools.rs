@@ -66,3 +66,9 @@ pub(super) const COMPONENTIZE_PY: Tool = Tool {
     source: Source::Python("examples/python-adapter/requirements.txt"),
     exports: &[("TRUEUP_INTEROP_COMPONENTIZE_PY", "bin/componentize-py")],
 };
+
+pub(super) const KUBERNETES: Tool = Tool {
+    name: "kubernetes",
+    source: Source::Conda(&["kubernetes-server=1.34.3", "etcd=3.4.16"]),
+    exports: &[("TRUEUP_INTEROP_KUBERNETES", "bin")],
+};

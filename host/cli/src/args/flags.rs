@@ -117,7 +117,7 @@ pub(crate) struct Planning {
     /// Replace this resource even if nothing forces it
     #[arg(long, value_name = "ADDRESS", help_heading = REPLACING)]
     #[serde(with = "as_text")]
-    replace: Vec<Target>,
+    replace: Vec<engine::ReplaceTarget>,
     /// How to replace a pool [default: successor]
     #[arg(long, value_name = "STRATEGY", help_heading = REPLACING)]
     replace_strategy: Option<ReplaceStrategy>,
@@ -289,14 +289,21 @@ pub(crate) struct VerifyArgs {
 }
 
 mod as_text {
-    use serde::{Deserialize, Deserializer, Serializer, de::Error};
-    use trueup_core::Target;
+    use std::str::FromStr;
 
-    pub(super) fn serialize<S: Serializer>(targets: &[Target], to: S) -> Result<S::Ok, S::Error> {
-        to.collect_seq(targets.iter().map(Target::to_string))
+    use serde::{Deserialize, Deserializer, Serializer, de::Error};
+    use trueup_core::AddressError;
+
+    pub(super) fn serialize<S: Serializer>(
+        targets: &[impl ToString],
+        to: S,
+    ) -> Result<S::Ok, S::Error> {
+        to.collect_seq(targets.iter().map(ToString::to_string))
     }
 
-    pub(super) fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<Target>, D::Error> {
+    pub(super) fn deserialize<'de, D: Deserializer<'de>, T: FromStr<Err = AddressError>>(
+        from: D,
+    ) -> Result<Vec<T>, D::Error> {
         let texts = Vec::<String>::deserialize(from)?;
         let targets = texts
             .iter()

@@ -30,7 +30,7 @@ use trueup_config::Config;
 use trueup_core::{Diagnostic, Diagnostics, ObjectAddr};
 
 pub(crate) use adopt::fill_import_id;
-pub use options::{MaxDisruption, Options};
+pub use options::{MaxDisruption, Options, ReplaceTarget};
 pub use plan::Planned;
 pub use report::{Adoption, Coverage, Event, Report, Validation, Verification, Verified};
 pub use terraform::TerraformState;

@@ -1,9 +1,11 @@
 //! What the user asked of a run.
 
+use std::fmt;
 use std::path::PathBuf;
+use std::str::FromStr;
 use std::time::Duration;
 
-use trueup_core::{InstanceAddr, Target};
+use trueup_core::{AddressError, InstanceAddr, ObjectAddr, Target};
 
 use super::TerraformState;
 
@@ -12,7 +14,7 @@ pub struct Options {
     pub destroy: bool,
     /// Empty means everything.
     pub targets: Vec<Target>,
-    pub replace: Vec<Target>,
+    pub replace: Vec<ReplaceTarget>,
     /// Replaces pools by deleting them first, outage and all.
     pub delete_first: bool,
     /// Replaces pools without talking to Kubernetes.
@@ -40,4 +42,39 @@ pub enum MaxDisruption {
     Roll,
     #[default]
     Replace,
+}
+
+/// What `-replace` names: resources, or one pool that is declared inside its cluster.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ReplaceTarget {
+    Resources(Target),
+    Child(ObjectAddr),
+}
+
+impl ReplaceTarget {
+    pub(super) fn names(&self, address: &ObjectAddr) -> bool {
+        match self {
+            Self::Resources(target) => {
+                address.child.is_none() && target.contains(&address.instance)
+            }
+            Self::Child(child) => child == address,
+        }
+    }
+}
+
+impl FromStr for ReplaceTarget {
+    type Err = AddressError;
+
+    fn from_str(text: &str) -> Result<Self, AddressError> {
+        (text.parse().map(Self::Resources)).or_else(|_| text.parse().map(Self::Child))
+    }
+}
+
+impl fmt::Display for ReplaceTarget {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Resources(target) => target.fmt(f),
+            Self::Child(child) => child.fmt(f),
+        }
+    }
 }

@@ -8,10 +8,10 @@ use trueup_core::{Diagnostic, Mode, ObjectAddr, Target, pool};
 use super::decision::{Decision, Step};
 use super::existing::rolls_nodes;
 use super::planner::{Aim, Planner};
-use crate::engine::MaxDisruption;
 use crate::engine::cloud::Depth;
 use crate::engine::walk::upstream;
 use crate::engine::wanted::deepened;
+use crate::engine::{MaxDisruption, ReplaceTarget};
 use crate::policy::Effect;
 
 type Decisions = BTreeMap<ObjectAddr, Decision>;
@@ -34,6 +34,7 @@ impl Planner<'_> {
         if self.aim == Aim::Change {
             self.children_follow_parents(&decisions);
             self.count_pools_rolled_by_parents(&mut decisions).await;
+            (decisions.values_mut()).for_each(|it| self.warn_of_late_dependents(&mut it.shown));
             self.within_limits(&decisions);
             self.note_leftovers(&decisions);
         }
@@ -194,21 +195,19 @@ impl Planner<'_> {
         if matches!(self.phase, trueup_config::Phase::Apply { .. }) {
             return;
         }
-        for (flag, targets) in [
-            ("-target", &options.targets),
-            ("-replace", &options.replace),
-        ] {
-            for target in targets
-                .iter()
-                .filter(|target| !matches(target) && !is_data(target))
-            {
-                self.report(
-                    Diagnostic::error(format!(
-                        "{flag}={target} matches nothing that trueup manages here"
-                    ))
+        let is_idle = |target: &Target| !matches(target) && !is_data(target);
+        let targets = options.targets.iter().filter(|target| is_idle(target));
+        let replaced = options.replace.iter().filter(|target| match target {
+            ReplaceTarget::Resources(target) => is_idle(target),
+            ReplaceTarget::Child(child) => !decisions.contains_key(child),
+        });
+        let flags = (targets.map(|target| format!("-target={target}")))
+            .chain(replaced.map(|target| format!("-replace={target}")));
+        for flag in flags {
+            self.report(
+                Diagnostic::error(format!("{flag} matches nothing that trueup manages here"))
                     .help("`trueup state list` shows the addresses"),
-                );
-            }
+            );
         }
         for instance in self
             .imports

@@ -95,7 +95,9 @@ fn outlook<'a>(wanted: &'a Wanted, pool: &Pool, live: &'a Value, hops: u8) -> Ou
         entries(desired).filter_map(|(key, value)| Some((key.as_str(), Some(value.as_str()?))));
     Outlook {
         renaming: name(live).zip(name(desired)).filter(|_| hops == 1),
-        zones: pool::zones(pool, desired),
+        zones: Some(pool::zones(pool, desired))
+            .filter(|zones| *zones != pool::zones(pool, live))
+            .unwrap_or_default(),
         labels: dropped
             .map(|(key, _)| (key.as_str(), None))
             .chain(declared)

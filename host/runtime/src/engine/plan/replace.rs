@@ -15,7 +15,7 @@ use crate::engine::wanted::Wanted;
 impl Planner<'_> {
     pub(super) fn is_named_by_replace(&self, wanted: &Wanted) -> bool {
         let mut targets = self.engine.options.replace.iter();
-        wanted.child.is_none() && targets.any(|target| target.contains(&wanted.address.instance))
+        targets.any(|target| target.names(&wanted.address))
     }
 
     /// A reason that the object's own fields do not give.
@@ -32,11 +32,14 @@ impl Planner<'_> {
             return Some("an earlier run began to replace it".to_owned());
         }
         let instance = &wanted.address.instance;
-        if wanted.child.is_some() || self.applied.contains(&instance.block()) {
+        if self.applied.contains(&instance.block()) {
             return None;
         }
         if self.is_named_by_replace(wanted) {
             return Some("-replace asks for it".to_owned());
+        }
+        if wanted.child.is_some() {
+            return None;
         }
         let triggers = &wanted.declaration.replace_triggered_by;
         let decisions = self.decisions.borrow();

@@ -14,6 +14,7 @@ use super::claim::Claim;
 use super::decision::{Decision, Step, object_plan};
 use super::existing::rolls_nodes;
 use super::planner::Planner;
+use crate::engine::walk::upstream;
 use crate::engine::wanted::Wanted;
 
 impl Wanted {
@@ -184,6 +185,27 @@ impl Planner<'_> {
             decision.shown.warnings.extend(warnings);
         }
         Ok(())
+    }
+
+    /// Blocks that this run does not apply cannot admit the new nodes before the pods move.
+    pub(super) fn warn_of_late_dependents(&self, shown: &mut ObjectPlan) {
+        if !matches!(
+            shown.action,
+            Action::Replace(Strategy::Successor { hops: 1.., .. })
+        ) {
+            return;
+        }
+        let (config, pool) = (self.engine.config, shown.address.instance.block());
+        let (deferred, verification) = (self.deferred.borrow(), self.verification.borrow());
+        let late = (deferred.keys().chain(&verification.foreign))
+            .filter(|block| upstream(config, config.block(block)).contains(&pool));
+        let late: Vec<_> = late.map(ToString::to_string).collect();
+        if !late.is_empty() {
+            shown.warnings.push(format!(
+                "its pods move before these, which depend on it, are brought up to date: {}",
+                late.join(", ")
+            ));
+        }
     }
 
     /// An earlier run deleted the old pool and was stopped before it could record its successor.
