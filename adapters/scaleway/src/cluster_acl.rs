@@ -66,7 +66,9 @@ impl Resource for ClusterAcl {
 
     fn schema(&self) -> ResourceSchema {
         ResourceSchema {
-            doc: "The addresses that may reach a cluster's API server. A new cluster admits everyone.".into(),
+            doc: "The addresses that may reach a cluster's API server. A new cluster admits \
+                  everyone."
+                .into(),
             parent: Some(cluster::Cluster.name().into()),
             identity: rows::names(&[LINK]),
             unique: true,
@@ -114,8 +116,15 @@ impl Resource for ClusterAcl {
         cidr::check_rules(rules, true, &mut verdict);
         if desired.is_known("acl_rules") && desired.is_known("no_ip_allowed") {
             match (rules.is_empty(), desired.value.flag("no_ip_allowed")) {
-                (true, false) => verdict.warn("acl_rules", "with no rules, nobody can reach the cluster's API server from outside; say no_ip_allowed = true if that is meant"),
-                (false, true) => verdict.refuse("no_ip_allowed", "no_ip_allowed cannot be true while there are acl_rules"),
+                (true, false) => verdict.warn(
+                    "acl_rules",
+                    "with no rules, nobody can reach the cluster's API server from outside; say \
+                     no_ip_allowed = true if that is meant",
+                ),
+                (false, true) => verdict.refuse(
+                    "no_ip_allowed",
+                    "no_ip_allowed cannot be true while there are acl_rules",
+                ),
                 _ => {}
             }
             if rules

@@ -61,11 +61,16 @@ impl Resource for DatabaseAcl {
 
     fn schema(&self) -> ResourceSchema {
         ResourceSchema {
-            doc: "The addresses that may reach a database. Destroying it leaves no rule, which admits nobody.".into(),
+            doc: "The addresses that may reach a database. Destroying it leaves no rule, which \
+                  admits nobody."
+                .into(),
             parent: Some(database::Database.name().into()),
             identity: rows::names(&[LINK]),
             unique: true,
-            singleton: Some(Singleton { reset: rows::members(json!({ "acl_rules": [] })), opens_access: None }),
+            singleton: Some(Singleton {
+                reset: rows::members(json!({ "acl_rules": [] })),
+                opens_access: None,
+            }),
             sample: rows::members(json!({
                 LINK: "${scaleway_rdb_instance.id}", "acl_rules": [{ "ip": "203.0.113.0/24" }],
             })),

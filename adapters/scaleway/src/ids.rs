@@ -49,7 +49,8 @@ pub(crate) fn zone(cx: &Context, value: &Value) -> String {
 pub(crate) fn project<'a>(cx: &'a Context, value: &'a Value) -> Result<&'a str> {
     let project = value.text("project_id").or(cx.setting("project_id"));
     project.or(cx.setting("organization_id")).ok_or_else(|| {
-        let help = "no project is set: give project_id here or in the provider block, or set SCW_DEFAULT_PROJECT_ID";
+        let help = "no project is set: give project_id here or in the provider block, or set \
+                    SCW_DEFAULT_PROJECT_ID";
         Error::invalid("project_id", help)
     })
 }
@@ -85,7 +86,8 @@ pub(crate) fn parse(cx: &Context, source: &IdSource) -> Result<String> {
     };
     if id.matches('/').count() > 1 || id.starts_with('/') || !is_uuid(bare(id)) {
         let message = format!(
-            "{id:?} is not a Scaleway id; write REGION/UUID, such as fr-par/11111111-1111-1111-1111-111111111111"
+            "{id:?} is not a Scaleway id; write REGION/UUID, such as \
+             fr-par/11111111-1111-1111-1111-111111111111"
         );
         return Err(Error::invalid("", message));
     }

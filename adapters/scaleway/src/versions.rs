@@ -107,7 +107,10 @@ impl Catalogue {
         if let (Some((major, from)), Some((_, to))) = (minor(live), minor(last)) {
             for between in (from.saturating_add(1)..to).map(|minor| format!("{major}.{minor}")) {
                 hops.push(name(self.find(&between).ok_or_else(|| {
-                    let message = format!("the way from {live} to {last} leads through {between}, which Scaleway no longer offers");
+                    let message = format!(
+                        "the way from {live} to {last} leads through {between}, which Scaleway no \
+                         longer offers"
+                    );
                     Error::invalid("version", message)
                 })?));
             }

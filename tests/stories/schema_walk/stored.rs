@@ -103,9 +103,7 @@ fn atoms(value: Option<&Value>) -> BTreeSet<String> {
 const RESPELLED: &[&str] = &[
     "ionoscloud_lan.ipv6_cidr_block",
     "scale_down_utilization_threshold",
-    "security_group_id",
     "volume_size_in_gb",
-    "maintenance_window_day",
     "oauth_scopes",
     "additional_ip_ranges_config",
     "window.start_time",

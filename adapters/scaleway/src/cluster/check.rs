@@ -72,7 +72,11 @@ fn network(cx: &Context, edit: &Edit, verdict: &mut Verdict) -> Result<()> {
     match (is_kosmos, edit.lacks(PATH)) {
         (true, false) => verdict.refuse(PATH, "a multicloud cluster takes no private network"),
         (false, true) if edit.desired.is_known("type") => {
-            verdict.warn(PATH, "since October 2023 Scaleway refuses a Kapsule cluster without a private_network_id");
+            verdict.warn(
+                PATH,
+                "since October 2023 Scaleway refuses a Kapsule cluster without a \
+                 private_network_id",
+            );
         }
         _ => {}
     }
@@ -99,7 +103,8 @@ fn migration(cx: &Context, id: &str, edit: &Edit, verdict: &mut Verdict) -> Resu
         && let Some(pools) = pools(cx, id)?
     {
         let message = format!(
-            "the upgrade also replaces every node of {pools}; set upgrade_pools = false to upgrade them one by one"
+            "the upgrade also replaces every node of {pools}; set upgrade_pools = false to \
+             upgrade them one by one"
         );
         verdict.warn("version", message);
     }

@@ -20,49 +20,96 @@ const FLOAT32: Codec = Codec {
 pub(super) fn table() -> Table {
     Table::snake_case([
         rows::id(),
-        string("name", "The cluster's name.").required().samples("first", "second").via(&PATCH),
-        string("description", "Free text.").clears().samples("first", "second").via(&PATCH),
-        rows::tags("Tags on the cluster."),
-        string("version", "`x.y` or `x.y.z`. An upgrade goes one minor at a time, and rolls every pool unless `upgrade_pools` is false.")
+        string("name", "The cluster's name.")
             .required()
-            .equality(Equality::Version)
-            .rolls_nodes()
-            .affects(&["upgrade_available"])
-            .affects_children(&["version", "nodes"])
-            .samples("1.34", "1.35")
-            .by_hand(),
-        string("cni", "The network plugin, such as `cilium` or `calico`.").required().replaces(),
-        string("type", "`kapsule`, `multicloud` or one of their dedicated types. A type that Scaleway cannot migrate to replaces the cluster.")
-            .computed()
-            .unset_if("")
-            .samples("kapsule-dedicated-4", "kapsule-dedicated-8")
-            .via(&SET_TYPE),
-        string("private_network_id", "The nodes' private network. Kapsule needs one, and Kosmos takes none.")
-            .unset_if("")
-            .spelled(|id| ids::bare(id).into())
+            .samples("first", "second")
+            .via(&PATCH),
+        string("description", "Free text.")
+            .clears()
+            .samples("first", "second")
+            .via(&PATCH),
+        rows::tags("Tags on the cluster."),
+        string(
+            "version",
+            "`x.y` or `x.y.z`. An upgrade goes one minor at a time, and rolls every pool unless \
+             `upgrade_pools` is false.",
+        )
+        .required()
+        .equality(Equality::Version)
+        .rolls_nodes()
+        .affects(&["upgrade_available"])
+        .affects_children(&["version", "nodes"])
+        .samples("1.34", "1.35")
+        .by_hand(),
+        string("cni", "The network plugin, such as `cilium` or `calico`.")
+            .required()
             .replaces(),
+        string(
+            "type",
+            "`kapsule`, `multicloud` or one of their dedicated types. A type that Scaleway cannot \
+             migrate to replaces the cluster.",
+        )
+        .computed()
+        .unset_if("")
+        .samples("kapsule-dedicated-4", "kapsule-dedicated-8")
+        .via(&SET_TYPE),
+        string(
+            "private_network_id",
+            "The nodes' private network. Kapsule needs one, and Kosmos takes none.",
+        )
+        .unset_if("")
+        .spelled(|id| ids::bare(id).into())
+        .replaces(),
         fixed("pod_cidr", "The range of pod addresses."),
         fixed("service_cidr", "The range of service addresses."),
-        fixed("service_dns_ip", "The DNS service's address, within `service_cidr`."),
-        list("feature_gates", "Kubernetes feature gates to turn on.")
-            .json_samples(r#"["HPAScaleToZero"]"#, r#"["CPUManagerPolicyAlphaOptions"]"#),
+        fixed(
+            "service_dns_ip",
+            "The DNS service's address, within `service_cidr`.",
+        ),
+        list("feature_gates", "Kubernetes feature gates to turn on.").json_samples(
+            r#"["HPAScaleToZero"]"#,
+            r#"["CPUManagerPolicyAlphaOptions"]"#,
+        ),
         list("admission_plugins", "Admission plugins to turn on.")
             .json_samples(r#"["AlwaysPullImages"]"#, r#"["PodNodeSelector"]"#),
-        list("apiserver_cert_sans", "More names for the API server's certificate.")
-            .json_samples(r#"["a.example.com"]"#, r#"["b.example.com"]"#),
+        list(
+            "apiserver_cert_sans",
+            "More names for the API server's certificate.",
+        )
+        .json_samples(r#"["a.example.com"]"#, r#"["b.example.com"]"#),
         auto_upgrade().via(&PATCH),
         autoscaler_config().via(&PATCH),
         open_id_connect_config().via(&PATCH),
-        boolean("delete_additional_resources", "Whether a delete takes the cluster's volumes, load balancers and unused private network along.")
-            .local()
-            .default(false),
-        boolean("upgrade_pools", "Whether a new `version` also upgrades the pools.").local().default(true),
+        boolean(
+            "delete_additional_resources",
+            "Whether a delete takes the cluster's volumes, load balancers and unused private \
+             network along.",
+        )
+        .local()
+        .default(false),
+        boolean(
+            "upgrade_pools",
+            "Whether a new `version` also upgrades the pools.",
+        )
+        .local()
+        .default(true),
         rows::region(),
         rows::project_id(),
         rows::organization_id(),
-        string("apiserver_url", "The API server's address.").output().at("cluster_url"),
-        string("wildcard_dns", "The DNS name that points at all ready nodes.").output().at("dns_wildcard"),
-        string("status", "Such as `ready`, or `pool_required` while it has no pool.").volatile(),
+        string("apiserver_url", "The API server's address.")
+            .output()
+            .at("cluster_url"),
+        string(
+            "wildcard_dns",
+            "The DNS name that points at all ready nodes.",
+        )
+        .output()
+        .at("dns_wildcard"),
+        string(
+            "status",
+            "Such as `ready`, or `pool_required` while it has no pool.",
+        )
+        .volatile(),
         boolean("upgrade_available", "Whether a newer version is on offer.").output(),
         kubeconfig(),
         rows::created_at(),
@@ -109,6 +156,7 @@ fn auto_upgrade() -> Row {
             string("maintenance_window_day", "The window's day.")
                 .required()
                 .one_of(&days)
+                .samples("monday", "friday")
                 .at("maintenance_window.day")
                 .always(),
         ],

@@ -32,8 +32,9 @@ pub(super) fn check(cx: &Context, change: &Change) -> Result<Verdict> {
 
 fn one_way(edit: &Edit, verdict: &mut Verdict) {
     if edit.touches("engine") {
-        let message = "an engine upgrade makes a new instance with a new id, and loses what is written meanwhile, \
-                       so trueup does not make it; upgrade in Scaleway's console, then import the new instance";
+        let message = "an engine upgrade makes a new instance with a new id, and loses what is \
+                       written meanwhile, so trueup does not make it; upgrade in Scaleway's \
+                       console, then import the new instance";
         verdict.refuse("engine", message);
     }
     for path in ["is_ha_cluster", "encryption_at_rest"] {
@@ -56,7 +57,11 @@ fn volume(edit: &Edit, verdict: &mut Verdict) {
         .text("volume_type")
         .is_none_or(|kind| kind == "lssd");
     if is_local && edit.desired.is_known("volume_type") && edit.lacks("snapshot_id") {
-        verdict.refuse(PATH, "a local volume (lssd) has its node type's size; leave this out, or set volume_type to sbs_5k or sbs_15k");
+        verdict.refuse(
+            PATH,
+            "a local volume (lssd) has its node type's size; leave this out, or set volume_type \
+             to sbs_5k or sbs_15k",
+        );
     } else if !size.is_multiple_of(5) {
         verdict.refuse(PATH, format!("{size} is not a multiple of 5"));
     } else if Some(size) < edit.live[PATH].as_u64() {
@@ -83,8 +88,8 @@ fn user(edit: &Edit, verdict: &mut Verdict) {
         .iter()
         .any(|path| edit.touches(path));
     if is_sent && password(&edit.desired.value).is_some_and(|password| !is_strong(password)) {
-        let message = "Scaleway now refuses a password unless it has 8 to 128 characters, with a digit, \
-                       a capital, a lower-case letter and a special character";
+        let message = "Scaleway now refuses a password unless it has 8 to 128 characters, with a \
+                       digit, a capital, a lower-case letter and a special character";
         verdict.warn(path, message);
     }
 }

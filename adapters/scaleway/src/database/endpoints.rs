@@ -9,6 +9,25 @@ use crate::ids;
 pub(super) const PUBLIC: &str = "load_balancer";
 pub(super) const PRIVATE: &str = "private_network";
 
+const PUBLIC_OUTPUTS: &[&str] = &[
+    "endpoint_ip",
+    "endpoint_port",
+    "load_balancer.endpoint_id",
+    "load_balancer.ip",
+    "load_balancer.port",
+    "load_balancer.name",
+    "load_balancer.hostname",
+];
+const PRIVATE_OUTPUTS: &[&str] = &[
+    "private_ip",
+    "private_network.endpoint_id",
+    "private_network.ip",
+    "private_network.port",
+    "private_network.name",
+    "private_network.hostname",
+    "private_network.zone",
+];
+
 pub(super) fn rows() -> [Row; 5] {
     let address = || {
         [
@@ -44,8 +63,7 @@ pub(super) fn rows() -> [Row; 5] {
         .computed()
         .switch(|_| true)
         .clears()
-        .affects(&["endpoint_ip", "endpoint_port"])
-        .json_samples("{}", "{}"),
+        .affects(PUBLIC_OUTPUTS),
         block(
             PRIVATE,
             "An endpoint in a private network. A change deletes it and makes a new one.",
@@ -53,12 +71,7 @@ pub(super) fn rows() -> [Row; 5] {
         )
         .switch(|_| true)
         .clears()
-        .affects(&[
-            "private_ip",
-            "private_network.endpoint_id",
-            "private_network.ip",
-            "private_network.port",
-        ])
+        .affects(PRIVATE_OUTPUTS)
         .json_samples(
             r#"{"pn_id": "${scaleway_vpc_private_network.id}", "enable_ipam": true}"#,
             r#"{"pn_id": "${scaleway_vpc_private_network.id}", "ip_net": "192.168.1.42/24"}"#,

@@ -23,21 +23,45 @@ pub(super) const TUNED: &[&str] = &[
 pub(super) fn table() -> Table {
     let mut rows = vec![
         rows::id(),
-        string("name", "One is made up if it is left out.").computed().unset_if("").samples("first", "second").via(&PATCH),
-        rows::tags("Tags on the instance."),
-        string("engine", "Such as `PostgreSQL-17`. A change is refused, because Scaleway upgrades by making a new instance.")
+        string("name", "One is made up if it is left out.")
             .computed()
             .unset_if("")
-            .equality(Equality::IgnoreCase)
-            .by_hand(),
-        string("snapshot_id", "In place of `engine`: a snapshot to start from.").unset_if("").conflicts(&["engine", "init_settings"]).create_only().by_hand(),
-        string_map("init_settings", "Engine settings that are fixed at creation.").codec(Codec::NAME_VALUE_PAIRS).replaces(),
-        string_map("settings", "Engine settings. Those that Scaleway tunes stay unless they are declared.")
-            .computed()
-            .clears()
-            .vendor_entries(TUNED)
-            .json_samples(r#"{"timezone": "UTC"}"#, r#"{"lock_timeout": "500"}"#)
-            .by_hand(),
+            .samples("first", "second")
+            .via(&PATCH),
+        rows::tags("Tags on the instance."),
+        string(
+            "engine",
+            "Such as `PostgreSQL-17`. A change is refused, because Scaleway upgrades by making a \
+             new instance.",
+        )
+        .computed()
+        .unset_if("")
+        .equality(Equality::IgnoreCase)
+        .with(|field| field.samples = vec!["PostgreSQL-17".into()])
+        .by_hand(),
+        string(
+            "snapshot_id",
+            "In place of `engine`: a snapshot to start from.",
+        )
+        .unset_if("")
+        .conflicts(&["engine", "init_settings"])
+        .create_only()
+        .by_hand(),
+        string_map(
+            "init_settings",
+            "Engine settings that are fixed at creation.",
+        )
+        .codec(Codec::NAME_VALUE_PAIRS)
+        .replaces(),
+        string_map(
+            "settings",
+            "Engine settings. Those that Scaleway tunes stay unless they are declared.",
+        )
+        .computed()
+        .clears()
+        .vendor_entries(TUNED)
+        .json_samples(r#"{"timezone": "UTC"}"#, r#"{"lock_timeout": "500"}"#)
+        .by_hand(),
     ];
     rows.extend(hardware());
     rows.extend(backups());

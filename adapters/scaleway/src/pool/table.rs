@@ -107,6 +107,8 @@ pub(super) fn table() -> Table {
         .equality(Equality::Version)
         .rolls_nodes()
         .affects(&["nodes"])
+        // There is no second sample: a pool cannot be raised without its cluster.
+        .with(|field| field.samples = vec!["1.34".into()])
         .by_hand(),
         group(
             "security_group_id",
@@ -115,7 +117,7 @@ pub(super) fn table() -> Table {
         .computed()
         .samples(
             "11111111-1111-4111-8111-111111111111",
-            "fr-par-1/22222222-2222-4222-8222-222222222222",
+            "22222222-2222-4222-8222-222222222222",
         )
         .via(&PATCH),
         group("placement_group_id", "The nodes' placement group.").replaces(),
