@@ -3,7 +3,9 @@
 //! Declared fields read as they were written, before and after apply alike, so that what a plan
 //! shows for a dependent is what apply finds. Everything else is the cloud's.
 
-use crate::compare::{absent, same_entry};
+use crate::collection::{keep_live_part, with_foreign_entries};
+use crate::compare::{absent, holds, same_entry};
+use crate::declared::leaves;
 use crate::diff::Diff;
 use crate::schema::{
     ChangeEffect, Equality, Field, Fields, Identity, Kind, Presence, ResourceSchema,
@@ -23,7 +25,22 @@ pub fn existing(
         .filter(|pool| pool::autoscaler_is_on(pool, live))
         .map(|pool| &pool.count);
     let is_clouds = |path: &str| ignored.covers(path) || scaled.is_some_and(|count| count == path);
-    merge(&schema.fields, Some(written), Some(live), "", &is_clouds)
+    let mut merged = merge(&schema.fields, Some(written), Some(live), "", &is_clouds);
+    if ignored.paths.is_empty() {
+        return merged;
+    }
+    for leaf in leaves(&schema.fields, written)
+        .iter()
+        .filter(|leaf| matches!(leaf.field.kind, Kind::Map(_)))
+    {
+        for entry in ignored.parts_of(&leaf.path) {
+            if let Some(mut map) = merged.at(&leaf.path).cloned() {
+                keep_live_part(&mut map, live.at(&leaf.path), entry);
+                merged.put(&leaf.path, Some(map));
+            }
+        }
+    }
+    merged
 }
 
 /// For an object, or a data source, that apply has yet to make or read.
@@ -97,7 +114,8 @@ fn merge(
             .and_then(|written| written.at(&field.name))
             .filter(|written| {
                 field.effect <= ChangeEffect::CreateOnly
-                    || !(is_clouds(&path) || is_a_request(field, written))
+                    || !(is_a_request(field, written)
+                        || (is_clouds(&path) && has_drifted(field, written, member.flatten())))
             });
         let value = match (&field.kind, written, member) {
             (_, Some(Value::Unknown), _) => Some(Value::Unknown),
@@ -156,6 +174,15 @@ fn merge(
         merged.extend(value.map(|value| (field.name.clone(), value)));
     }
     Value::Object(merged)
+}
+
+/// A block has not, as long as it is there: each of its members answers for itself.
+fn has_drifted(field: &Field, written: &Value, live: Option<&Value>) -> bool {
+    if matches!(field.kind, Kind::Object(_)) && written.as_object().is_some() && live.is_some() {
+        return false;
+    }
+    with_foreign_entries(field, Some(written), None, live)
+        .is_none_or(|whole| !holds(field, &whole, live))
 }
 
 /// `AUTO` or `/14` asks the vendor for a value rather than being one.

@@ -133,6 +133,9 @@ impl Applier<'_> {
                         Ok::<_, Diagnostics>(())
                     };
                     if let Err(problems) = applied.await {
+                        // A value that failed its postcondition must not reach the dependents.
+                        let _ =
+                            evaluator.publish(instance, &kind.schema.fields, &Value::Unknown, &[]);
                         self.fail(&instance.clone().into(), problems);
                     }
                 }),

@@ -4,7 +4,7 @@ use trueup_config::Block;
 use trueup_core::declared::{self, Occasion};
 use trueup_core::plan::Action;
 use trueup_core::schema::Fields;
-use trueup_core::{Diagnostics, InstanceAddr, ObjectAddr, Value, exposed};
+use trueup_core::{Diagnostics, InstanceAddr, Object, ObjectAddr, Value, exposed};
 
 use super::block::mistakes;
 use super::decision::{Decision, object_plan};
@@ -69,8 +69,19 @@ impl Planner<'_> {
             self.decide(&address, Some(Decision { shown, step: None }));
         }
         // A data source may answer with another value than it was asked with, such as for `latest`.
+        // So an argument is known only if the source repeats it today.
+        let mut repeated = Object::new();
+        if arguments.is_known()
+            && let Ok(today) = self
+                .cloud
+                .data(provider, &provider_name, type_name, &arguments, false)
+                .await
+        {
+            repeated.clone_from(arguments.as_object().unwrap_or(&Object::new()));
+            repeated.retain(|name, argument| today.at(name) == Some(&*argument));
+        }
         Ok((
-            exposed::upcoming(fields, &Value::empty_object()),
+            exposed::upcoming(fields, &Value::Object(repeated)),
             declaration.sensitive,
         ))
     }
