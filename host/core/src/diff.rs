@@ -315,6 +315,32 @@ fn block_effect(members: &Fields, block: &Value) -> ChangeEffect {
     }
 }
 
+/// Edits to local fields, such as a guard against deletion. They take no call, and count only once
+/// an apply has recorded them.
+pub fn local_changes(fields: &Fields, prior: &Value, desired: &Value) -> Vec<FieldChange> {
+    let local = leaves(fields, desired)
+        .into_iter()
+        .filter(|leaf| leaf.effect == ChangeEffect::Local && leaf.value.is_known());
+    local
+        .filter_map(|leaf| {
+            let before = prior
+                .at(&leaf.path)
+                .cloned()
+                .or_else(|| Value::from_json(leaf.field.default.as_ref()?));
+            let is_same = before
+                .as_ref()
+                .map_or(leaf.value.is_zero(), |before| before == leaf.value);
+            (!is_same).then(|| FieldChange {
+                path: leaf.path,
+                before,
+                after: Some(leaf.value.clone()),
+                effect: ChangeEffect::Local,
+                implied: false,
+            })
+        })
+        .collect()
+}
+
 /// Fields that are set in the cloud and absent from the files, and that removal would have cleared.
 pub fn leftovers(
     schema: &ResourceSchema,

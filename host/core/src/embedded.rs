@@ -1,6 +1,6 @@
 //! Children that are declared inside their parent's block, such as a cluster's default pool.
 
-use crate::schema::{ChangeEffect, Embedded, Naming, ResourceSchema};
+use crate::schema::{ChangeEffect, Embedded, Field, Naming, ResourceSchema};
 use crate::{ChildKey, FieldPath, Ignored, Step, Value, covers, secrecy};
 
 /// Whether this top-level field describes children rather than the resource itself.
@@ -12,6 +12,14 @@ pub fn declares_children(schema: &ResourceSchema, name: &str) -> bool {
                 .iter()
                 .any(|implicit| implicit.fields.values().any(|field| field == name))
     })
+}
+
+/// The blocks in which a resource's value describes its children.
+pub fn child_blocks(schema: &ResourceSchema) -> impl Iterator<Item = &Field> {
+    schema
+        .fields
+        .iter()
+        .filter(|field| field.block && declares_children(schema, &field.name))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -28,7 +28,7 @@ pub use address::{
 pub use approval::undelivered;
 pub use compare::{clears_on_removal, holds};
 pub use diagnostic::{Diagnostic, Diagnostics, Location, Severity, SourceFile, closest};
-pub use diff::{Diff, FieldChange, Stages, diff, leftovers};
+pub use diff::{Diff, FieldChange, Stages, diff, leftovers, local_changes};
 pub use exchange::{
     Call, CallEffect, Change, Health, Lock, Method, Observed, Outcome, Progress, Remark, Request,
     Response, VendorError, Verdict,

@@ -172,9 +172,12 @@ impl AddAssign for Disruption {
 }
 
 impl ObjectPlan {
-    /// Whether applying it changes the cloud, or which objects are ours.
+    /// Whether applying it changes the cloud, which objects are ours, or their local fields.
     pub fn has_work(&self) -> bool {
-        self.action != Action::NoOp || self.moved_from.is_some() || self.import.is_some()
+        self.action != Action::NoOp
+            || self.moved_from.is_some()
+            || self.import.is_some()
+            || !self.changes.is_empty()
     }
 }
 

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
 
-use crate::schema::{ChangeEffect, Fields, Kind};
-use crate::{Value, covers, path};
+use crate::schema::{ChangeEffect, Fields, Kind, Presence, ResourceSchema};
+use crate::{Value, covers, embedded, path};
 
 /// Stands in for sensitive text.
 pub const MASK: &str = "(sensitive)";
@@ -50,6 +50,32 @@ pub fn masked(value: &Arc<Value>, sensitive: &[String]) -> Arc<Value> {
         if value.at(path).is_some_and(|found| *found != Value::Unknown) {
             Arc::make_mut(&mut value).put(path, Some(MASK.into()));
         }
+    }
+    value
+}
+
+/// For showing or storing an object as it was read. Outputs that follow from a sensitive field may
+/// repeat it, so they are masked too. Its children's blocks are left out: their secrets are known
+/// only to the children.
+pub fn masked_reading(
+    schema: &ResourceSchema,
+    live: &Arc<Value>,
+    sensitive: &[String],
+) -> Arc<Value> {
+    let fields = &schema.fields;
+    let echoes = sensitive
+        .iter()
+        .filter_map(|path| fields.at(path))
+        .flat_map(|field| &field.affects)
+        .filter(|path| {
+            fields
+                .at(path)
+                .is_some_and(|field| field.presence == Presence::Output)
+        });
+    let hidden: Vec<_> = sensitive.iter().chain(echoes).cloned().collect();
+    let mut value = masked(live, &hidden);
+    for field in embedded::child_blocks(schema).filter(|field| live.at(&field.name).is_some()) {
+        Arc::make_mut(&mut value).put(&field.name, None);
     }
     value
 }

@@ -157,7 +157,7 @@ impl Engine<'_> {
     }
 
     /// The resources that a block depends on, seen through data sources.
-    fn managed_dependencies(&self, block: &Block) -> BTreeSet<BlockAddr> {
+    pub(super) fn managed_dependencies(&self, block: &Block) -> BTreeSet<BlockAddr> {
         let mut seen = BTreeSet::new();
         let mut queue = vec![block];
         while let Some(block) = queue.pop() {
@@ -429,7 +429,11 @@ impl Wanted {
     pub(super) fn record(&self, live: &Observed, prior: Option<&Record>) -> Record {
         let mut record = self.blank_record(&live.id);
         record.parent.clone_from(&live.parent);
-        record.value = secrecy::masked(&live.value, &self.sensitive_with(prior, &live.value));
+        record.value = secrecy::masked_reading(
+            &self.kind.schema,
+            &live.value,
+            &self.sensitive_with(prior, &live.value),
+        );
         match prior {
             Some(prior) => {
                 record.hashes = prior.hashes.clone();

@@ -85,11 +85,7 @@ impl Planner<'_> {
         if any_changes && !is_new {
             let schema = &parent.kind.schema;
             let upcoming = exposed::upcoming(&schema.fields, &parent.declaration.value);
-            for field in schema
-                .fields
-                .iter()
-                .filter(|field| field.block && embedded::declares_children(schema, &field.name))
-            {
+            for field in embedded::child_blocks(schema) {
                 outcome
                     .exposed
                     .put(&field.name, upcoming.at(&field.name).cloned());
@@ -112,6 +108,18 @@ impl Planner<'_> {
     ) -> Result<Option<Decision>, Diagnostics> {
         let mut claim = self.stored_claim(&child.address, &child.kind).await?;
         let parents = parents_claim.filter(|_| !parent_is_new);
+        // Until a create-first replacement is finished, the record is of the predecessor's child.
+        if let Some(parent) = parents
+            .and_then(Claim::prior)
+            .filter(|parent| parent.unfinished)
+        {
+            claim.take_if(|claim| {
+                claim
+                    .prior()
+                    .and_then(|child| child.parent.as_ref())
+                    .is_some_and(|id| *id != parent.id)
+            });
+        }
         if claim.is_none()
             && let Some(parents) = parents
         {
@@ -119,14 +127,14 @@ impl Planner<'_> {
         }
         if child.role() == Role::CreationOnly {
             // One on record is an orphan now. One that an unfinished create left is deleted the same way.
-            if let Some(claim) =
-                claim.filter(|claim| claim.record.is_none() && self.aim == Aim::Change)
-            {
-                self.state
-                    .borrow_mut()
-                    .objects
-                    .insert(child.address.clone(), child.blank_record(&claim.id).into());
-                self.unrecorded.borrow_mut().insert(child.address.clone());
+            if let Some(claim) = claim {
+                if claim.record.is_none() && self.aim == Aim::Change {
+                    self.state
+                        .borrow_mut()
+                        .objects
+                        .insert(child.address.clone(), child.blank_record(&claim.id).into());
+                }
+                self.outstayed.borrow_mut().insert(child.address.clone());
             }
             return Ok(None);
         }

@@ -207,6 +207,7 @@ impl Planner<'_> {
         if decision.shown.action == Action::Create {
             show_live(
                 &mut decision.shown,
+                kind,
                 &live,
                 wanted.sensitive_with(None, &live.value),
             );

@@ -69,6 +69,13 @@ impl Step {
         }
     }
 
+    /// Whether it was made to take over from another object, and is in no state to.
+    pub(in crate::engine) fn needs_predecessor(&self) -> bool {
+        self.existing.as_ref().is_some_and(|(record, live)| {
+            !record.deposed.is_empty() && matches!(live.health, Health::Failed(_))
+        })
+    }
+
     pub(in crate::engine) fn live(&self) -> Option<&Observed> {
         self.existing.as_ref().map(|(_, live)| live)
     }
@@ -114,10 +121,19 @@ pub(super) fn object_plan(
 }
 
 /// Fills in the object as it is now.
-pub(super) fn show_live(shown: &mut ObjectPlan, live: &Observed, sensitive: Vec<String>) {
+pub(super) fn show_live(
+    shown: &mut ObjectPlan,
+    kind: &Kind,
+    live: &Observed,
+    sensitive: Vec<String>,
+) {
     shown.id = Some(live.id.clone());
     shown.health = Some(live.health.clone()).filter(|health| *health != Health::Ready);
-    shown.before = Some(Shown(secrecy::masked(&live.value, &sensitive)));
+    shown.before = Some(Shown(secrecy::masked_reading(
+        &kind.schema,
+        &live.value,
+        &sensitive,
+    )));
     shown.sensitive = sensitive;
 }
 

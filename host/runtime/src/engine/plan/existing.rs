@@ -6,7 +6,8 @@ use trueup_config::Block;
 use trueup_core::plan::{Action, ObjectPlan, Shown};
 use trueup_core::schema::ChangeEffect;
 use trueup_core::{
-    CallEffect, Change, Diagnostics, Diff, Health, Observed, Value, exposed, holds, pool, secrecy,
+    CallEffect, Change, Diagnostics, Diff, Health, Observed, Value, exposed, holds, local_changes,
+    pool, secrecy,
 };
 
 use super::block::Outcome;
@@ -129,6 +130,21 @@ impl Planner<'_> {
             step.left_alone = left_alone;
         }
         if diff.changes.is_empty() {
+            if let Some(prior) = prior_value {
+                let changes = local_changes(
+                    &kind.schema.fields,
+                    prior,
+                    &wanted.blank_record("").declared,
+                );
+                decision.shown.changes = claim.shown_changes(
+                    wanted,
+                    &decision.shown.sensitive,
+                    &Diff {
+                        changes,
+                        ..Diff::default()
+                    },
+                );
+            }
             if let Health::Failed(why) = &live.health {
                 let address = &wanted.address;
                 self.unmet.borrow_mut().push(format!("{address} is not healthy ({why}); repair it, delete it, or make it again with -replace"));
@@ -239,7 +255,11 @@ impl Planner<'_> {
         unknown
             .iter()
             .for_each(|path| after.put(path, Some(Value::Unknown)));
-        shown.after = Some(Shown(secrecy::masked(&Arc::new(after), &shown.sensitive)));
+        shown.after = Some(Shown(secrecy::masked_reading(
+            &kind.schema,
+            &Arc::new(after),
+            &shown.sensitive,
+        )));
         Ok(Outcome {
             decision: Some(decision),
             exposed,
@@ -329,6 +349,7 @@ fn unchanged(wanted: &Wanted, claim: &Claim, live: Observed, diff: &Diff) -> Dec
     );
     show_live(
         &mut shown,
+        kind,
         &live,
         wanted.sensitive_with(claim.prior(), &live.value),
     );

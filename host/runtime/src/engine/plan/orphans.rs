@@ -116,7 +116,8 @@ impl Planner<'_> {
         );
         let stays = |address: &ObjectAddr| {
             decisions.contains_key(address)
-                || untouched.contains(&address.instance)
+                || (untouched.contains(&address.instance)
+                    && !self.outstayed.borrow().contains(address))
                 || self.is_deferred(address)
         };
         let undeclared = || state.objects.iter().filter(|(address, _)| !stays(address));
@@ -163,7 +164,7 @@ impl Planner<'_> {
     }
 
     /// Whether a `removed` block, or the object's own deletion policy, says to forget it instead.
-    fn is_left_behind(&self, address: &ObjectAddr, record: &Record) -> bool {
+    pub(super) fn is_left_behind(&self, address: &ObjectAddr, record: &Record) -> bool {
         let state = self.state.borrow();
         let parent = address
             .child
@@ -231,7 +232,7 @@ impl Planner<'_> {
                 &kind.schema.fields,
                 &record.declared,
             ));
-            show_live(&mut decision.shown, &live, sensitive);
+            show_live(&mut decision.shown, kind, &live, sensitive);
             let has_no_life_of_its_own = address.child.is_some() || kind.schema.singleton.is_some();
             let goes_with_parent = has_no_life_of_its_own
                 && live.parent.as_ref().is_some_and(|parent| {

@@ -58,8 +58,8 @@ pub(in crate::engine) struct Planner<'e> {
     pub(super) deferred: RefCell<BTreeMap<BlockAddr, String>>,
     /// Instances whose stored objects stay as they are, though this pass did not look at them.
     pub(super) untouched: RefCell<HashSet<InstanceAddr>>,
-    /// Records that this pass has put into `state`, and that are not stored yet.
-    pub(super) unrecorded: RefCell<HashSet<ObjectAddr>>,
+    /// Children that were for creation only and are still there. Their records may not be stored yet.
+    pub(super) outstayed: RefCell<HashSet<ObjectAddr>>,
     pub(super) pending: RefCell<Vec<String>>,
     pub(super) unmet: RefCell<Vec<String>>,
     pub(super) diagnostics: RefCell<Diagnostics>,
@@ -101,7 +101,7 @@ impl<'e> Planner<'e> {
             vanishing: RefCell::default(),
             deferred: RefCell::default(),
             untouched: RefCell::default(),
-            unrecorded: RefCell::default(),
+            outstayed: RefCell::default(),
             pending: RefCell::default(),
             unmet: RefCell::default(),
             diagnostics: RefCell::new(diagnostics),
@@ -255,7 +255,7 @@ impl<'e> Planner<'e> {
         for (address, decision) in self.decisions.borrow().iter() {
             if let Some(record) = decision.record_to_keep()
                 && (state.objects.get(address) != Some(record)
-                    || self.unrecorded.borrow().contains(address))
+                    || self.outstayed.borrow().contains(address))
             {
                 entries.push(Entry::Object(address.clone(), Some(record.clone())));
             }
