@@ -28,6 +28,7 @@ impl Engine<'_> {
             .iter()
             .map(|deferred| deferred.block.clone())
             .collect();
+        let postponed_deletes = applied.postpones_deletes();
         let is_settled = !applied
             .plan
             .objects
@@ -47,8 +48,12 @@ impl Engine<'_> {
         };
         let has_round = |object: &ObjectPlan| object.action != Action::NoOp;
         if !is_settled
-            && (last.plan.objects.iter().any(has_round) || !last.plan.deferred.is_empty())
+            && (last.plan.objects.iter().any(has_round)
+                || !last.plan.deferred.is_empty()
+                || (postponed_deletes && !last.plan.pending.is_empty()))
         {
+            // What was put off is in the next round's plan.
+            report.skipped.clear();
             report.next = Some(last);
             return;
         }
@@ -66,7 +71,7 @@ impl Engine<'_> {
             .for_each(|outputs| session.set_outputs(outputs));
     }
 
-    /// A plan whose only work is that of the blocks that were deferred.
+    /// A plan whose only work is that of the blocks that were deferred, and the deletes that wait for them.
     async fn plan_again(
         &self,
         session: &Session,
@@ -75,6 +80,12 @@ impl Engine<'_> {
         touched: &HashSet<String>,
         deferred: &BTreeSet<BlockAddr>,
     ) -> Result<Planned, Diagnostics> {
+        let postponed_deletes = applied.postpones_deletes();
+        let is_undone = |object: &&ObjectPlan| match object.action {
+            Action::NoOp | Action::Read => false,
+            Action::Delete | Action::Forget if postponed_deletes => false,
+            _ => !deferred.contains(&object.address.instance.block()),
+        };
         let Planned {
             mut cloud,
             blocks,
@@ -96,17 +107,8 @@ impl Engine<'_> {
                 .run()
                 .await;
             let left = again.as_ref().map_or_else(Diagnostics::clone, |again| {
-                let undone = again
-                    .plan
-                    .objects
-                    .iter()
-                    .filter(|object| !matches!(object.action, Action::NoOp | Action::Read));
-                Diagnostics(
-                    undone
-                        .filter(|object| !deferred.contains(&object.address.instance.block()))
-                        .flat_map(|object| self.undone(object))
-                        .collect(),
-                )
+                let undone = again.plan.objects.iter().filter(is_undone);
+                Diagnostics(undone.flat_map(|object| self.undone(object)).collect())
             });
             if !left.has_errors() {
                 return again;

@@ -144,7 +144,7 @@ impl Engine<'_> {
                     .unwrap_or(DEFAULT_PARALLELISM)
                     .clamp(1, Semaphore::MAX_PERMITS),
             ),
-            retirements: retire::Retirements::new(&planned),
+            retirements: retire::Retirements::new(self, &planned),
             report: RefCell::new(Report {
                 done: forgotten()
                     .map(|address| (address, Action::Forget))
@@ -161,7 +161,7 @@ impl Engine<'_> {
             another_pass: Cell::new(false),
         };
         tokio::select! {
-            () = applier.run(&planned.blocks) => {}
+            () = applier.run(&planned) => {}
             () = async { self.cancel.cancelled().await; tokio::time::sleep(GRACE).await } => {}
         }
         let (mut report, touched) = applier.into_report();
@@ -180,7 +180,7 @@ impl Engine<'_> {
 }
 
 impl<'e> Applier<'e> {
-    async fn run(&self, planned: &BTreeSet<BlockAddr>) {
+    async fn run(&self, planned: &Planned) {
         let config = self.engine.config;
         let working: HashSet<_> = self
             .plans
@@ -193,7 +193,7 @@ impl<'e> Applier<'e> {
             working.iter().filter_map(|address| config.block(address)),
         );
         let is_involved = |block: &&Block| {
-            planned.contains(&block.address)
+            planned.blocks.contains(&block.address)
                 && (working.contains(&block.address) || needed.contains(&block.address))
         };
         let blocks: Vec<_> = config.blocks().iter().filter(is_involved).collect();
@@ -206,7 +206,9 @@ impl<'e> Applier<'e> {
                 break;
             }
         }
-        self.retire_the_rest().await;
+        if !planned.postpones_deletes() {
+            self.retire_the_rest().await;
+        }
     }
 
     /// Runs one object's work in a free slot, and accounts for its outcome. `None` if it failed or
@@ -258,6 +260,7 @@ impl<'e> Applier<'e> {
 
     fn fail(&self, address: &ObjectAddr, problems: impl Into<Diagnostics>) {
         self.report.borrow_mut().diagnostics.append(problems);
+        self.report.borrow_mut().done.remove(address);
         self.failed.borrow_mut().insert(address.clone());
         self.troubled.borrow_mut().insert(address.instance.block());
     }

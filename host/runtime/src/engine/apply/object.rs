@@ -103,7 +103,8 @@ impl<'e> Applier<'e> {
                 .create(wanted, Permit::creation(plan, step), Slot::Object, deposed)
                 .await;
         }
-        let permit = if is_new {
+        // The calls that a replacement shows are not those of the lesser update that it came to.
+        let permit = if is_new || matches!(plan.action, Action::Replace(_)) {
             Permit::Free
         } else {
             Permit::update(plan, step)
@@ -137,9 +138,17 @@ impl<'e> Applier<'e> {
                 .diff(self.stored(wanted).as_deref(), &live.value)
                 .replaces()
         });
-        if !differs && (is_new || (!step.forced && self.retirements.spare(address))) {
+        let is_named = self
+            .engine
+            .options
+            .replace
+            .iter()
+            .any(|target| target.names(address));
+        let forced = step.forced && (is_named || !self.retirements.parent_stays(step));
+        if !differs && (is_new || (!forced && self.retirements.spare(address, step))) {
+            let action = if is_new { plan.action } else { Action::Update };
             return self
-                .attempt(address, plan.action, async || {
+                .attempt(address, action, async || {
                     Ok((
                         self.create_or_update(wanted, plan, step).await?,
                         Stage::Done,
@@ -163,7 +172,7 @@ impl<'e> Applier<'e> {
                 .as_ref()
                 .map(|old| old.deposed.clone())
                 .unwrap_or_default();
-            match old.filter(|_| !step.with_parent) {
+            match old.filter(|_| !self.retirements.goes_with_parent(step)) {
                 Some(old) if strategy == Strategy::DeleteFirst => {
                     self.delete(&self.job(wanted, Action::Delete), &old, Permit::Free)
                         .await?

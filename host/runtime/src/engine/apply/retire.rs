@@ -3,6 +3,7 @@
 //! Deletes come last, so that updates can first let go of what is deleted. One that is in a
 //! create's way is pulled forward.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
@@ -15,10 +16,10 @@ use trueup_core::{BlockAddr, Diagnostics, ObjectAddr};
 
 use super::permit::Permit;
 use super::{Applier, Stage};
-use crate::engine::Planned;
 use crate::engine::job::{Job, minutes};
 use crate::engine::plan::Step;
 use crate::engine::walk::upstream;
+use crate::engine::{Engine, Planned};
 
 /// Each cell holds whether its objects are out of the way.
 pub(super) struct Retirements<'e> {
@@ -26,14 +27,17 @@ pub(super) struct Retirements<'e> {
     dependents: HashMap<BlockAddr, (Vec<&'e ObjectAddr>, OnceCell<bool>)>,
     /// By the parent's type and id.
     children: HashMap<(&'e str, &'e str), Vec<&'e ObjectAddr>>,
+    /// The type and id of each object whose replacement was called off.
+    spared: RefCell<HashSet<(String, String)>>,
 }
 
 impl<'e> Retirements<'e> {
-    pub(super) fn new(planned: &'e Planned) -> Self {
+    pub(super) fn new(engine: &Engine<'_>, planned: &'e Planned) -> Self {
         let mut all = Self {
             objects: HashMap::new(),
             dependents: HashMap::new(),
             children: HashMap::new(),
+            spared: RefCell::default(),
         };
         let mut edges: BTreeMap<BlockAddr, BTreeSet<BlockAddr>> = BTreeMap::new();
         for plan in planned.plan.objects.iter().filter(|plan| {
@@ -55,10 +59,16 @@ impl<'e> Retirements<'e> {
                 all.children.entry(parent).or_default().push(&plan.address);
             }
             let block = plan.address.instance.block();
+            // The record may predate a rename or a `depends_on`, so the files count too.
+            let declared = engine
+                .config
+                .block(&block)
+                .map(|block| engine.managed_dependencies(block))
+                .unwrap_or_default();
             // Records from different applies can disagree on who depends on whom.
             for dependency in record
                 .dependencies
-                .iter()
+                .union(&declared)
                 .filter(|dependency| !reaches(&edges, dependency, &block))
                 .collect::<Vec<_>>()
             {
@@ -77,10 +87,32 @@ impl<'e> Retirements<'e> {
     }
 
     /// Calls off a replacement's delete. False if it has begun.
-    pub(super) fn spare(&self, address: &ObjectAddr) -> bool {
-        self.objects
+    pub(super) fn spare(&self, address: &ObjectAddr, step: &Step) -> bool {
+        let in_time = self
+            .objects
             .get(address)
-            .is_none_or(|cell| cell.set(true).is_ok())
+            .is_none_or(|cell| cell.set(true).is_ok());
+        if in_time && let Some(live) = step.live() {
+            self.spared
+                .borrow_mut()
+                .insert((step.kind.name.clone(), live.id.clone()));
+        }
+        in_time
+    }
+
+    /// Whether the object that it lives in was to be replaced, and stays after all.
+    pub(super) fn parent_stays(&self, step: &Step) -> bool {
+        let parent = step
+            .kind
+            .schema
+            .parent
+            .clone()
+            .zip(step.live().and_then(|live| live.parent.clone()));
+        parent.is_some_and(|parent| self.spared.borrow().contains(&parent))
+    }
+
+    pub(super) fn goes_with_parent(&self, step: &Step) -> bool {
+        step.with_parent && !self.parent_stays(step)
     }
 }
 
@@ -114,7 +146,7 @@ impl Applier<'_> {
             };
             *cell
                 .get_or_init(async || {
-                    step.with_parent
+                    self.retirements.goes_with_parent(step)
                         || (self.clear_the_way(address, step).await
                             && self.retire_now(address, step).await)
                 })
@@ -123,28 +155,31 @@ impl Applier<'_> {
         .boxed_local()
     }
 
-    async fn clear_the_way(&self, address: &ObjectAddr, step: &Step) -> bool {
-        let all = async |addresses: &[&ObjectAddr]| {
-            join_all(addresses.iter().map(|address| self.retire(address)))
-                .await
-                .into_iter()
-                .all(|gone| gone)
-        };
-        let dependents = match self
+    async fn retire_all(&self, addresses: &[&ObjectAddr]) -> bool {
+        let outcomes = join_all(addresses.iter().map(|address| self.retire(address))).await;
+        outcomes.into_iter().all(|gone| gone)
+    }
+
+    async fn retire_dependents(&self, address: &ObjectAddr) -> bool {
+        match self
             .retirements
             .dependents
             .get(&address.instance.block())
             .filter(|_| address.child.is_none())
         {
-            Some((dependents, cell)) => *cell.get_or_init(|| all(dependents)).await,
+            Some((dependents, cell)) => *cell.get_or_init(|| self.retire_all(dependents)).await,
             None => true,
-        };
+        }
+    }
+
+    async fn clear_the_way(&self, address: &ObjectAddr, step: &Step) -> bool {
         let children = step.live().and_then(|live| {
             self.retirements
                 .children
                 .get(&(step.kind.name.as_str(), live.id.as_str()))
         });
-        dependents && all(children.map_or(&[], Vec::as_slice)).await
+        self.retire_dependents(address).await
+            && self.retire_all(children.map_or(&[], Vec::as_slice)).await
     }
 
     async fn retire_now(&self, address: &ObjectAddr, step: &Step) -> bool {
@@ -177,8 +212,13 @@ impl Applier<'_> {
                     )
                     .await?;
                 }
-                self.delete(&job, &record, Permit::Whole(plan, step))
-                    .await?;
+                // The plan shows no call for an object that was to go with its parent.
+                let permit = if step.with_parent {
+                    Permit::Free
+                } else {
+                    Permit::Whole(plan, step)
+                };
+                self.delete(&job, &record, permit).await?;
                 self.forget_with_children(address, step, &record.id, None)
                     .await?;
             }
@@ -232,14 +272,15 @@ impl Applier<'_> {
     /// Orphans, and the predecessors of objects that were replaced create-first.
     pub(super) async fn retire_the_rest(&self) {
         // An object whose update did not happen may still be using what it used to depend on.
-        let is_behind = |address: &ObjectAddr| {
-            !matches!(self.plans[address].action, Action::NoOp | Action::Delete)
-                && !self.report.borrow().done.contains_key(address)
+        let is_behind = |address: &ObjectAddr, step: &Step| match self.plans[address].action {
+            Action::Delete => false,
+            Action::NoOp => step.needs_predecessor(),
+            _ => !self.report.borrow().done.contains_key(address),
         };
         let behind: Vec<_> = self
             .steps
             .iter()
-            .filter(|(address, _)| is_behind(address))
+            .filter(|(address, step)| is_behind(address, step))
             .collect();
         let mut still_needed: HashSet<_> = behind
             .iter()
@@ -291,6 +332,7 @@ impl Applier<'_> {
         });
         for (address, mut record) in records {
             let is_ready = !self.failed.borrow().contains(&address)
+                && !behind.iter().any(|(other, _)| **other == address)
                 && !in_use.contains(&address.instance.block());
             let Some(step) = self
                 .steps
@@ -299,6 +341,9 @@ impl Applier<'_> {
             else {
                 continue;
             };
+            if !self.retire_dependents(&address).await {
+                continue;
+            }
             self.attempt(&address, self.plans[&address].action, async || {
                 while let Some(id) = Arc::make_mut(&mut record).deposed.pop() {
                     let job = self.deletion_job(&address, step);

@@ -3,26 +3,23 @@
 use std::collections::{BTreeMap, HashMap};
 
 use trueup_core::plan::{Action, ObjectPlan, Strategy};
-use trueup_core::{Diagnostic, Mode, ObjectAddr, Target, pool};
+use trueup_core::{Diagnostic, Mode, ObjectAddr, Target};
 
 use super::decision::{Decision, Step};
 use super::existing::rolls_nodes;
 use super::planner::{Aim, Planner};
-use crate::engine::cloud::Depth;
-use crate::engine::walk::upstream;
-use crate::engine::wanted::deepened;
 use crate::engine::{MaxDisruption, ReplaceTarget};
 use crate::policy::Effect;
 
-type Decisions = BTreeMap<ObjectAddr, Decision>;
+pub(super) type Decisions = BTreeMap<ObjectAddr, Decision>;
 
-fn steps(decisions: &Decisions) -> impl Iterator<Item = (&ObjectPlan, &Step)> {
+pub(super) fn steps(decisions: &Decisions) -> impl Iterator<Item = (&ObjectPlan, &Step)> {
     decisions
         .values()
         .filter_map(|decision| Some((&decision.shown, decision.step.as_ref()?)))
 }
 
-fn goes(shown: &ObjectPlan) -> bool {
+pub(super) fn goes(shown: &ObjectPlan) -> bool {
     matches!(shown.action, Action::Delete | Action::Replace(_))
 }
 
@@ -33,6 +30,7 @@ impl Planner<'_> {
         self.every_flag_has_its_object(&decisions);
         if self.aim == Aim::Change {
             self.children_follow_parents(&decisions);
+            self.nothing_goes_unannounced(&decisions);
             self.count_pools_rolled_by_parents(&mut decisions).await;
             (decisions.values_mut()).for_each(|it| self.warn_of_late_dependents(&mut it.shown));
             self.within_limits(&decisions);
@@ -61,7 +59,7 @@ impl Planner<'_> {
         }
     }
 
-    fn refuse(
+    pub(super) fn refuse(
         &self,
         address: &ObjectAddr,
         message: impl std::fmt::Display,
@@ -136,6 +134,10 @@ impl Planner<'_> {
                         shown.warnings.push(format!("{other} has its name and is deleted first; if they are the same, a `moved` block keeps it"));
                         step.displaces = Some(other.clone());
                     }
+                    Some((other, Action::Replace(_))) if schema.unique => {
+                        self.refuse(address, format_args!("it takes the name of {other}, which keeps that name until it has been replaced"),
+"if a list has shifted under `count`, change to `for_each` and give each object a `moved` block; otherwise free the name in an apply of its own");
+                    }
                     Some((other, _)) if schema.unique || schema.singleton.is_some() => {
                         self.refuse(
                             address,
@@ -185,17 +187,16 @@ impl Planner<'_> {
                 .any(|address| target.contains(&address.instance))
                 || is_later(target)
         };
-        let is_data = |target: &Target| {
-            self.engine
-                .config
-                .blocks()
-                .iter()
-                .any(|block| block.address.mode == Mode::Data && target.touches(&block.address))
+        let has_no_objects = |target: &Target| {
+            self.engine.config.blocks().iter().any(|block| {
+                target.touches(&block.address)
+                    && (block.address.mode == Mode::Data || self.evaluator.is_switched_off(block))
+            })
         };
         if matches!(self.phase, trueup_config::Phase::Apply { .. }) {
             return;
         }
-        let is_idle = |target: &Target| !matches(target) && !is_data(target);
+        let is_idle = |target: &Target| !matches(target) && !has_no_objects(target);
         let targets = options.targets.iter().filter(|target| is_idle(target));
         let replaced = options.replace.iter().filter(|target| match target {
             ReplaceTarget::Resources(target) => is_idle(target),
@@ -230,123 +231,6 @@ impl Planner<'_> {
                     ))
                     .help("write its block first"),
                 );
-            }
-        }
-    }
-
-    fn children_follow_parents(&self, decisions: &Decisions) {
-        let going: HashMap<_, _> = steps(decisions)
-            .filter(|(shown, _)| goes(shown))
-            .filter_map(|(shown, step)| Some(((&step.kind.name, &step.live()?.id), shown)))
-            .collect();
-        for (shown, step) in steps(decisions).filter(|_| !going.is_empty()) {
-            let parent = step
-                .kind
-                .schema
-                .parent
-                .as_ref()
-                .zip(step.live().and_then(|live| live.parent.as_ref()));
-            let Some(parent) = parent.and_then(|parent| going.get(&parent)) else {
-                continue;
-            };
-            let (block, parents_block) = (
-                shown.address.instance.block(),
-                parent.address.instance.block(),
-            );
-            let is_ordered = || {
-                block == parents_block
-                    || upstream(self.engine.config, self.engine.config.block(&block))
-                        .contains(&parents_block)
-            };
-            if parent.action == Action::Delete && !goes(shown) && shown.action != Action::Forget {
-                self.refuse(
-                    &shown.address,
-                    format_args!("it lives in {}, which the plan deletes", parent.address),
-                    "remove both from the files, or neither",
-                );
-            } else if parent.action != Action::Delete
-                && !matches!(shown.action, Action::Delete | Action::Forget)
-                && !is_ordered()
-            {
-                let help = format!(
-                    "add depends_on = [{parents_block}], so that it is made again afterwards"
-                );
-                self.refuse(
-                    &shown.address,
-                    format_args!(
-                        "it lives in {}, which the plan replaces, and does not depend on it",
-                        parent.address
-                    ),
-                    help,
-                );
-            }
-        }
-        // With -target, a parent's other children are out of sight and still go with it.
-        let state = self.state.borrow();
-        for (address, record) in state
-            .objects
-            .iter()
-            .filter(|(address, _)| !going.is_empty() && !decisions.contains_key(*address))
-        {
-            let parent_type = self
-                .engine
-                .providers
-                .schema(&record.type_name)
-                .and_then(|schema| schema.parent.clone());
-            if let Some(parent) = parent_type
-                .as_ref()
-                .zip(record.parent.as_ref())
-                .and_then(|parent| going.get(&parent))
-            {
-                self.report(Diagnostic::warning(format!(
-                    "{address} is deleted with {}, and a later apply makes it again",
-                    parent.address
-                )));
-            }
-        }
-    }
-
-    /// A cluster's upgrade may take its pools along.
-    async fn count_pools_rolled_by_parents(&self, decisions: &mut Decisions) {
-        let is_rolling_parent = |(shown, step): &(&ObjectPlan, &Step)| {
-            shown.action == Action::Update && step.kind.schema.pool.is_none() && rolls_nodes(shown)
-        };
-        let rolling: HashMap<_, _> = steps(decisions)
-            .filter(is_rolling_parent)
-            .filter_map(|(shown, _)| Some((shown.id.clone()?, shown.address.clone())))
-            .collect();
-        if rolling.is_empty() {
-            return;
-        }
-        let mut rolled = Vec::new();
-        for (shown, step) in
-            steps(decisions).filter(|(shown, _)| !goes(shown) && shown.disruption.nodes_rolled == 0)
-        {
-            if let (Some(pool), Some(live)) = (&step.kind.schema.pool, step.live())
-                && let Some(parent) = live.parent.as_ref().and_then(|parent| rolling.get(parent))
-            {
-                let depth = Depth {
-                    raw: false,
-                    ..deepened(&step.kind, Depth::default())
-                };
-                match self.cloud.object(&step.kind, &live.id, &depth).await {
-                    Ok(counted) => rolled.push((
-                        parent.clone(),
-                        shown.address.clone(),
-                        counted.map_or(0, |live| pool::node_total(pool, &live.value)),
-                    )),
-                    Err(error) => {
-                        self.report(Diagnostic::error(format!("{}: {error}", shown.address)))
-                    }
-                }
-            }
-        }
-        for (parent, pool, nodes) in rolled {
-            if let Some(Decision { shown, .. }) = decisions.get_mut(&parent) {
-                shown.disruption.nodes_rolled += nodes;
-                shown
-                    .warnings
-                    .push(format!("this also rolls the nodes of {pool} ({nodes})"));
             }
         }
     }
@@ -406,8 +290,14 @@ impl Planner<'_> {
         for (address, record) in state.objects.iter().filter(|(address, record)| {
             !record.deposed.is_empty() && decisions.contains_key(*address)
         }) {
+            let step = decisions[address].step.as_ref();
+            let when = if step.is_some_and(Step::needs_predecessor) {
+                "once it is healthy, "
+            } else {
+                ""
+            };
             self.pending.borrow_mut().push(format!(
-                "{address}: apply deletes its predecessor {}",
+                "{address}: {when}apply deletes its predecessor {}",
                 record.deposed.join(" and ")
             ));
         }

@@ -8,6 +8,7 @@ mod create;
 mod data;
 mod decision;
 mod existing;
+mod family;
 mod inspect;
 mod orphans;
 mod planner;
@@ -18,7 +19,7 @@ mod succession;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use trueup_config::Phase;
-use trueup_core::plan::Plan;
+use trueup_core::plan::{Action, ObjectPlan, Plan};
 use trueup_core::state::{Entry, Output, State};
 use trueup_core::{BlockAddr, Diagnostics, ObjectAddr};
 
@@ -42,6 +43,20 @@ pub struct Planned {
     pub(super) blocks: BTreeSet<BlockAddr>,
     pub(super) cloud: Cloud,
     pub(super) phase: Phase,
+}
+
+impl Planned {
+    /// Deletes come last of all, so they wait for a round that is still to come: its objects may
+    /// be using what is deleted, or be what takes over from it.
+    pub(super) fn postpones_deletes(&self) -> bool {
+        let leads_on = |object: &ObjectPlan| {
+            !matches!(
+                object.action,
+                Action::NoOp | Action::Delete | Action::Forget
+            )
+        };
+        !self.plan.deferred.is_empty() && self.plan.objects.iter().any(leads_on)
+    }
 }
 
 impl Engine<'_> {

@@ -14,6 +14,7 @@ use super::claim::Claim;
 use super::decision::{Decision, Step, object_plan};
 use super::existing::rolls_nodes;
 use super::planner::Planner;
+use crate::engine::providers::Support;
 use crate::engine::walk::upstream;
 use crate::engine::wanted::Wanted;
 
@@ -53,9 +54,10 @@ impl Planner<'_> {
         decision: &mut Decision,
     ) -> Result<Strategy, Diagnostic> {
         let (schema, options) = (&wanted.kind.schema, &self.engine.options);
-        let plain = if block.create_before_destroy
-            && schema.singleton.is_none()
+        let plain = if schema.singleton.is_none()
             && wanted.child.is_none()
+            && (block.create_before_destroy
+                || (!schema.unique && self.carries_create_first(block).await))
         {
             Strategy::CreateFirst
         } else {
@@ -101,7 +103,10 @@ impl Planner<'_> {
             && replacing().any(|change| {
                 change.path != naming.field
                     && wanted.is_identity(&change.path)
-                    && change.after.as_ref().is_some_and(Value::is_known)
+                    && change
+                        .after
+                        .as_ref()
+                        .is_some_and(|after| after.is_known() || self.has_new_parent(block, wanted))
             })
         {
             decision
@@ -114,6 +119,36 @@ impl Planner<'_> {
             hops: self.hops(wanted, naming, live, diff).await?,
             drain: !options.no_drain,
         })
+    }
+
+    /// Whether something stands on the block that is itself replaced create-first, and so is still
+    /// there when the block's successor is needed. An object with a parent follows that instead.
+    async fn carries_create_first(&self, block: &Block) -> bool {
+        let config = self.engine.config;
+        for other in config
+            .blocks()
+            .iter()
+            .filter(|other| other.create_before_destroy)
+        {
+            if upstream(config, [other]).contains(&block.address)
+                && matches!(self.engine.support(other).await, Ok(Support::Resource(_, _, schema)) if schema.parent.is_none())
+            {
+                return true;
+            }
+        }
+        false
+    }
+
+    /// Whether an unknown parent can be taken for one that the plan creates.
+    fn has_new_parent(&self, block: &Block, wanted: &Wanted) -> bool {
+        self.decisions
+            .borrow()
+            .values()
+            .any(|Decision { shown, .. }| {
+                shown.action == Action::Create
+                    && Some(&shown.type_name) == wanted.kind.schema.parent.as_ref()
+                    && block.dependencies.contains(&shown.address.instance.block())
+            })
     }
 
     fn succession(&self, wanted: &Wanted) -> Option<Succession> {
