@@ -14,6 +14,7 @@ mod google;
 mod interop;
 mod ionos;
 mod language;
+mod lifecycle;
 mod ovh;
 mod replace;
 mod sandbox;
