@@ -7,13 +7,13 @@ use crate::harness::{Project, repository};
 #[test]
 fn the_sample_policy_plans_a_pull_request_and_applies_nothing() {
     let project = Project::new(
-        "resource \"scaleway_vpc_private_network\" \"main\" {\n  name = \"before\"\n}\noutput \"id\" { value = scaleway_vpc_private_network.main.id }\n",
+        "resource \"scaleway_vpc_private_network\" \"main\" {\n  name = \"main\"\n  tags = [\"before\"]\n}\noutput \"id\" { value = scaleway_vpc_private_network.main.id }\n",
     );
     project.apply_ok();
     let network = json!({
         "mode": "managed", "type": "scaleway_vpc_private_network", "name": "main",
         "provider": "provider[\"registry.terraform.io/scaleway/scaleway\"]",
-        "instances": [{"attributes": {"id": project.output("id"), "name": "before"}}],
+        "instances": [{"attributes": {"id": project.output("id"), "name": "main"}}],
     });
     project.edit("main.tf", "before", "asked-for");
     let policy = std::fs::read_to_string(repository().join("examples/ci/policy.toml")).unwrap();
