@@ -95,6 +95,34 @@ fn a_value_that_the_state_lacks_is_unknown() {
 }
 
 #[test]
+fn a_value_that_the_state_lacks_replaces_nothing_that_was_adopted() {
+    let project = beside();
+    project.ok(&VERIFY.replace("verify", "adopt"));
+    project.write("other.tf", "resource \"random_pet\" \"team\" {}");
+    add_to_pool(&project, "service_account = random_pet.team.id");
+    project
+        .refuses(APPLY)
+        .shows("node_config.service_account is unknown");
+}
+
+#[test]
+fn an_attribute_from_a_newer_provider_leaves_the_rest_to_verify() {
+    let project = beside();
+    add_to_pool(&project, "quantum_cooling = true");
+    project
+        .ok(VERIFY)
+        .shows("node_config.quantum_cooling not checked");
+    project
+        .ok("validate --coverage")
+        .shows("1 unsupported attribute");
+    for command in ["validate", APPLY] {
+        project
+            .refuses(command)
+            .shows("has no attribute `node_config.quantum_cooling`");
+    }
+}
+
+#[test]
 fn another_workspaces_state_is_refused() {
     let project = beside();
     project.var("tags", "x").env("GOOGLE_PROJECT", "production");

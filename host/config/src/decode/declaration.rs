@@ -17,7 +17,7 @@ pub struct Declaration {
     pub value: Value,
     /// Dotted paths of the fields that hold anything sensitive. They end at the first list or map.
     pub sensitive: Vec<String>,
-    /// What is set and is among the schema's unsupported names, by dotted path.
+    /// What is set and is neither a field nor a misspelling of one, by dotted path.
     pub unsupported: Vec<(String, Diagnostic)>,
     pub ignore_all: bool,
     pub ignore_changes: Vec<FieldPath>,

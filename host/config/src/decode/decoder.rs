@@ -152,8 +152,15 @@ impl<'a> Decoder<'a> {
             let candidates = settable
                 .chain(fields.unsupported.iter().map(String::as_str))
                 .chain(meta);
-            self.problems
-                .push(suggest(error.at(location.clone()), name, candidates));
+            let error = suggest(error.at(location.clone()), name, candidates);
+            if error.help.is_some() {
+                self.problems.push(error);
+            } else if self.unsupported.iter().all(|(known, _)| *known != path) {
+                // Not a misspelling, so perhaps from a newer provider: `verify` can check the rest.
+                let help = "if Terraform's provider has it, leave this resource to Terraform and check it with `trueup verify`";
+                let help = self.subject.is_resource.then(|| help.to_owned());
+                self.unsupported.push((path, Diagnostic { help, ..error }));
+            }
         } else if !(maybe && self.subject.is_stand_in)
             && self.unsupported.iter().all(|(known, _)| *known != path)
         {

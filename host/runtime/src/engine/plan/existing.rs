@@ -108,6 +108,9 @@ impl Planner<'_> {
             }
         }
 
+        if forced.is_none() {
+            self.refuse_blind_replacement(block, wanted, &diff)?;
+        }
         let mut decision = unchanged(wanted, claim, live.clone(), &diff);
         decision.shown.warnings.extend(warnings);
         if forced.is_some() || diff.replaces() {
@@ -283,6 +286,32 @@ impl Planner<'_> {
         parent
             .and_then(|parent| inheritance.get(&parent).cloned())
             .unwrap_or_default()
+    }
+
+    /// A value that Terraform's state lacks never becomes known, so it is no reason to replace.
+    fn refuse_blind_replacement(
+        &self,
+        block: &Block,
+        wanted: &Wanted,
+        diff: &Diff,
+    ) -> Result<(), Diagnostics> {
+        let blind = diff.changes.iter().find(|change| {
+            change.effect == ChangeEffect::Replaces
+                && change.after.as_ref().is_some_and(|after| !after.is_known())
+        });
+        // A block that failed leaves its values unknown too, and has said why.
+        let is_explained = self.awaits_changes(block) || self.diagnostics.borrow().has_errors();
+        match blind {
+            Some(change) if self.engine.options.terraform.is_some() && !is_explained => {
+                let message = format!(
+                    "{} is unknown, and a change to it would replace this object",
+                    change.path
+                );
+                let help = "if it comes from a resource of Terraform's, apply that and give the new state; otherwise use --ignore or -replace";
+                Err(wanted.error(&change.path, &message).help(help).into())
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Takes out of the diff what only Terraform may do, or what cannot be known here, and returns those paths.
