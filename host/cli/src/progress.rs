@@ -103,7 +103,7 @@ impl Progress {
         let shown = running.values().filter(|work| work.bar.is_some()).count();
         if shown < MOST_BARS
             && let Some(work) = running.get_mut(&address)
-            && let Ok(style) = ProgressStyle::with_template("{spinner} {elapsed:>4} {wide_msg}")
+            && let Ok(style) = ProgressStyle::with_template("{spinner} {elapsed:>4} {msg}")
         {
             let bar = ProgressBar::new_spinner().with_style(style);
             work.bar = Some(

@@ -126,6 +126,13 @@ pub(crate) fn stale(reason: impl std::fmt::Display) -> anyhow::Error {
     Diagnostics::from(problem.help("make a new plan")).into()
 }
 
+/// So that a slip such as `-out main.tf` loses nothing.
+fn holds_something_else(path: &Path) -> bool {
+    let is_ours = |text: &str| text.is_empty() || text.contains("\"trueup_plan\"");
+    path.symlink_metadata().is_ok_and(|it| it.is_file())
+        && !std::fs::read_to_string(path).is_ok_and(|text| is_ours(&text))
+}
+
 fn variable_digests(config: &Config, salt: &str) -> BTreeMap<String, String> {
     let digest = |(name, value): (&str, serde_json::Value)| {
         let salted = format!("{salt}\0{name}\0{value}");
@@ -203,6 +210,10 @@ impl SavedPlan {
     }
 
     pub(crate) fn write(&self, path: &Path) -> Result<()> {
+        if holds_something_else(path) {
+            let name = path.display();
+            bail!("{name} exists and is not a trueup plan; give -out another name, or delete it");
+        }
         let write = || {
             let folder = path.parent().unwrap_or(path).join(".");
             // A temporary file is private, and replaces a link instead of following it.

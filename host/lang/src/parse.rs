@@ -14,7 +14,9 @@ use crate::error::{Error, Result, Span};
 
 /// Parses a file. Only trees from this crate's parsers evaluate as they do in Terraform.
 pub fn parse_body(source: &str) -> Result<Body> {
-    let mut body = parser::parse_body(source).map_err(|error| syntax_error(&error, source))?;
+    let mut body = parser::parse_body(source).map_err(|error| {
+        unclosed_string(&error, source).unwrap_or_else(|| syntax_error(&error, source))
+    })?;
     Literals::repair(source, |literals| literals.visit_body_mut(&mut body))?;
     Ok(body)
 }
@@ -48,6 +50,27 @@ pub fn span_of(expr: &Expression) -> Option<Span> {
 fn syntax_error(error: &parser::Error, source: &str) -> Error {
     let start = source.floor_char_boundary(error.location().offset());
     Error::fatal(error.message()).at(start..source.ceil_char_boundary(start + 1))
+}
+
+/// hcl-edit lets a string run on to the next quote, and so blames a later line. The line at fault
+/// is the nearest with an odd number of quotes, if closing it gets the parser further.
+fn unclosed_string(error: &parser::Error, source: &str) -> Option<Error> {
+    let failed_at = error.location().offset();
+    let lines = source.split_inclusive('\n').scan(0, |next, line| {
+        let start = std::mem::replace(next, *next + line.len());
+        (start <= failed_at).then_some((start, line.trim_end()))
+    });
+    let is_odd = |line: &str| (line.matches('"').count() - line.matches("\\\"").count()) % 2 == 1;
+    let (start, line) = lines.filter(|(_, line)| is_odd(line)).last()?;
+    let (quote, end) = (start + line.rfind('"')?, start + line.len());
+    let closed = format!("{}\"{}", &source[..end], &source[end..]);
+    let helps = (parser::parse_body(&closed).err())
+        .is_none_or(|next| next.location().offset() > failed_at.max(end) + 1);
+    helps.then(|| {
+        Error::fatal("this string is not closed")
+            .with_help("end it with a quote on the same line".to_owned())
+            .at(quote..end)
+    })
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -88,6 +88,7 @@ fn sensitive_outputs_are_shown_only_when_asked_for() {
     for command in ["output", "show", "show -json"] {
         project.ok(command).shows("main").lacks("hush");
     }
+    project.fails("output key").shows("-raw").lacks("hush");
     assert_eq!(project.ok("output -raw key").stdout, "hush");
     assert_eq!(project.ok("output -json").json()["key"]["sensitive"], true);
     project.fails("output nme").shows("did you mean `name`");
@@ -248,4 +249,24 @@ fn terraforms_state_comes_from_a_file_or_a_pipe() {
     adopted.shows(&format!("terraform state rm '{MAIN}'"));
     project.ok("verify");
     assert_eq!(project.read("pulled.json"), tfstate);
+}
+
+#[test]
+fn a_saved_plan_overwrites_only_a_plan() {
+    let project = Project::new(NETWORK);
+    project
+        .fails("plan -out main.tf")
+        .shows("is not a trueup plan");
+    project.ok("plan -out=next -refresh=true -compact-warnings");
+    project.ok("plan -out=next").shows("1 to create");
+}
+
+#[test]
+fn an_unclosed_string_is_blamed_on_its_own_line() {
+    let project = Project::new("locals {\n  token = \"hush\n  b = \"x\"\n}\n");
+    project
+        .fails("validate")
+        .shows("main.tf:2")
+        .shows("not closed")
+        .lacks("hush");
 }

@@ -112,7 +112,7 @@ pub(crate) enum Command {
     },
     /// Show the outputs of the last apply
     Output {
-        /// Only this one, even if it is sensitive
+        /// Only this one. A sensitive one needs -raw or -json
         name: Option<String>,
         /// Print JSON, sensitive values included
         #[arg(long)]
@@ -157,6 +157,8 @@ pub(crate) enum Command {
     /// Run the built-in simulator
     #[command(subcommand)]
     Sim(SimCommand),
+    /// Print the version
+    Version,
     /// Print a completion script for a shell
     Completions {
         /// For bash, add `source <(trueup completions bash)` to ~/.bashrc

@@ -179,6 +179,10 @@ pub(crate) struct Pace {
     /// Drain through this kubeconfig, instead of the one that the vendor gives
     #[arg(long, value_name = "FILE", help_heading = REPLACING)]
     kubeconfig: Option<PathBuf>,
+    /// Terraform's flags. trueup always reads the cloud, and has one form of warning
+    #[arg(long, hide = true, num_args = 0..=1, require_equals = true, default_missing_value = "true",
+        alias = "compact-warnings")]
+    refresh: Vec<Switch>,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum, Serialize, Deserialize)]

@@ -82,7 +82,7 @@ async fn locked(
     for error in errors.iter().flatten() {
         exit = render::failure(error);
     }
-    summarise(&total, exit, &args.planning);
+    summarise(&total, exit, &args.planning, cancel.is_cancelled());
     if exit == Exit::Success && !outputs.is_empty() {
         terminal::write(format!("\nOutputs:\n{outputs}"));
     }
@@ -162,7 +162,7 @@ impl Run<'_> {
     }
 }
 
-fn summarise(total: &Report, exit: Exit, planning: &Planning) {
+fn summarise(total: &Report, exit: Exit, planning: &Planning, interrupted: bool) {
     let mut tally = BTreeMap::new();
     for action in total.done.values() {
         if !matches!(action, Action::NoOp | Action::Read) {
@@ -183,10 +183,15 @@ fn summarise(total: &Report, exit: Exit, planning: &Planning) {
         say(format_args!("\n{}", style(line).green().bold()));
     } else if total.done.len() + total.failed.len() + total.skipped.len() > 0 {
         let (done, failed, skipped) = (total.done.len(), total.failed.len(), total.skipped.len());
-        let line = format!("{command} failed: {done} done, {failed} failed, {skipped} skipped.");
+        let (ending, left) = match (interrupted, failed) {
+            (true, _) => ("interrupted", "stopped"),
+            (false, 0) => ("incomplete", "failed"),
+            (false, _) => ("failed", "failed"),
+        };
+        let line = format!("{command} {ending}: {done} done, {failed} {left}, {skipped} skipped.");
         say(style(line).red().bold());
         list("done", total.done.keys());
-        list("failed", &total.failed);
+        list(left, &total.failed);
         list("skipped", &total.skipped);
     }
     if !total.advice.is_empty() {

@@ -79,6 +79,7 @@ pub(crate) async fn run(Cli { command, global }: Cli) -> Result<Exit> {
         Command::Demo { story } => demo::run(story).await?,
         Command::Adapter(command) => return adapter::run(&project()?, command).await,
         Command::Sim(command) => sim::run(command).await?,
+        Command::Version => terminal::write(Cli::command().render_version()),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "trueup", &mut script);

@@ -73,6 +73,9 @@ pub(super) async fn output(
     if output.sensitive && !reveal {
         bail!("the output `{name}` is sensitive, and a policy withholds such values");
     }
+    if output.sensitive && !json && !raw {
+        bail!("the output `{name}` is sensitive; to print it, add -raw or -json");
+    }
     match &output.value {
         value if json => say_json(value),
         value if !raw => say(inert(&value.to_string())),

@@ -281,7 +281,7 @@ impl<'e> Job<'e> {
         window: Duration,
         is_spoken_for: impl Fn(&str) -> bool,
     ) -> Result<Option<String>, Diagnostic> {
-        self.step("looking for what the create made");
+        self.step("finding its id");
         let (since, mut patience) = (Instant::now(), Patience::new(window));
         loop {
             let mut found = self.find(value).await?;
