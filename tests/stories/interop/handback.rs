@@ -3,11 +3,11 @@
 use super::tofu::{Google, Tofu};
 use crate::replace::scene::{GOOGLE, Scene};
 
-fn replace_and_hand_back(autoscaled: bool) {
+fn replace_and_hand_back(autoscaled: bool, naming: &str, commands: usize) {
     let project = GOOGLE.project();
+    project.edit("main.tf", "name               = var.name", naming);
     project.edit("main.tf", "timeouts { delete = var.patience }", "");
-    let variables = |big: bool| format!("big = {big}\nautoscaled = {autoscaled}\n");
-    project.write("terraform.tfvars", variables(false));
+    project.write("terraform.tfvars", format!("autoscaled = {autoscaled}\n"));
     Tofu::init(&project, Google::V7).ok(&["apply", "-auto-approve"]);
     let scene = Scene::around(&GOOGLE, project);
     let tofu = Tofu::init(&scene, Google::V7);
@@ -15,32 +15,39 @@ fn replace_and_hand_back(autoscaled: bool) {
         scene.scale_to(3);
     }
 
-    scene.write("terraform.tfvars", variables(true));
-    tofu.exits(2, &["plan", "-detailed-exitcode"]);
+    scene.write("big.auto.tfvars", "big = true\n");
     let run = scene.ok(&scene.replacing("--tfstate terraform.tfstate"));
-    assert_eq!(scene.inventory(), ["web big"]);
+    assert!(matches!(&scene.inventory()[..], [pool] if pool.ends_with(" big")));
     assert_eq!(scene.sim.lost_pods(&scene.cluster), [""; 0]);
 
     let lines = run.stdout.lines().chain(run.stderr.lines());
-    let commands: Vec<_> = lines
+    let advised: Vec<_> = lines
+        .clone()
         .filter_map(|line| line.trim().strip_prefix("terraform "))
         .collect();
-    assert_eq!(commands.len(), 2, "{run}");
-    for command in commands {
-        let words = command.split(' ').map(|word| word.trim_matches('\''));
-        tofu.ok(&words.collect::<Vec<_>>());
+    assert_eq!(advised.len(), commands, "{run}");
+    for command in advised {
+        let mut words: Vec<_> = command
+            .split(' ')
+            .map(|word| word.trim_matches('\''))
+            .collect();
+        words.extend((words[0] == "apply").then_some("-auto-approve"));
+        tofu.ok(&words);
+    }
+    for lifecycle in lines.filter(|line| line.trim().starts_with("lifecycle {")) {
+        scene.edit("main.tf", naming, &format!("{naming}\n{lifecycle}"));
     }
     tofu.assert_empty_plan();
 }
 
 #[test]
 #[ignore = "needs OpenTofu: cargo xtask interop"]
-fn a_pool_of_fixed_size() {
-    replace_and_hand_back(false);
+fn a_grown_pool_that_keeps_its_id() {
+    replace_and_hand_back(true, "name = \"web\"", 1);
 }
 
 #[test]
 #[ignore = "needs OpenTofu: cargo xtask interop"]
-fn a_pool_that_its_autoscaler_has_grown() {
-    replace_and_hand_back(true);
+fn a_pool_with_a_new_id() {
+    replace_and_hand_back(false, "name_prefix = \"web-\"", 2);
 }

@@ -9,8 +9,8 @@ use crate::harness::Project;
 /// Each round changes the machine back, so one cluster serves them all.
 fn survives_every_kill(vendor: &'static Vendor, project: Project, also: fn(&Scene)) {
     project.var("size", 1).var("autoscaled", true);
-    // The simulator's reads do not lag here.
-    project.env("TRUEUP_SETTLE", "0s");
+    // A write that never arrived is looked for this long, and no read here lags more.
+    project.env("TRUEUP_SETTLE", "100ms");
     let scene = Scene::of(vendor, project);
     let mut big = false;
     for nth in 1.. {

@@ -117,8 +117,10 @@ fn a_kill_at_each_step_resumes(kubelets: &Kubelets) {
         kill_on("", "0 of 2 nodes Ready", &|| ());
         kill_on("", "evicting pod", &|| kubelets.tend_nodes());
         assert_eq!(kubelets.cordoned(), 2);
-        kill_on("", "to end", &|| ());
-        kill_on("", "7 of 8 pods Ready", &|| kubelets.end_pods());
+        kill_on("", "pod default/web-", &|| ());
+        kill_on("", "needs 7 healthy pods and has 7", &|| {
+            kubelets.end_pods()
+        });
         kill_on("--hold 1h", "holding the old pool", &|| kubelets.tend());
         kill_around_write("DELETE");
     }

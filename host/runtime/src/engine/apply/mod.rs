@@ -6,6 +6,7 @@ mod create;
 mod delete;
 mod drain;
 mod finish;
+mod handback;
 mod hop;
 mod locks;
 mod object;

@@ -15,7 +15,6 @@ use super::permit::Permit;
 use super::send::Slot;
 use super::successor::Shape;
 use super::{Applier, Stage};
-use crate::engine::adopt::import_id;
 use crate::engine::cloud::family;
 use crate::engine::plan::{Owner, Step};
 use crate::engine::wanted::Wanted;
@@ -230,10 +229,7 @@ impl Applier<'_> {
                 .insert(address.clone(), live.id.clone())
                 .is_none()
         {
-            let id = import_id(step, &live);
-            let advice = format!(
-                "{address} is a new pool. Tell Terraform:\n  terraform state rm '{address}'\n  terraform import '{address}' '{id}'"
-            );
+            let advice = self.advice_for_terraform(wanted, step, &live).await;
             self.report.borrow_mut().advice.push(advice);
         }
         Ok(live)
