@@ -3,7 +3,8 @@
 use super::tofu::{Google, Tofu};
 use crate::replace::scene::{GOOGLE, Scene};
 
-fn replace_and_hand_back(autoscaled: bool, naming: &str, commands: usize) {
+/// `advice` is how many commands, and how many `lifecycle` blocks, trueup should print.
+fn replace_and_hand_back(autoscaled: bool, naming: &str, advice: (usize, usize)) {
     let project = GOOGLE.project();
     project.edit("main.tf", "name               = var.name", naming);
     project.edit("main.tf", "timeouts { delete = var.patience }", "");
@@ -25,7 +26,10 @@ fn replace_and_hand_back(autoscaled: bool, naming: &str, commands: usize) {
         .clone()
         .filter_map(|line| line.trim().strip_prefix("terraform "))
         .collect();
-    assert_eq!(advised.len(), commands, "{run}");
+    let lifecycles: Vec<_> = lines
+        .filter(|line| line.trim().starts_with("lifecycle {"))
+        .collect();
+    assert_eq!((advised.len(), lifecycles.len()), advice, "{run}");
     for command in advised {
         let mut words: Vec<_> = command
             .split(' ')
@@ -34,7 +38,7 @@ fn replace_and_hand_back(autoscaled: bool, naming: &str, commands: usize) {
         words.extend((words[0] == "apply").then_some("-auto-approve"));
         tofu.ok(&words);
     }
-    for lifecycle in lines.filter(|line| line.trim().starts_with("lifecycle {")) {
+    for lifecycle in lifecycles {
         scene.edit("main.tf", naming, &format!("{naming}\n{lifecycle}"));
     }
     tofu.assert_empty_plan();
@@ -42,12 +46,18 @@ fn replace_and_hand_back(autoscaled: bool, naming: &str, commands: usize) {
 
 #[test]
 #[ignore = "needs OpenTofu: cargo xtask interop"]
+fn a_pool_that_keeps_its_id() {
+    replace_and_hand_back(false, "name = \"web\"", (1, 0));
+}
+
+#[test]
+#[ignore = "needs OpenTofu: cargo xtask interop"]
 fn a_grown_pool_that_keeps_its_id() {
-    replace_and_hand_back(true, "name = \"web\"", 1);
+    replace_and_hand_back(true, "name = \"web\"", (1, 1));
 }
 
 #[test]
 #[ignore = "needs OpenTofu: cargo xtask interop"]
 fn a_pool_with_a_new_id() {
-    replace_and_hand_back(false, "name_prefix = \"web-\"", 2);
+    replace_and_hand_back(false, "name_prefix = \"web-\"", (2, 1));
 }

@@ -1,6 +1,6 @@
 //! What to tell Terraform once a pool of its own has been replaced.
 
-use trueup_core::Observed;
+use trueup_core::{Observed, Value};
 
 use super::Applier;
 use crate::adapters::IdSource;
@@ -18,37 +18,53 @@ impl Applier<'_> {
     ) -> String {
         let (address, kind) = (&wanted.address, &wanted.kind);
         let terraform = self.engine.options.terraform.as_ref();
-        if let Some(attributes) = terraform.and_then(|it| it.attributes(&address.instance))
-            && let source = IdSource::Terraform(attributes.to_string())
-            && (kind.provider.parse_id(&kind.name, source).await).is_ok_and(|id| id == live.id)
-        {
-            return format!(
+        let mut is_same_id = false;
+        if let Some(attributes) = terraform.and_then(|it| it.attributes(&address.instance)) {
+            let source = IdSource::Terraform(attributes.to_string());
+            let known = kind.provider.parse_id(&kind.name, source).await;
+            is_same_id = known.is_ok_and(|id| id == live.id);
+        }
+        let mut differing = Vec::from_iter(resized_initial_count(wanted, live));
+        let advice = if is_same_id {
+            format!(
                 "{address} is a new pool under the id that Terraform has, so it needs no \
                  `terraform state rm` or `terraform import`. Let Terraform read it:\n  \
                  terraform apply -refresh-only"
-            );
+            )
+        } else {
+            let id = import_id(step, live);
+            differing.extend(unimported_fields(wanted, live, &id));
+            format!(
+                "{address} is a new pool. Tell Terraform:\n  terraform state rm '{address}'\n  \
+                 terraform import '{address}' '{id}'"
+            )
+        };
+        if differing.is_empty() {
+            return advice;
         }
-        let id = import_id(step, live);
-        let mut advice = format!(
-            "{address} is a new pool. Tell Terraform:\n  terraform state rm '{address}'\n  terraform import '{address}' '{id}'"
-        );
-        let unimported = unimported_fields(wanted, live).join(", ");
-        if !unimported.is_empty() {
-            advice += &format!(
-                "\nThe import will not record these as the files have them, and Terraform may replace the pool again without:\n  \
-                 lifecycle {{ ignore_changes = [{unimported}] }}"
-            );
-        }
-        advice
+        format!(
+            "{advice}\nAdd this to its block, or Terraform may replace the pool again:\n  \
+             lifecycle {{ ignore_changes = [{}] }}",
+            differing.join(", ")
+        )
     }
 }
 
-/// An import knows a field of the id only in the id's spelling, and a name's prefix not at all.
-fn unimported_fields<'w>(wanted: &'w Wanted, live: &Observed) -> Vec<&'w str> {
+/// Bringing a successor to the live size can change what the vendor reports as its first count.
+fn resized_initial_count<'w>(wanted: &'w Wanted, live: &Observed) -> Option<&'w str> {
+    let path = wanted.kind.schema.pool.as_ref()?.initial_count.as_deref()?;
+    (wanted.declaration.value.at(path)? != live.value.at(path)?).then_some(path)
+}
+
+/// An import knows a part of the id only in the id's spelling, and a name's prefix not at all.
+fn unimported_fields<'w>(wanted: &'w Wanted, live: &Observed, id: &str) -> Vec<&'w str> {
     let (schema, written) = (&wanted.kind.schema, &wanted.declaration.value);
-    let template = schema.import_id.as_deref().unwrap_or_default();
     let respelled = schema.identity.iter().filter(|path| {
-        template.contains(&format!("{{{path}}}")) && written.at(path) != live.value.at(path)
+        let imported = live.value.at(path);
+        written.at(path) != imported
+            && id
+                .split('/')
+                .any(|part| imported.and_then(Value::as_str) == Some(part))
     });
     let prefix = schema.naming.iter().flat_map(|naming| &naming.prefix_field);
     let paths = respelled.chain(prefix).map(String::as_str);
