@@ -33,7 +33,7 @@ impl Applier<'_> {
             )
         } else {
             let id = import_id(step, live);
-            differing.extend(unimported_fields(wanted, live, &id));
+            differing.extend(unimported_fields(wanted, &id));
             format!(
                 "{address} is a new pool. Tell Terraform:\n  terraform state rm '{address}'\n  \
                  terraform import '{address}' '{id}'"
@@ -56,15 +56,14 @@ fn resized_initial_count<'w>(wanted: &'w Wanted, live: &Observed) -> Option<&'w 
     (wanted.declaration.value.at(path)? != live.value.at(path)?).then_some(path)
 }
 
-/// An import knows a part of the id only in the id's spelling, and a name's prefix not at all.
-fn unimported_fields<'w>(wanted: &'w Wanted, live: &Observed, id: &str) -> Vec<&'w str> {
+/// An import takes a parent's bare name from the id where the files may give the parent's own id.
+/// Nor does it know a name's prefix.
+fn unimported_fields<'w>(wanted: &'w Wanted, id: &str) -> Vec<&'w str> {
     let (schema, written) = (&wanted.kind.schema, &wanted.declaration.value);
     let respelled = schema.identity.iter().filter(|path| {
-        let imported = live.value.at(path);
-        written.at(path) != imported
-            && id
-                .split('/')
-                .any(|part| imported.and_then(Value::as_str) == Some(part))
+        let reference = written.at(path).and_then(Value::as_str);
+        let bare = reference.and_then(|reference| reference.rsplit_once('/'));
+        bare.is_some_and(|(_, name)| id.split('/').any(|part| part == name))
     });
     let prefix = schema.naming.iter().flat_map(|naming| &naming.prefix_field);
     let paths = respelled.chain(prefix).map(String::as_str);
