@@ -90,7 +90,12 @@ secrets.SCW_SECRET_KEY = ["{sim}"]
 secret_reads = ["api:k8s/v1/regions/*/clusters/*/kubeconfig"]
 "#;
     impose(&project, policy);
-    Scene::of(&SCALEWAY, project)
+    let scene = Scene::of(&SCALEWAY, project);
+    // A policy takes the environment's variables for secrets.
+    scene
+        .unset_env("TF_VAR_big")
+        .write("terraform.tfvars", "big = true\n");
+    scene
 }
 
 #[test]

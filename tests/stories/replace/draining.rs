@@ -72,8 +72,15 @@ fn a_tighter_budget_sets_the_pace() {
     let scene = Scene::new(&OVH);
     scene.add(deployment("shop", 8));
     scene.add(budget("shop", 1));
-    let run = scene.var("name", "front").apply_ok();
-    assert!(run.writes.iter().any(|write| write.status == 429), "{run}");
+    let slow_start = Fault::new(FaultKind::HangOperation)
+        .path("/pods/shop")
+        .times(1);
+    scene.sim.add_fault(slow_start);
+    let running = scene.var("name", "front").spawn("apply -auto-approve");
+    running.wait_for(|run| run.writes.iter().any(|write| write.status == 429));
+    assert_eq!(scene.serving("shop"), 7);
+    scene.sim.release();
+    running.wait().exits(0);
     assert_eq!(scene.serving("shop"), 8);
     scene.assert_settled(&["front big"]);
 }
