@@ -36,12 +36,10 @@ struct Walk {
 impl Walk {
     fn labels(&mut self) -> Labels {
         let keys = ["team", "tier", "zone"].into_iter();
-        keys.filter_map(|key| {
-            self.random
-                .bool()
-                .then(|| (key.to_owned(), format!("v{}", self.random.u8(..3))))
-        })
-        .collect()
+        let drawn = keys.map(|key| (key, self.random.u8(..6)));
+        let kept = drawn.filter(|(_, value)| *value < 3);
+        kept.map(|(key, value)| (key.to_owned(), format!("v{value}")))
+            .collect()
     }
 
     fn edit(&mut self) -> String {
