@@ -1,9 +1,9 @@
 //! Write a trueup adapter in Rust.
 //!
 //! An adapter is a static [`Adapter`] that lists its [`Resource`]s, passed to [`export!`]. Each
-//! resource has a [`Table`] with one [`Row`] per field. The row gives the field's schema, its
-//! place in the vendor's JSON and the call that updates it; the manifest, decoding and the request
-//! bodies are derived from it. Hand-written code is for ids, waiting and the vendor's oddities.
+//! resource has a [`Table`] with one [`Row`] per field. The manifest, decoding and the request bodies
+//! all come from the rows, so they agree with each other.
+//! Hand-written code is for ids, waiting and the vendor's oddities.
 //!
 //! The crate also builds natively, where [`Context::fake`] stands in for the host, so adapters
 //! have ordinary unit tests.

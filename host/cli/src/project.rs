@@ -11,13 +11,14 @@ use anyhow::{Context, Result, anyhow, bail};
 use serde::Deserialize;
 use tokio_util::sync::CancellationToken;
 use trueup_config::{Config, LoadOptions};
-use trueup_core::Diagnostic;
 use trueup_core::state::State;
-use trueup_runtime::engine::{self, TerraformState};
+use trueup_core::{Diagnostic, Diagnostics, Severity};
+use trueup_runtime::engine::{self, Engine, TerraformState};
 use trueup_runtime::policy::Policy;
 use trueup_runtime::store::{Session, StateAddress, Store, StoreError};
 use trueup_sim::Simulator;
 
+use crate::adapters::{self, Reach};
 use crate::args::{Global, Inputs, Locking};
 use crate::render::report;
 use crate::terminal::{self, inert, remark};
@@ -108,10 +109,41 @@ impl Project {
         }
     }
 
-    pub(crate) fn config(&self) -> Result<Config> {
-        let config = Config::load(&self.load_options())?;
+    pub(crate) async fn config(&self, inputs: &Inputs) -> Result<Config> {
+        let config = self
+            .load(&self.load_options(), inputs.tfstate.is_some())
+            .await?;
         report(config.warnings());
         Ok(config)
+    }
+
+    /// A failure also has the attribute mistakes of the blocks that it leaves intact.
+    /// With `lenient`, what trueup does not support is not one of them.
+    pub(crate) async fn load(
+        &self,
+        options: &LoadOptions,
+        lenient: bool,
+    ) -> Result<Config, Diagnostics> {
+        let mut problems = match Config::load(options) {
+            Ok(config) => return Ok(config),
+            Err(problems) => problems,
+        };
+        if let Some(rest) = Config::salvage(options)
+            && let Ok(catalog) = adapters::catalog(self, Reach::Offline)
+        {
+            let engine = Engine::new(
+                &rest,
+                &catalog,
+                engine::Options::default(),
+                &|_| {},
+                CancellationToken::new(),
+            );
+            let mut more = engine.validate(lenient).await.diagnostics;
+            more.0
+                .retain(|one| one.severity == Severity::Error && !problems.0.contains(one));
+            problems.append(more);
+        }
+        Err(problems)
     }
 
     /// Adds `--tfstate`, and what `--sim` implies.

@@ -18,6 +18,7 @@ pub struct Config {
     pub(crate) mentions: Mentions,
     pub(crate) workspace: String,
     pub(crate) untrusted: bool,
+    pub(crate) is_partial: bool,
     blocks: Vec<Block>,
     positions: BTreeMap<BlockAddr, usize>,
     moves: Moves,
@@ -49,14 +50,43 @@ impl Config {
     /// Fails with every problem that it finds: syntax, duplicates, undeclared names, cycles and
     /// the values of variables.
     pub fn load(options: &LoadOptions) -> Result<Self, Diagnostics> {
+        let (mut config, problems) = Self::read(options)?;
+        if problems.has_errors() {
+            return Err(problems);
+        }
+        config.warnings = problems;
+        Ok(config)
+    }
+
+    /// What can still be evaluated of a folder that does not load, so that one run can report those
+    /// blocks' problems too. It has no outputs, and is only for validating.
+    pub fn salvage(options: &LoadOptions) -> Option<Self> {
+        let (mut config, _) = Self::read(options).ok()?;
+        config.is_partial = true;
+        let unknown = || trueup_lang::Value::unknown(trueup_lang::Type::Any);
+        config.inputs = config.tree[ROOT]
+            .module
+            .variables
+            .keys()
+            .map(|name| (name.clone(), unknown()))
+            .collect();
+        Some(config)
+    }
+
+    fn read(options: &LoadOptions) -> Result<(Self, Diagnostics), Diagnostics> {
         let mut problems = Diagnostics::default();
         let disk = Disk::new(options)?;
         let mut reader = Reader::new(&disk);
         let tree = Tree::load(&mut reader, options, &mut problems)?;
+        let tree_has_errors = problems.has_errors();
         let mut graph = Graph::build(&tree, &mut problems);
+        if tree_has_errors {
+            graph.distrust_modules();
+        }
         let blocks = blocks(&tree, &mut graph, &mut problems);
         let can_evaluate = !problems.has_errors();
-        let mut config = Self {
+        let config = Self {
+            is_partial: false,
             inputs: inputs::resolve(&tree[ROOT].module, &mut reader, options, &mut problems),
             moves: Moves::collect(&tree, &mut problems),
             digest: reader.digest(),
@@ -76,12 +106,7 @@ impl Config {
         if can_evaluate {
             problems.append(Evaluator::new(&config, Phase::Plan).check_root_variables());
         }
-        let problems = in_reading_order(problems);
-        if problems.has_errors() {
-            return Err(problems);
-        }
-        config.warnings = problems;
-        Ok(config)
+        Ok((config, in_reading_order(problems)))
     }
 
     pub fn warnings(&self) -> &Diagnostics {
@@ -140,22 +165,26 @@ impl Config {
 
 fn blocks(tree: &Tree, graph: &mut Graph, problems: &mut Diagnostics) -> Vec<Block> {
     let addresses = |ids: Vec<BlockId>| ids.into_iter().map(|id| tree.address(id)).collect();
-    let blocks = graph.order(problems).into_iter().filter_map(|ordered| {
-        let id = ordered.block;
-        let resource = tree.resource(id);
-        Some(Block {
-            address: tree.address(id),
-            location: resource.location.clone(),
-            provider: graph.providers.remove(&id)?,
-            dependencies: addresses(ordered.dependencies),
-            ordered_after: addresses(ordered.ordered_after),
-            referenced: graph.referenced.contains(&id),
-            downloaded: tree[id.node].downloaded,
-            prevent_destroy: resource.lifecycle.prevent_destroy,
-            create_before_destroy: resource.lifecycle.create_before_destroy,
-            id,
-        })
-    });
+    let blocks = graph
+        .order(problems)
+        .into_iter()
+        .filter(|ordered| ordered.is_sound)
+        .filter_map(|ordered| {
+            let id = ordered.block;
+            let resource = tree.resource(id);
+            Some(Block {
+                address: tree.address(id),
+                location: resource.location.clone(),
+                provider: graph.providers.remove(&id)?,
+                dependencies: addresses(ordered.dependencies),
+                ordered_after: addresses(ordered.ordered_after),
+                referenced: graph.referenced.contains(&id),
+                downloaded: tree[id.node].downloaded,
+                prevent_destroy: resource.lifecycle.prevent_destroy,
+                create_before_destroy: resource.lifecycle.create_before_destroy,
+                id,
+            })
+        });
     blocks.collect()
 }
 

@@ -342,6 +342,7 @@ pub fn local_changes(fields: &Fields, prior: &Value, desired: &Value) -> Vec<Fie
 }
 
 /// Fields that are set in the cloud and absent from the files, and that removal would have cleared.
+/// A single value that the vendor picks for an unset field is not one.
 pub fn leftovers(
     schema: &ResourceSchema,
     desired: &Value,
@@ -364,9 +365,14 @@ pub fn leftovers(
         live,
         ignored,
     };
+    let is_vendors_pick = |field: &Field| {
+        field.presence == Presence::Computed
+            && !matches!(field.kind, Kind::List { .. } | Kind::Map(_))
+    };
     let changes = diff(schema, stages).changes.into_iter();
     changes
         .filter(|change| !change.implied && desired.at(&change.path).is_none())
+        .filter(|change| !schema.fields.at(&change.path).is_some_and(is_vendors_pick))
         .filter_map(|change| Some((change.path, change.before?)))
         .collect()
 }

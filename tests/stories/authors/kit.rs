@@ -72,6 +72,24 @@ fn catches_an_update_that_wipes_another_field() {
 }
 
 #[test]
+fn an_adapter_that_leaves_a_changed_field_undelivered_fails_the_plan() {
+    let acme = Acme::with(fixture("fixtures/flawed.wasm"));
+    let project = &acme.project;
+    project.ok("adapter add acme.wasm -auto-approve");
+    project
+        .edit("main.tf", "acme_pool", "acme_undelivered")
+        .apply_ok();
+    project.edit("main.tf", "size = 2", "size = 3\n  labels = { a = \"b\" }");
+    for command in ["plan", "apply -auto-approve"] {
+        project
+            .fails(command)
+            .shows("main.tf:4")
+            .shows("acme_undelivered.web: no call of the acme adapter delivers labels");
+    }
+    assert_eq!(acme.pools()["web"]["size"], 2);
+}
+
+#[test]
 fn a_field_without_samples_fails() {
     catches(
         "acme_unsampled",

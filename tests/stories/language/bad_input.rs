@@ -23,6 +23,33 @@ fn mistakes_in_the_language_come_in_one_run() {
 }
 
 #[test]
+fn a_mistake_in_the_language_does_not_hide_those_of_other_blocks() {
+    let project = beside_a_cluster(
+        "locals {\n  a = local.b\n  b = local.a\n}\nvariable \"unset\" {}\noutput \"o\" { value = local.a }\n",
+    );
+    project.write("cyclic.tf", pool("cyclic", "name = local.a"));
+    project.write("undeclared.tf", pool("undeclared", "name = var.nope"));
+    project.write(
+        "typo.tf",
+        pool(
+            "typo",
+            "name = var.unset\nnode_cuont = length(google_container_node_pool.cyclic.name)",
+        ),
+    );
+    project.write("type.tf", "resource \"google_container_nodepool\" \"x\" {}");
+    let reports_the_rest = || {
+        project
+            .refuses("plan")
+            .shows("local.a → local.b")
+            .shows("did you mean `node_count`?")
+            .shows("did you mean google_container_node_pool?")
+    };
+    reports_the_rest().shows("undeclared.tf:");
+    project.write("syntax.tf", "locals {\n  c = = 1\n}\n");
+    reports_the_rest().shows("syntax.tf:2");
+}
+
+#[test]
 fn mistakes_in_several_resources_come_in_one_run_and_once_each() {
     let project = beside_a_cluster(&pool("a", "count = 30\nnmae = \"a\""));
     project.write(

@@ -44,7 +44,7 @@ pub(super) enum Casing {
     Camel,
 }
 
-/// One field: its schema, its place in the vendor's JSON, and the call that updates it. The
+/// All that there is to say about one field: how it compares, where it goes, and how it is updated. The
 /// functions in [`row`](crate::row) start one.
 ///
 /// A *place* is a dotted path within the enclosing block's place; by default, the field's name.

@@ -211,8 +211,10 @@ impl Writer<'_> {
                 self.write(&scope.sent_at, encoded);
             }
             (_, None) => {
-                let is_stated = spec.always || spec.cleared_as.is_some() && edit.is_some();
-                if is_stated || !(scope.in_whole || scope.in_switch) {
+                if spec.cleared_as.is_some() && edit.is_some() {
+                    // Written as it stands, since it may be `null`.
+                    self.body.put(&scope.sent_at, cleared(spec));
+                } else if spec.always || !(scope.in_whole || scope.in_switch) {
                     self.write(&scope.sent_at, cleared(spec));
                 } else {
                     self.body.pull(&scope.sent_at);

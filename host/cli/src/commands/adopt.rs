@@ -83,7 +83,7 @@ async fn take(
     locking: &Locking,
 ) -> Result<Adoption> {
     let importing = !options.imports.is_empty();
-    let config = project.config()?;
+    let config = project.config(inputs).await?;
     let options = project.options(options, inputs)?;
     let catalog = adapters::catalog(project, Reach::Cloud)?;
     let cancel = cancel_on_signal()?;

@@ -25,7 +25,14 @@ pub(super) async fn run(
     args: &ApplyArgs,
     cancel: &CancellationToken,
 ) -> Result<Exit> {
-    locked(project, &project.config()?, args, None, cancel).await
+    locked(
+        project,
+        &project.config(&args.inputs).await?,
+        args,
+        None,
+        cancel,
+    )
+    .await
 }
 
 pub(super) async fn saved(
@@ -42,7 +49,14 @@ pub(super) async fn saved(
     if saved.plan.terraform_serial.is_some() && args.inputs.tfstate.is_none() {
         bail!("the saved plan was made with Terraform's state; give it again as --tfstate");
     }
-    locked(&project, &project.config()?, &args, Some(&saved), cancel).await
+    locked(
+        &project,
+        &project.config(&args.inputs).await?,
+        &args,
+        Some(&saved),
+        cancel,
+    )
+    .await
 }
 
 async fn locked(

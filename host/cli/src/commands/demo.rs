@@ -140,7 +140,7 @@ async fn play(story: &Story, cancel: &CancellationToken) -> Result<()> {
 
 /// Creates what the story starts from, without showing it.
 async fn set_up(project: &Project, cancel: &CancellationToken) -> Result<()> {
-    let config = project.config()?;
+    let config = project.config(&Inputs::default()).await?;
     let catalog = adapters::catalog(project, Reach::Cloud)?;
     let options = project.options(Options::default(), &Inputs::default())?;
     let engine = Engine::new(&config, &catalog, options, &|_| {}, cancel.clone());

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
-use trueup_config::{Config, LoadOptions};
+use trueup_config::LoadOptions;
 use trueup_core::Severity;
 use trueup_runtime::engine::{Engine, Options, Validation};
 
@@ -52,7 +52,10 @@ async fn validate(project: &Project, inputs: &Inputs, lenient: bool) -> Result<V
         unset_variables_unknown: true,
         ..project.load_options()
     };
-    let config = match Config::load(&load) {
+    let config = match project
+        .load(&load, lenient || inputs.tfstate.is_some())
+        .await
+    {
         Ok(config) => config,
         Err(diagnostics) => {
             return Ok(Validation {

@@ -74,7 +74,7 @@ async fn look(global: &Global, folder: &Path, args: &VerifyArgs) -> Result<Verif
     if project.workspace != DEFAULT_WORKSPACE && !args.json {
         say(format_args!("Workspace: {}", inert(&project.workspace)));
     }
-    let config = project.config()?;
+    let config = project.config(&args.inputs).await?;
     let options = Options {
         targets: args.target.clone(),
         ignore: args.ignore.clone(),

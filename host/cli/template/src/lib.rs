@@ -70,7 +70,7 @@ impl Resource for Pool {
         "acme_pool"
     }
 
-    /// A row gives a field's schema, its place in the vendor's JSON and the call that updates it.
+    /// Each row says how a field compares, where the vendor keeps it, and which call updates it.
     fn table(&self) -> Table {
         Table::camel_case([
             string("id", "Its name.").output().at("name"),

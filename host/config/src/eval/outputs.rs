@@ -22,7 +22,8 @@ impl Evaluator<'_> {
     /// that holds anything sensitive is sensitive, whether or not it says so.
     pub fn outputs(&self) -> (BTreeMap<String, OutputValue>, Diagnostics) {
         let (mut values, mut problems) = (BTreeMap::new(), Diagnostics::default());
-        for (name, output) in &self.config.tree[ROOT].module.outputs {
+        let outputs = self.config.tree[ROOT].module.outputs.iter();
+        for (name, output) in outputs.filter(|_| !self.config.is_partial) {
             match self.output(&self.frames.root, name) {
                 Ok(value) if value.is_null() => {}
                 Ok(value) => {

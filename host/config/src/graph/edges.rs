@@ -38,6 +38,8 @@ pub(super) struct Vertex<'t> {
     pub edges: BTreeSet<(Item<'t>, Edge)>,
     /// Blocks whose whole object is part of this value, for all that can be told.
     pub carries: Vec<BlockId>,
+    /// It refers to something that is not there, so it cannot be evaluated.
+    pub broken: bool,
 }
 
 pub(crate) struct Graph<'t> {
@@ -198,6 +200,16 @@ impl<'t> Graph<'t> {
         }
     }
 
+    /// For when the modules had problems of their own, so that their calls may not fit them.
+    pub(crate) fn distrust_modules(&mut self) {
+        for node in (0..self.tree.nodes.len()).filter(|&node| node != ROOT) {
+            self.vertices
+                .entry(Item::Instances(node))
+                .or_default()
+                .broken = true;
+        }
+    }
+
     /// Finds the blocks whose whole object may end up in a root output.
     fn note_exported(&mut self) {
         let outputs = self.tree[ROOT].module.outputs.keys();
@@ -300,10 +312,13 @@ impl<'t> Site<'_, 't> {
                 Ok(items) => items
                     .into_iter()
                     .for_each(|to| self.graph.link(self.item, to, edge)),
-                Err(_) if self.module.incomplete => {}
-                Err(problem) => self
-                    .problems
-                    .push(problem.at(expr.place(Some(reference.span)))),
+                Err(problem) => {
+                    self.graph.vertices.entry(self.item).or_default().broken = true;
+                    if !self.module.incomplete {
+                        self.problems
+                            .push(problem.at(expr.place(Some(reference.span))));
+                    }
+                }
             }
         }
     }
@@ -323,7 +338,12 @@ impl<'t> Site<'_, 't> {
                 }
                 (Referent::Variable(name), _) => vec![Item::Variable(node, name)],
                 (Referent::Local(name), _) => vec![Item::Local(node, name)],
-                (Referent::Call(name), _) => self.outputs(name, reference, edge)?,
+                (Referent::Call(name), _) => {
+                    let outputs = self.outputs(name, reference, edge)?;
+                    // There are none only if the module could not be read.
+                    self.graph.vertices.entry(self.item).or_default().broken |= outputs.is_empty();
+                    outputs
+                }
                 (Referent::Resource(position), _) => {
                     let block = BlockId { node, position };
                     self.graph

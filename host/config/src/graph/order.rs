@@ -15,6 +15,8 @@ pub(crate) struct Ordered {
     pub block: BlockId,
     pub dependencies: Vec<BlockId>,
     pub ordered_after: Vec<BlockId>,
+    /// Whether evaluating it meets no cycle and no name that is not there.
+    pub is_sound: bool,
 }
 
 impl<'t> Graph<'t> {
@@ -29,6 +31,7 @@ impl<'t> Graph<'t> {
         let mut done: BTreeMap<Item, Nearest> = BTreeMap::new();
         let mut open = BTreeSet::new();
         let mut in_cycles = BTreeSet::new();
+        let mut unsound = BTreeSet::new();
         let mut blocks = Vec::new();
         for &start in self.vertices.keys() {
             if done.contains_key(&start) {
@@ -50,12 +53,22 @@ impl<'t> Graph<'t> {
                     None => {
                         let item = *item;
                         let nearest = nearest(edges(item), &done);
+                        // Another block's value is simply unknown, whatever is wrong with it.
+                        let spoils = |(to, _): &(Item, Edge)| {
+                            !matches!(to, Item::Block(_))
+                                && (unsound.contains(to) || !done.contains_key(to))
+                        };
+                        let is_sound =
+                            !self.vertices.get(&item).is_some_and(|vertex| vertex.broken)
+                                && !edges(item).any(spoils);
+                        unsound.extend((!is_sound).then_some(item));
                         if let Item::Block(block) = item {
                             let waited = nearest.iter().filter(|(_, edge)| *edge == Edge::Waits);
                             blocks.push(Ordered {
                                 block,
                                 dependencies: nearest.iter().map(|(block, _)| *block).collect(),
                                 ordered_after: waited.map(|(block, _)| *block).collect(),
+                                is_sound,
                             });
                         }
                         done.insert(item, nearest);

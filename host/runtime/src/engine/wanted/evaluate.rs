@@ -143,7 +143,7 @@ impl Engine<'_> {
             .collect()
     }
 
-    /// The paths that `--ignore` names for this object. An address alone ignores all of it.
+    /// The paths that `--ignore` names for this object.
     fn ignored_by_flag(&self, address: &ObjectAddr) -> Vec<FieldPath> {
         let names = || [address.to_string(), address.instance.block().to_string()];
         let own = |flag: &String| {
