@@ -132,7 +132,9 @@ fn verify_catches_the_write_that_provider_5_reports_and_never_makes() {
 #[test]
 #[ignore = "needs cargo xtask interop"]
 fn a_state_of_provider_7_is_adopted_and_the_way_back_works() {
-    let project = Project::new(&POOLS.replace("remove_default_node_pool = true", ""));
+    // With a policy of "none", the provider never plans empty, with or without trueup.
+    let files = POOLS.replace("remove_default_node_pool = true", "");
+    let project = Project::new(&files.replace("\"none\"", "\"static\""));
     let tofu = applied_by_tofu(&project);
     let adopted = project
         .ok(&format!("adopt {TFSTATE}"))

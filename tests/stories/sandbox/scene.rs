@@ -4,6 +4,7 @@ use std::fs;
 use std::net::TcpListener;
 
 use serde_json::Value;
+use trueup_sim::Options;
 
 use crate::harness::{Project, repository};
 
@@ -75,7 +76,13 @@ pub(super) fn rogue_component() -> Vec<u8> {
 
 /// Files for the adapter in `tests/fixtures/rogue`, which is installed and has applied nothing yet.
 pub(super) fn rogue(bystander: &Bystander) -> Project {
-    let project = Project::new(
+    // Its requests are made to fit no vendor's spec, so they stay out of the record.
+    let project = Project::with_options(Options {
+        record: None,
+        ..Options::default()
+    });
+    project.write(
+        "main.tf",
         r#"variable "behaviour" { default = "" }
 variable "target" { default = "" }
 

@@ -107,6 +107,7 @@ impl Walk {
             6 => FaultKind::Busy,
             _ => FaultKind::LostReply,
         };
+        let is_ignore = matches!(kind, FaultKind::IgnoreField { .. });
         let hits_writes_only = matches!(
             kind,
             FaultKind::IgnoreField { .. } | FaultKind::Busy | FaultKind::LostReply
@@ -114,6 +115,12 @@ impl Walk {
         let fault = Fault::new(kind)
             .after(self.random.u32(..if hits_writes_only { 2 } else { 12 }))
             .times(self.random.u32(1..=2));
+        // A create that lost a required member would leave an object that no vendor could hold.
+        let fault = if is_ignore {
+            fault.method("PUT")
+        } else {
+            fault
+        };
         self.faults.push(fault.clone());
         format!("{fault:?}")
     }

@@ -1,3 +1,5 @@
+use std::mem::ManuallyDrop;
+
 use anyhow::Result;
 use tokio_util::sync::CancellationToken;
 use trueup_core::plan::Plan;
@@ -27,17 +29,26 @@ pub(super) async fn run(project: &Project, mut args: PlanArgs) -> Result<Exit> {
         &|_| {},
         CancellationToken::new(),
     );
-    let planned = engine.plan(state).await?;
+    // The process ends with this command, and freeing a fleet piece by piece is slow.
+    let planned = ManuallyDrop::new(engine.plan(state).await?);
     report(&planned.warnings);
 
-    let plan = planned.plan;
+    let plan = &planned.plan;
     let setting = Setting::of(project, &args.planning);
-    print(&catalog, &plan, setting, args.format.chosen()).await?;
+    print(&catalog, plan, setting, args.format.chosen()).await?;
     let differs = plan.has_work();
     if let Some((path, basis)) = basis {
         let basis = basis.with_adapters(catalog.digests());
         let tfstate = args.inputs.tfstate;
-        SavedPlan::new(project, &config, basis, args.planning, tfstate, plan)?.write(path)?;
+        SavedPlan::new(
+            project,
+            &config,
+            basis,
+            args.planning,
+            tfstate,
+            plan.clone(),
+        )?
+        .write(path)?;
         let sim = if project.global.sim { " --sim" } else { "" };
         let next = format!(
             "Saved. To carry it out: trueup apply{sim} {}",

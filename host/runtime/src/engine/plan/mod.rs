@@ -17,11 +17,12 @@ mod replace;
 mod succession;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
 
 use trueup_config::Phase;
 use trueup_core::plan::{Action, ObjectPlan, Plan};
 use trueup_core::state::{Entry, Output, State};
-use trueup_core::{BlockAddr, Diagnostics, ObjectAddr};
+use trueup_core::{BlockAddr, Diagnostics, ObjectAddr, Value};
 
 pub(super) use decision::{Owner, Step, shown_change};
 pub(super) use planner::{Aim, Planner};
@@ -60,7 +61,13 @@ impl Planned {
 }
 
 impl Engine<'_> {
-    pub async fn plan(&self, state: State) -> Result<Planned, Diagnostics> {
+    /// For showing and saving. To apply, use [`plan_for_apply`](Self::plan_for_apply).
+    pub async fn plan(&self, mut state: State) -> Result<Planned, Diagnostics> {
+        // No plan depends on the values that were last read, and they are most of a fleet's state.
+        let nothing = Arc::new(Value::empty_object());
+        for record in state.objects.values_mut() {
+            Arc::make_mut(record).value = nothing.clone();
+        }
         Planner::new(self, state, Aim::Change, Phase::Plan)
             .run()
             .await
