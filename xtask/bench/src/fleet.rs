@@ -49,9 +49,12 @@ resource "google_container_cluster" "clusters" {
 resource "google_container_node_pool" "pools" {
   for_each   = local.pools
   name       = each.value.name
-  cluster    = google_container_cluster.clusters[each.value.cluster].name
-  location   = google_container_cluster.clusters[each.value.cluster].location
+  cluster    = each.value.cluster
+  location   = local.clusters[each.value.cluster]
   node_count = 1
+
+  # A reference to one cluster would make OpenTofu evaluate all of them for each pool.
+  depends_on = [google_container_cluster.clusters]
 
   node_config {
     machine_type = "e2-standard-4"
