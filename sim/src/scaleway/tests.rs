@@ -16,6 +16,8 @@ impl Api {
     fn new() -> Self {
         let options = Options {
             operation_duration: Duration::from_secs(3600),
+            // Some requests here are wrong on purpose, so they are not recorded for validation.
+            record: None,
             ..Options::default()
         };
         Self {
