@@ -128,3 +128,37 @@ fn destroy_takes_a_half_made_successor_along() {
     assert_eq!(scene.inventory(), [""; 0]);
     assert_eq!(scene.state().get("successions"), None);
 }
+
+at_every_vendor!(a_pool_deleted_by_hand_halfway_is_simply_created);
+fn a_pool_deleted_by_hand_halfway_is_simply_created(vendor: &'static Vendor) {
+    let scene = Scene::new(vendor);
+    // Before its first write a replacement has no successor, and after it one that is deleted too.
+    for (moment, big) in [(Moment::Before, true), (Moment::After, false)] {
+        scene.var("big", big);
+        scene.kill_at_write(&scene.replacing(""), 1, moment);
+        scene.sim.finish_operations();
+        for (key, _) in scene.pools() {
+            scene.sim.delete(&key);
+        }
+        let run = scene.apply_ok().shows("it was deleted outside trueup");
+        assert_eq!(steps(&run), "create", "{run}");
+        assert_eq!(
+            scene.inventory(),
+            [if big { "web big" } else { "web small" }]
+        );
+        scene.assert_empty_plan();
+    }
+}
+
+at_every_vendor!(a_successor_takes_the_place_of_a_pool_deleted_by_hand);
+fn a_successor_takes_the_place_of_a_pool_deleted_by_hand(vendor: &'static Vendor) {
+    let scene = Scene::new(vendor);
+    let old = scene.pools().remove(0).0;
+    scene.kill_at_write(&scene.replacing(""), 1, Moment::After);
+    scene.sim.finish_operations();
+    scene.sim.delete(&old);
+    let run = scene.apply_ok().shows("the old pool is gone");
+    assert_eq!(steps(&run).matches("create").count(), 1, "{run}");
+    assert_eq!(scene.inventory(), ["web big"]);
+    scene.assert_empty_plan();
+}

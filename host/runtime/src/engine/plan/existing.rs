@@ -41,7 +41,10 @@ impl Planner<'_> {
             .contains_key(&wanted.address);
         let Some(mut live) = read(wanted.depth(prior_value)).await? else {
             if in_succession && self.aim == Aim::Change {
-                return self.succession_without_predecessor(wanted, claim).await;
+                if self.surviving_successor(wanted).await?.is_some() {
+                    return Ok(self.succession_without_predecessor(wanted, claim));
+                }
+                self.end_succession(&wanted.address);
             }
             return self.missing(block, wanted, Some(claim)).await;
         };

@@ -60,6 +60,7 @@ pub(in crate::engine) struct Planner<'e> {
     pub(super) untouched: RefCell<HashSet<InstanceAddr>>,
     /// Children that were for creation only and are still there. Their records may not be stored yet.
     pub(super) outstayed: RefCell<HashSet<ObjectAddr>>,
+    pub(super) ended_successions: RefCell<Vec<ObjectAddr>>,
     pub(super) pending: RefCell<Vec<String>>,
     pub(super) unmet: RefCell<Vec<String>>,
     pub(super) diagnostics: RefCell<Diagnostics>,
@@ -102,6 +103,7 @@ impl<'e> Planner<'e> {
             deferred: RefCell::default(),
             untouched: RefCell::default(),
             outstayed: RefCell::default(),
+            ended_successions: RefCell::default(),
             pending: RefCell::default(),
             unmet: RefCell::default(),
             diagnostics: RefCell::new(diagnostics),
@@ -252,6 +254,8 @@ impl<'e> Planner<'e> {
                 state.successions.get(new).cloned(),
             ));
         }
+        let ended = self.ended_successions.take().into_iter();
+        entries.extend(ended.map(|address| Entry::Succession(address, None)));
         for (address, decision) in self.decisions.borrow().iter() {
             if let Some(record) = decision.record_to_keep()
                 && (state.objects.get(address) != Some(record)

@@ -6,7 +6,9 @@ use trueup_config::Block;
 use trueup_core::plan::{Action, Disruption, ObjectPlan, Strategy};
 use trueup_core::schema::{ChangeEffect, Naming, Pool};
 use trueup_core::state::{Record, Succession};
-use trueup_core::{Diagnostic, Diagnostics, Diff, Health, Observed, Value, exposed, pool};
+use trueup_core::{
+    Diagnostic, Diagnostics, Diff, Health, ObjectAddr, Observed, Value, exposed, pool,
+};
 
 use super::Owner;
 use super::block::Outcome;
@@ -159,6 +161,26 @@ impl Planner<'_> {
             .cloned()
     }
 
+    /// The successor that an earlier run made, if it is still in the cloud.
+    pub(super) async fn surviving_successor(
+        &self,
+        wanted: &Wanted,
+    ) -> Result<Option<(Arc<Record>, Observed)>, Diagnostic> {
+        let Some(record) = self.succession(wanted).and_then(|it| it.successor) else {
+            return Ok(None);
+        };
+        let depth = wanted.depth(Some(&record.declared));
+        let live = self.cloud.object(&wanted.kind, &record.id, &depth).await;
+        let live = live.map_err(|error| wanted.adapter_failure(&error))?;
+        Ok(live.map(|live| (record, live)))
+    }
+
+    /// With both of its pools gone, a replacement has nothing to carry on from.
+    pub(super) fn end_succession(&self, address: &ObjectAddr) {
+        self.state.borrow_mut().successions.remove(address);
+        self.ended_successions.borrow_mut().push(address.clone());
+    }
+
     /// Whether a replacement that an earlier run began needs a successor whatever the fields say.
     /// Repeating `-replace` after a kill asks for the same replacement, not for another.
     fn is_still_asked(&self, wanted: &Wanted, succession: &Succession) -> bool {
@@ -175,16 +197,8 @@ impl Planner<'_> {
     ) -> Result<u8, Diagnostic> {
         let name = wanted.desired.at(&naming.field);
         if let Some(succession) = self.succession(wanted) {
-            if let Some(record) = &succession.successor
-                && let Some(successor) = (self.cloud)
-                    .object(
-                        &wanted.kind,
-                        &record.id,
-                        &wanted.depth(Some(&record.declared)),
-                    )
-                    .await
-                    .map_err(|error| wanted.adapter_failure(&error))?
-                && wanted.accepts_successor(naming, record, &successor)
+            if let Some((record, successor)) = self.surviving_successor(wanted).await?
+                && wanted.accepts_successor(naming, &record, &successor)
             {
                 return Ok(1 + u8::from(
                     name.is_some() && name != successor.value.at(&naming.field),
@@ -244,11 +258,7 @@ impl Planner<'_> {
     }
 
     /// An earlier run deleted the old pool and was stopped before it could record its successor.
-    pub(super) async fn succession_without_predecessor(
-        &self,
-        wanted: &Wanted,
-        claim: &Claim,
-    ) -> Result<Outcome, Diagnostics> {
+    pub(super) fn succession_without_predecessor(&self, wanted: &Wanted, claim: &Claim) -> Outcome {
         let kind = &wanted.kind;
         let strategy = Strategy::Successor {
             hops: 1,
@@ -273,7 +283,7 @@ impl Planner<'_> {
             .naming
             .iter()
             .for_each(|naming| exposed.put(&naming.field, Some(Value::Unknown)));
-        Ok(Outcome {
+        Outcome {
             decision: Some(Decision {
                 shown,
                 step: Some(Step {
@@ -282,7 +292,7 @@ impl Planner<'_> {
                 }),
             }),
             exposed,
-        })
+        }
     }
 }
 
