@@ -21,8 +21,31 @@ struct Tally {
     killed: usize,
 }
 
+/// How often the worst things happen, each as one chance in so many.
+#[derive(Clone, Copy)]
+struct Odds {
+    /// That an edit needs a replacement.
+    replacement: u8,
+    /// That a change in the console deletes the pool.
+    deletion: u8,
+    kill: u8,
+}
+
+const MIXED: Odds = Odds {
+    replacement: 12,
+    deletion: 5,
+    kill: 6,
+};
+/// Keeps pools halfway through a replacement while the files and the cloud move on.
+const ROUGH: Odds = Odds {
+    replacement: 2,
+    deletion: 2,
+    kill: 2,
+};
+
 struct Walk {
     cloud: Cloud,
+    odds: Odds,
     project: Project,
     random: Rng,
     pools: Pools,
@@ -50,6 +73,7 @@ impl Walk {
             self.random.u8(..12),
         );
         let is_spare = self.pools.len() > 1;
+        let replaces = self.random.u8(..self.odds.replacement) == 0;
         match (self.pools.get_mut(name), choice) {
             (None, _) => drop(self.pools.insert(
                 name.to_owned(),
@@ -59,8 +83,8 @@ impl Walk {
                     large: false,
                 },
             )),
+            (Some(pool), _) if replaces => pool.large = !pool.large,
             (Some(_), 0) if is_spare => drop(self.pools.remove(name)),
-            (Some(pool), 1) => pool.large = !pool.large,
             (Some(pool), 2 | 3) => pool.labels = None,
             (Some(pool), 4..=6) => pool.size = size,
             (Some(pool), _) => pool.labels = Some(labels),
@@ -83,7 +107,7 @@ impl Walk {
         {
             self.labelled.remove(&name);
         }
-        if self.random.u8(..5) == 0 {
+        if self.random.u8(..self.odds.deletion) == 0 {
             sim.delete(&key);
             return format!("console deletes {name}");
         }
@@ -130,10 +154,10 @@ impl Walk {
         self.faults
             .drain(..)
             .for_each(|fault| self.project.sim.add_fault(fault));
-        let run = match self.random.u8(..6) {
+        let run = match self.random.u8(..self.odds.kill) {
             0 => self.project.kill_at_write(
                 APPLY,
-                self.random.usize(1..=3),
+                self.random.usize(1..=6),
                 self.random.choice([Moment::Before, Moment::After]).unwrap(),
             ),
             _ => self.project.run(APPLY),
@@ -189,9 +213,10 @@ impl Walk {
     }
 }
 
-fn walk(cloud: Cloud, seed: u64, steps: usize) -> Tally {
+fn walk(cloud: Cloud, odds: Odds, seed: u64, steps: usize) -> Tally {
     let mut walk = Walk {
         cloud,
+        odds,
         project: quick_project(Some(seed)),
         random: Rng::with_seed(seed),
         pools: Pools::new(),
@@ -218,7 +243,7 @@ fn walk(cloud: Cloud, seed: u64, steps: usize) -> Tally {
     walk.tally
 }
 
-fn walk_all(first_seed: u64, walks_per_cloud: u64, steps: usize) {
+fn walk_all(odds: Odds, first_seed: u64, walks_per_cloud: u64, steps: usize) {
     std::thread::scope(|scope| {
         for (cloud, seeds) in CLOUDS
             .into_iter()
@@ -226,7 +251,10 @@ fn walk_all(first_seed: u64, walks_per_cloud: u64, steps: usize) {
         {
             for seed in seeds..seeds + walks_per_cloud {
                 scope.spawn(move || {
-                    println!("{cloud:?}, seed {seed}: {:?}", walk(cloud, seed, steps))
+                    println!(
+                        "{cloud:?}, seed {seed}: {:?}",
+                        walk(cloud, odds, seed, steps)
+                    )
                 });
             }
         }
@@ -235,11 +263,17 @@ fn walk_all(first_seed: u64, walks_per_cloud: u64, steps: usize) {
 
 #[test]
 fn a_quick_slice() {
-    walk_all(1, 1, 50);
+    walk_all(MIXED, 1, 1, 50);
 }
 
 #[test]
 #[ignore = "takes minutes: cargo test --release --test stories ten_thousand_steps -- --ignored --nocapture"]
 fn ten_thousand_steps() {
-    walk_all(100, 5, 500);
+    walk_all(MIXED, 100, 5, 500);
+}
+
+#[test]
+#[ignore = "takes minutes: cargo test --release --test stories rough_steps -- --ignored --nocapture"]
+fn rough_steps() {
+    walk_all(ROUGH, 200, 5, 250);
 }
