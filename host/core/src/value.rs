@@ -1,13 +1,15 @@
 //! The engine's value: JSON, plus "known after apply".
 
-use std::collections::BTreeMap;
 use std::fmt;
 
+use litemap::LiteMap;
 use serde::de::{MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// An unset field has no key. There is no null, so unset cannot be mistaken for empty or zero.
-pub type Object = BTreeMap<String, Value>;
+///
+/// A sorted vector, because most objects have a few members and a tree's node has room for eleven.
+pub type Object = LiteMap<String, Value>;
 
 /// A single block and a map are both an [`Object`]; repeated blocks are a list of them.
 ///
@@ -183,7 +185,7 @@ impl Serialize for Value {
             Self::Number(number) => number.serialize(serializer),
             Self::String(text) => text.serialize(serializer),
             Self::List(items) => items.serialize(serializer),
-            Self::Object(members) => members.serialize(serializer),
+            Self::Object(members) => serializer.collect_map(members),
             Self::Unknown => serializer.serialize_none(),
         }
     }
@@ -243,14 +245,17 @@ impl<'de> Visitor<'de> for JsonVisitor {
         while let Some(MaybeNull(item)) = seq.next_element()? {
             items.extend(item);
         }
+        items.shrink_to_fit();
         Ok(Some(Value::List(items)))
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-        let mut members = Object::new();
+        let mut entries = Vec::new();
         while let Some((key, MaybeNull(value))) = map.next_entry::<String, _>()? {
-            members.extend(value.map(|value| (key, value)));
+            entries.extend(value.map(|value| (key, value)));
         }
+        let mut members = Object::with_capacity(entries.len());
+        members.extend(entries);
         Ok(Some(Value::Object(members)))
     }
 }

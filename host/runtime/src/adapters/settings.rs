@@ -259,8 +259,8 @@ fn typed(setting: &Setting, text: &str, source: &str) -> Result<Value, ProviderP
         Kind::Integer => (text.parse::<i64>().ok().map(Value::from), "a whole number"),
         Kind::Number => (text.parse().ok().map(Value::Number), "a number"),
         Kind::Map(_) | Kind::Object(_) => {
-            let object = serde_json::from_str(text).ok().map(Value::Object);
-            (object, "a JSON object")
+            let value = serde_json::from_str::<Value>(text).ok();
+            (value.filter(|it| it.as_object().is_some()), "a JSON object")
         }
     };
     let name = &setting.field.name;

@@ -57,7 +57,8 @@ impl Applier<'_> {
             for path in naming.chain(["id"]) {
                 if let Some(old) = hop.old.value.at(path) {
                     members
-                        .values_mut()
+                        .iter_mut()
+                        .map(|(_, member)| member)
                         .filter(|member| hop.new.value.at(path) == Some(member))
                         .for_each(|member| *member = old.clone());
                 }

@@ -203,8 +203,9 @@ impl<'e> Planner<'e> {
             sentences.sort();
             sentences
         };
+        let decisions = self.decisions.take();
         let mut plan = Plan {
-            objects: Vec::new(),
+            objects: Vec::with_capacity(decisions.len()),
             outputs: output_changes,
             deferred: deferred
                 .into_iter()
@@ -218,8 +219,8 @@ impl<'e> Planner<'e> {
                 .as_ref()
                 .map(|terraform| terraform.serial),
         };
-        let mut steps = HashMap::new();
-        for (address, Decision { mut shown, step }) in self.decisions.take() {
+        let mut steps = HashMap::with_capacity(decisions.len());
+        for (address, Decision { mut shown, step }) in decisions {
             shown.moved_from = self.moved_from.get(&address).cloned();
             plan.objects.push(shown);
             steps.extend(step.map(|step| (address, step)));
