@@ -131,13 +131,7 @@ impl Project {
         if let Some(rest) = Config::salvage(options)
             && let Ok(catalog) = adapters::catalog(self, Reach::Offline)
         {
-            let engine = Engine::new(
-                &rest,
-                &catalog,
-                engine::Options::default(),
-                &|_| {},
-                CancellationToken::new(),
-            );
+            let engine = Engine::new(&rest, &catalog, engine::Options::default());
             let mut more = engine.validate(lenient).await.diagnostics;
             more.0
                 .retain(|one| one.severity == Severity::Error && !problems.0.contains(one));

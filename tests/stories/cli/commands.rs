@@ -130,7 +130,13 @@ fn verify_judges_each_folder_and_exits_with_the_worst() {
         [&mismatch["wanted"], &mismatch["got"]],
         [&json!(["blue"]), &json!(["red"])]
     );
-    project.ok("verify b --ignore tags");
+    let run = project.ok("verify b --ignore tags");
+    assert!(!run.stderr.contains("names no field"), "{run}");
+    for mistyped in ["tgas", "tags[", "no_such.block.tags"] {
+        let run = project.run(&format!("verify b --ignore {mistyped}"));
+        run.exits(2)
+            .shows(&format!("--ignore {mistyped} names no field"));
+    }
     project
         .fails("verify a missing b")
         .shows("tags files: [\"blue\"] cloud: [\"red\"]");

@@ -63,3 +63,27 @@ fn a_pool_that_is_to_stay_is_not_destroyed_with_its_cluster() {
         .shows("says to keep it");
     assert_eq!(pools(&project), ["main/default-pool", "main/web"]);
 }
+
+#[test]
+fn a_targeted_destroy_can_be_repeated_but_not_mistyped() {
+    let project = applied(&[&cluster("main", ""), &pool("web", "count = 1")]);
+    let destroy = "destroy -auto-approve -target=google_container_node_pool";
+    project.ok(&format!("{destroy}.web"));
+    assert_eq!(pools(&project), ["main/default-pool"]);
+    project.ok(&format!("{destroy}.web")).wrote_nothing();
+    project.ok(&format!("{destroy}.web[0]")).wrote_nothing();
+    project.refuses(&format!("{destroy}.web[1]"));
+    project.refuses(&format!("{destroy}.wbe"));
+}
+
+#[test]
+fn another_default_project_moves_nothing_and_says_so() {
+    let provider = "provider \"google\" { project = \"sim-project\" }\n";
+    let project = applied(&[provider, &cluster("main", ""), &pool("web", "")]);
+    assert!(!project.ok("plan").stdout.contains("default is"));
+    project.edit("main.tf", "sim-project", "other-project");
+    let run = project.apply_ok().wrote_nothing().shows(
+        r#"its project stays "sim-project", though the provider's default is "other-project""#,
+    );
+    assert_eq!(run.stdout.matches("default is").count(), 1, "{run}");
+}

@@ -88,7 +88,7 @@ async fn take(
     let catalog = adapters::catalog(project, Reach::Cloud)?;
     let cancel = cancel_on_signal()?;
     let session = project.lock(locking, &cancel).await?;
-    let engine = Engine::new(&config, &catalog, options, &|_| {}, cancel);
+    let engine = Engine::new(&config, &catalog, options).cancelled_by(cancel);
     let adoption = match importing {
         true => engine.import(&session).await,
         false => engine.adopt(&session).await,

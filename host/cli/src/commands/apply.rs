@@ -78,7 +78,9 @@ async fn locked(
         project,
         args,
         saved,
-        engine: Engine::new(config, &catalog, options, &observer, cancel.clone()),
+        engine: Engine::new(config, &catalog, options)
+            .observed_by(&observer)
+            .cancelled_by(cancel.clone()),
         progress: &progress,
         cancel,
     };

@@ -143,7 +143,7 @@ async fn set_up(project: &Project, cancel: &CancellationToken) -> Result<()> {
     let config = project.config(&Inputs::default()).await?;
     let catalog = adapters::catalog(project, Reach::Cloud)?;
     let options = project.options(Options::default(), &Inputs::default())?;
-    let engine = Engine::new(&config, &catalog, options, &|_| {}, cancel.clone());
+    let engine = Engine::new(&config, &catalog, options).cancelled_by(cancel.clone());
     let session = project.lock(&Locking::default(), cancel).await?;
     let mut next = Some(engine.plan_for_apply(&session).await?);
     while let Some(planned) = next {

@@ -1,7 +1,6 @@
 use std::mem::ManuallyDrop;
 
 use anyhow::Result;
-use tokio_util::sync::CancellationToken;
 use trueup_core::plan::Plan;
 use trueup_runtime::adapters::Catalog;
 use trueup_runtime::engine::Engine;
@@ -22,13 +21,7 @@ pub(super) async fn run(project: &Project, mut args: PlanArgs) -> Result<Exit> {
     let state = project.read_state().await?;
     let basis = (args.out.as_ref()).map(|path| (path, Basis::new(project, &config, &state)));
     let catalog = adapters::catalog(project, Reach::Cloud)?;
-    let engine = Engine::new(
-        &config,
-        &catalog,
-        options,
-        &|_| {},
-        CancellationToken::new(),
-    );
+    let engine = Engine::new(&config, &catalog, options);
     // The process ends with this command, and freeing a fleet piece by piece is slow.
     let planned = ManuallyDrop::new(engine.plan(state).await?);
     report(&planned.warnings);

@@ -2,7 +2,6 @@
 
 use anyhow::Result;
 use serde_json::json;
-use tokio_util::sync::CancellationToken;
 use trueup_config::LoadOptions;
 use trueup_core::Severity;
 use trueup_runtime::engine::{Engine, Options, Validation};
@@ -66,13 +65,7 @@ async fn validate(project: &Project, inputs: &Inputs, lenient: bool) -> Result<V
     };
     let options = project.options(Options::default(), inputs)?;
     let catalog = adapters::catalog(project, Reach::Offline)?;
-    let engine = Engine::new(
-        &config,
-        &catalog,
-        options,
-        &|_| {},
-        CancellationToken::new(),
-    );
+    let engine = Engine::new(&config, &catalog, options);
     let mut found = engine.validate(lenient).await;
     found.diagnostics.0.splice(..0, config.warnings().0.clone());
     Ok(found)

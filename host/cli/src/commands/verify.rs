@@ -3,7 +3,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use console::style;
 use serde_json::json;
-use tokio_util::sync::CancellationToken;
 use trueup_runtime::engine::{Engine, Options, Verification};
 use trueup_runtime::store::DEFAULT_WORKSPACE;
 
@@ -88,13 +87,7 @@ async fn look(global: &Global, folder: &Path, args: &VerifyArgs) -> Result<Verif
         );
     }
     let catalog = adapters::catalog(&project, Reach::Cloud)?;
-    let engine = Engine::new(
-        &config,
-        &catalog,
-        options,
-        &|_| {},
-        CancellationToken::new(),
-    );
+    let engine = Engine::new(&config, &catalog, options);
     let found = engine.verify(state).await?;
     report(&found.warnings);
     Ok(found)

@@ -4,7 +4,6 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use tempfile::TempDir;
-use tokio_util::sync::CancellationToken;
 use trueup_config::{Config, LoadOptions};
 use trueup_core::plan::{Action, Plan};
 use trueup_core::state::Entry;
@@ -72,13 +71,7 @@ impl<'a> Workbench<'a> {
             imports,
             ..Options::default()
         };
-        Engine::new(
-            config,
-            self.catalog,
-            options,
-            &|_| {},
-            CancellationToken::new(),
-        )
+        Engine::new(config, self.catalog, options)
     }
 
     pub(super) async fn plan(&self, config: &Config) -> Result<Plan, Diagnostics> {

@@ -52,25 +52,30 @@ pub struct Engine<'a> {
     providers: providers::Configured,
     /// Terraform's pools that this run replaced, which its state still has under their old ids.
     renewed_ids: RefCell<HashMap<ObjectAddr, String>>,
+    /// The `--ignore` flags that have named a field of some object.
+    heeded_ignores: RefCell<HashSet<String>>,
 }
 
 impl<'a> Engine<'a> {
-    pub fn new(
-        config: &'a Config,
-        catalog: &'a Catalog,
-        options: Options,
-        observer: &'a dyn Fn(Event),
-        cancel: CancellationToken,
-    ) -> Self {
+    pub fn new(config: &'a Config, catalog: &'a Catalog, options: Options) -> Self {
         Self {
             config,
             catalog,
             options,
-            observer,
-            cancel,
+            observer: &|_| {},
+            cancel: CancellationToken::new(),
             providers: Default::default(),
             renewed_ids: Default::default(),
+            heeded_ignores: Default::default(),
         }
+    }
+
+    pub fn observed_by(self, observer: &'a dyn Fn(Event)) -> Self {
+        Self { observer, ..self }
+    }
+
+    pub fn cancelled_by(self, cancel: CancellationToken) -> Self {
+        Self { cancel, ..self }
     }
 
     /// Ready to show: in file order, each said once, and with no credential.

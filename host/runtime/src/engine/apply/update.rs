@@ -7,9 +7,7 @@ use std::sync::Arc;
 use tokio::time::Instant;
 use trueup_core::plan::Action;
 use trueup_core::state::{Purpose, Record};
-use trueup_core::{
-    Call, Change, Diagnostic, Diagnostics, Diff, FieldChange, Health, Observed, declared,
-};
+use trueup_core::{Call, Diagnostic, Diagnostics, Diff, FieldChange, Health, Observed, declared};
 
 use super::Applier;
 use super::locks::Held;
@@ -138,7 +136,7 @@ impl Applier<'_> {
         mut live: Observed,
     ) -> Result<Observed, Diagnostics> {
         let (job, wanted, kind) = (it.job, it.wanted, &it.wanted.kind);
-        let failure = |error| job.adapter_failure(&error);
+
         let (mut sent, mut unanswered, mut busy_since) = (0, 0, None);
         let mut must_check = it.permit.is_unchecked();
         loop {
@@ -150,19 +148,9 @@ impl Applier<'_> {
                 self.settle(&job.address).await?;
                 return Err(problem.into());
             }
-            let planned = diff.applied_to(&kind.schema.fields, &live.value);
-            let change = Change::Update {
-                live: &live,
-                desired: &wanted.desired,
-                planned: &planned,
-                changes: &diff.requests(),
-            };
+            let update = wanted.update(&live, &diff);
             if std::mem::take(&mut must_check) {
-                let verdict = kind
-                    .provider
-                    .check(&kind.name, change)
-                    .await
-                    .map_err(failure)?;
+                let verdict = update.check(&kind.provider).await?;
                 wanted.heed(&verdict)?;
                 if let Some(path) = verdict.replace.first() {
                     return Err(refusal(
@@ -172,15 +160,7 @@ impl Applier<'_> {
                     .into());
                 }
             }
-            let calls = kind
-                .provider
-                .translate(&kind.name, change)
-                .await
-                .map_err(failure)?;
-            wanted.require_delivery(
-                diff.changes.iter().map(|change| change.path.as_str()),
-                &calls,
-            )?;
+            let calls = update.calls(&kind.provider).await?;
             let call = &calls[0];
             if sent >= MOST_CALLS || !diff.changes.iter().any(|change| call.carries(&change.path)) {
                 return Err(job

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use trueup_core::plan::{Action, ObjectPlan, Strategy};
-use trueup_core::{Diagnostic, Mode, ObjectAddr, Target};
+use trueup_core::{Diagnostic, Diagnostics, Mode, ObjectAddr, Target};
 
 use super::decision::{Decision, Step};
 use super::existing::rolls_nodes;
@@ -187,14 +187,26 @@ impl Planner<'_> {
                 .any(|address| target.contains(&address.instance))
                 || is_later(target)
         };
+        let is_already_destroyed = |target: &Target, block| {
+            options.destroy
+                && self.evaluator.expand(block).is_ok_and(|expansion| {
+                    expansion.deferred.is_some()
+                        || expansion.instances.iter().any(|it| target.contains(it))
+                })
+        };
         let has_no_objects = |target: &Target| {
             self.engine.config.blocks().iter().any(|block| {
                 target.touches(&block.address)
-                    && (block.address.mode == Mode::Data || self.evaluator.is_switched_off(block))
+                    && (block.address.mode == Mode::Data
+                        || self.evaluator.is_switched_off(block)
+                        || is_already_destroyed(target, block))
             })
         };
         if matches!(self.phase, trueup_config::Phase::Apply { .. }) {
             return;
+        }
+        if !options.destroy && self.deferred.borrow().is_empty() {
+            self.report(Diagnostics(self.engine.idle_ignores()));
         }
         let is_idle = |target: &Target| !matches(target) && !has_no_objects(target);
         let targets = options.targets.iter().filter(|target| is_idle(target));

@@ -273,28 +273,17 @@ async fn upgraded(
 
 /// Another workspace's state has the same addresses and other names, or another project.
 pub(super) fn refuse_other_workspace(wanted: &Wanted, found: &Value) -> Result<(), Diagnostic> {
-    let (kind, manifest) = (&wanted.kind, wanted.kind.provider.adapter().manifest());
-    for field in kind
+    for field in wanted
+        .kind
         .schema
         .fields
         .iter()
         .filter(|field| field.setting.is_some() || wanted.is_identity(&field.name))
     {
-        let from_provider = || {
-            let setting = manifest
-                .settings
-                .iter()
-                .find(|setting| Some(&setting.field.name) == field.setting.as_ref())?;
-            let built_in = setting.field.default.as_ref().and_then(Value::from_json);
-            kind.provider
-                .settings()
-                .at(&setting.field.name)
-                .filter(|value| Some(*value) != built_in.as_ref())
-        };
         if let Some(ours) = wanted
             .desired
             .at(&field.name)
-            .or_else(from_provider)
+            .or_else(|| wanted.provider_default(field))
             .filter(|ours| ours.is_known())
             && let Some(theirs) = found.at(&field.name)
             && !wanted.ignored.covers(&field.name)

@@ -224,25 +224,9 @@ impl Planner<'_> {
         if diff.changes.is_empty() || !wanted.desired.is_known() {
             return Ok(None);
         }
-        let planned = diff.applied_to(&kind.schema.fields, &live.value);
-        let change = Change::Update {
-            live: &live,
-            desired: &wanted.desired,
-            planned: &planned,
-            changes: &diff.requests(),
-        };
-        decision
-            .shown
-            .warnings
-            .extend(wanted.heed(&reader.check(&kind.name, change).await.map_err(failure)?)?);
-        let calls = reader
-            .translate(&kind.name, change)
-            .await
-            .map_err(failure)?;
-        wanted.require_delivery(
-            diff.changes.iter().map(|change| change.path.as_str()),
-            &calls,
-        )?;
-        Ok(Some(calls))
+        let update = wanted.update(&live, &diff);
+        let warnings = wanted.heed(&update.check(&reader).await?)?;
+        decision.shown.warnings.extend(warnings);
+        update.calls(&reader).await.map(Some)
     }
 }

@@ -6,8 +6,8 @@ use trueup_config::Block;
 use trueup_core::plan::{Action, ObjectPlan, Shown};
 use trueup_core::schema::ChangeEffect;
 use trueup_core::{
-    CallEffect, Change, Diagnostics, Diff, Health, Observed, Value, exposed, holds, local_changes,
-    pool, secrecy,
+    CallEffect, Diagnostics, Diff, Health, Observed, Value, exposed, holds, local_changes, pool,
+    secrecy,
 };
 
 use super::block::Outcome;
@@ -86,18 +86,8 @@ impl Planner<'_> {
         }
         let mut warnings = Vec::new();
         if forced.is_none() && !diff.changes.is_empty() && !diff.replaces() {
-            let planned = diff.applied_to(&kind.schema.fields, &live.value);
-            let change = Change::Update {
-                live: &live,
-                desired: &wanted.desired,
-                planned: &planned,
-                changes: &diff.requests(),
-            };
-            let verdict = self
-                .reader(wanted)
-                .check(&kind.name, change)
-                .await
-                .map_err(|error| wanted.adapter_failure(&error))?;
+            let update = wanted.update(&live, &diff);
+            let verdict = update.check(&self.reader(wanted)).await?;
             warnings = wanted.heed(&verdict)?;
             let replacing = diff.changes.iter_mut().filter(|change| {
                 verdict
@@ -130,6 +120,10 @@ impl Planner<'_> {
                 )
                 .await;
         }
+        decision
+            .shown
+            .warnings
+            .extend(wanted.defaults_not_followed(&live));
         let mut unknown = inherited.unknown;
         if let Some(step) = &mut decision.step {
             step.stale = !unknown.is_empty();
@@ -179,25 +173,11 @@ impl Planner<'_> {
         mut decision: Decision,
     ) -> Result<Outcome, Diagnostics> {
         let (kind, shown) = (&wanted.kind, &mut decision.shown);
-        let planned = diff.applied_to(&kind.schema.fields, &live.value);
+        let update = wanted.update(live, diff);
         shown.action = Action::Update;
         shown.calls = None;
         if wanted.desired.is_known() {
-            let change = Change::Update {
-                live,
-                desired: &wanted.desired,
-                planned: &planned,
-                changes: &diff.requests(),
-            };
-            let calls = self
-                .reader(wanted)
-                .translate(&kind.name, change)
-                .await
-                .map_err(|error| wanted.adapter_failure(&error))?;
-            wanted.require_delivery(
-                diff.changes.iter().map(|change| change.path.as_str()),
-                &calls,
-            )?;
+            let calls = update.calls(&self.reader(wanted)).await?;
             let carries_secrets = |path: &String| {
                 let is_write_only = kind
                     .schema
@@ -216,6 +196,7 @@ impl Planner<'_> {
                 .iter_mut()
                 .for_each(|step| step.first_call = calls.first().cloned());
         }
+        let planned = update.planned;
         if let Some(pool) = &kind.schema.pool {
             let (before, after) = (
                 pool::node_total(pool, &live.value),

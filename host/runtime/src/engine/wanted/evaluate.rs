@@ -8,8 +8,7 @@ use futures::future::join_all;
 use trueup_config::{Block, Evaluator};
 use trueup_core::declared::{self, Occasion};
 use trueup_core::{
-    BlockAddr, Diagnostics, FieldPath, Ignored, InstanceAddr, Mode, ObjectAddr, Value, embedded,
-    secrecy,
+    BlockAddr, Diagnostics, Ignored, InstanceAddr, Mode, ObjectAddr, Value, embedded, secrecy,
 };
 
 use super::{ChildOrigin, Shared, Wanted};
@@ -46,7 +45,9 @@ impl Engine<'_> {
                 all: declaration.ignore_all,
                 paths: declaration.ignore_changes.clone(),
             };
-            ignored.paths.extend(self.ignored_by_flag(&address));
+            ignored
+                .paths
+                .extend(self.ignored_by_flag(&address, fields, &declaration));
             let mut sensitive = secrecy::sensitive_paths(fields, &declaration.value);
             sensitive.extend(declaration.sensitive.iter().cloned());
             let desired = Arc::new(declaration.value.clone());
@@ -99,7 +100,9 @@ impl Engine<'_> {
                     instance: parent.address.instance.clone(),
                     child: Some(child.key),
                 };
-                child.ignored.paths.extend(self.ignored_by_flag(&address));
+                let by_flag =
+                    self.ignored_by_flag(&address, &kind.schema.fields, &parent.declaration);
+                child.ignored.paths.extend(by_flag);
                 child.sensitive.extend(secrecy::sensitive_paths(
                     &kind.schema.fields,
                     &child.written,
@@ -140,21 +143,6 @@ impl Engine<'_> {
         seen.into_iter()
             .filter(|address| address.mode == Mode::Managed)
             .cloned()
-            .collect()
-    }
-
-    /// The paths that `--ignore` names for this object.
-    fn ignored_by_flag(&self, address: &ObjectAddr) -> Vec<FieldPath> {
-        let names = || [address.to_string(), address.instance.block().to_string()];
-        let own = |flag: &String| {
-            names()
-                .iter()
-                .find_map(|name| Some(flag.strip_prefix(name)?.strip_prefix('.')?.to_owned()))
-        };
-        self.options
-            .ignore
-            .iter()
-            .filter_map(|flag| own(flag).as_ref().unwrap_or(flag).parse().ok())
             .collect()
     }
 }

@@ -2,7 +2,10 @@
 
 mod creation;
 mod evaluate;
+mod exemptions;
+mod provider_defaults;
 mod record;
+mod update;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
