@@ -21,3 +21,4 @@ mod sandbox;
 mod scaleway;
 mod schema_walk;
 mod survival;
+mod team;

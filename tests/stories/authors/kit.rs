@@ -118,7 +118,7 @@ fn nothing_runs_until_the_author_says_where() {
 fn the_endpoint_beats_a_url_in_the_environment() {
     let (acme, other) = (
         flawed(),
-        super::mock::Server::start(|_, _, _, _| (axum::http::StatusCode::FORBIDDEN, Vec::new())),
+        crate::harness::Server::start(|_, _, _, _| (axum::http::StatusCode::FORBIDDEN, Vec::new())),
     );
     acme.project.env("ACME_URL", &other.url);
     test(&acme, "acme_pool.size").exits(0);

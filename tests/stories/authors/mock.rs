@@ -3,43 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
-use axum::Router;
-use axum::body::Bytes;
-use axum::http::{HeaderMap, Method, StatusCode, Uri};
+use axum::http::{Method, StatusCode};
 use serde_json::{Value, json};
-use tokio::runtime::Runtime;
 
-use crate::harness::{Project, repository};
-
-/// Serves on loopback until it is dropped.
-pub(super) struct Server {
-    pub url: String,
-    _runtime: Runtime,
-}
-
-impl Server {
-    pub(super) fn start(
-        answer: impl Fn(Method, Uri, HeaderMap, Bytes) -> (StatusCode, Vec<u8>)
-        + Clone
-        + Send
-        + Sync
-        + 'static,
-    ) -> Self {
-        let runtime = Runtime::new().unwrap();
-        let listener = runtime
-            .block_on(tokio::net::TcpListener::bind("127.0.0.1:0"))
-            .unwrap();
-        let url = format!("http://{}", listener.local_addr().unwrap());
-        let handler = move |method: Method, uri: Uri, headers: HeaderMap, body: Bytes| {
-            std::future::ready(answer(method, uri, headers, body))
-        };
-        runtime.spawn(axum::serve(listener, Router::new().fallback(handler)).into_future());
-        Self {
-            url,
-            _runtime: runtime,
-        }
-    }
-}
+use crate::harness::{Project, Server, repository};
 
 pub(super) struct Acme {
     pub project: Project,

@@ -7,7 +7,8 @@ use serde_json::json;
 use trueup_runtime::adapters::digest_of;
 
 use super::lock::altered;
-use super::mock::{Acme, Server, released};
+use super::mock::{Acme, released};
+use crate::harness::Server;
 
 struct Shelves {
     /// What the tag names.

@@ -12,6 +12,8 @@
 
 mod project;
 mod run;
+mod server;
 
 pub use project::{Project, repository};
 pub use run::{Run, Running, wait_until};
+pub use server::Server;
