@@ -1,4 +1,5 @@
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -28,9 +29,9 @@ pub struct Manifest {
     pub services: BTreeMap<String, Service>,
     pub auth: Auth,
     pub limits: Limits,
-    pub resources: BTreeMap<String, ResourceSchema>,
+    pub resources: BTreeMap<String, Arc<ResourceSchema>>,
     #[serde(skip_serializing_if = "is_default")]
-    pub data_sources: BTreeMap<String, DataSchema>,
+    pub data_sources: BTreeMap<String, Arc<DataSchema>>,
 }
 
 /// What the vendor can take. Each limit holds for one provider configuration.

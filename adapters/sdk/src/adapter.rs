@@ -80,7 +80,9 @@ impl Adapter {
             for resource in self.resources {
                 let mut schema = resource.schema();
                 schema.fields = resource.table().into_fields();
-                manifest.resources.insert(resource.name().into(), schema);
+                manifest
+                    .resources
+                    .insert(resource.name().into(), schema.into());
             }
             for source in self.data_sources {
                 let schema = DataSchema {
@@ -88,7 +90,9 @@ impl Adapter {
                     aliases: source.aliases.iter().map(|&name| name.into()).collect(),
                     fields: (source.table)().into_fields(),
                 };
-                manifest.data_sources.insert(source.name.into(), schema);
+                manifest
+                    .data_sources
+                    .insert(source.name.into(), schema.into());
             }
             manifest
         })

@@ -14,6 +14,7 @@ mod signals;
 mod terminal;
 mod workspace;
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
@@ -33,16 +34,16 @@ fn main() -> ExitCode {
             return u8::from(usage.use_stderr()).into();
         }
     };
-    let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
-    let exit = match thread.spawn(|| run(cli)).map(|thread| thread.join()) {
-        Ok(Ok(Ok(_))) if terminal::output_was_lost() => {
+    // Not on a thread of its own, whose heap glibc would grow with a system call for each page.
+    let running = AssertUnwindSafe(|| stacker::grow(STACK_BYTES, || run(cli)));
+    let exit = match catch_unwind(running) {
+        Ok(Ok(_)) if terminal::output_was_lost() => {
             terminal::remark("Error: the output could not be written");
             Exit::Failure
         }
-        Ok(Ok(Ok(exit))) => exit,
-        Ok(Ok(Err(error))) => render::failure(&error),
-        Ok(Err(_panic)) => Exit::Failure,
-        Err(error) => render::failure(&error.into()),
+        Ok(Ok(exit)) => exit,
+        Ok(Err(error)) => render::failure(&error),
+        Err(_panic) => Exit::Failure,
     };
     (exit as u8).into()
 }

@@ -228,7 +228,7 @@ fn a_value_read_early_or_published_again_is_worked_out_afresh() {
     let evaluator = Evaluator::new(&config, Phase::Plan);
     assert_eq!(outputs(&evaluator), ["name = (unknown)"]);
     for name in ["first", "second"] {
-        let value = Value::Object([("name".into(), name.into())].into());
+        let value = Value::Object([("name".into(), name.into())].into_iter().collect());
         evaluator
             .publish(&"t_pool.a".parse().unwrap(), &fields(), &value, &[])
             .unwrap();

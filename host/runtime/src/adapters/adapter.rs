@@ -26,8 +26,6 @@ pub struct Adapter {
     pub(super) surroundings: Arc<Surroundings>,
     manifest: Manifest,
     provider_fields: Fields,
-    resources: BTreeMap<String, Arc<ResourceSchema>>,
-    data_sources: BTreeMap<String, Arc<DataSchema>>,
 }
 
 impl Adapter {
@@ -50,8 +48,7 @@ impl Adapter {
             provenance,
             surroundings,
             provider_fields: arguments.collect::<Vec<_>>().into(),
-            resources: shared(&manifest.resources),
-            data_sources: shared(&manifest.data_sources),
+
             manifest,
         }
     }
@@ -71,12 +68,16 @@ impl Adapter {
 
     /// The type's own name, and its schema.
     pub fn resource(&self, name_or_alias: &str) -> Option<(&str, &Arc<ResourceSchema>)> {
-        look_up(&self.resources, name_or_alias, |schema| &schema.aliases)
+        look_up(&self.manifest.resources, name_or_alias, |schema| {
+            &schema.aliases
+        })
     }
 
     /// The type's own name, and its schema.
     pub fn data_source(&self, name_or_alias: &str) -> Option<(&str, &Arc<DataSchema>)> {
-        look_up(&self.data_sources, name_or_alias, |schema| &schema.aliases)
+        look_up(&self.manifest.data_sources, name_or_alias, |schema| {
+            &schema.aliases
+        })
     }
 
     /// Resolves settings and finds credentials, without touching the network.
@@ -99,11 +100,6 @@ impl std::fmt::Debug for Adapter {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_tuple("Adapter").field(&self.manifest.name).finish()
     }
-}
-
-fn shared<T: Clone>(schemas: &BTreeMap<String, T>) -> BTreeMap<String, Arc<T>> {
-    let share = |(name, schema): (&String, &T)| (name.clone(), Arc::new(schema.clone()));
-    schemas.iter().map(share).collect()
 }
 
 fn look_up<'a, T>(

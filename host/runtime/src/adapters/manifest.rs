@@ -268,7 +268,7 @@ impl Review<'_> {
     fn resource(&mut self, name: &str, schema: &ResourceSchema) {
         let resources = &self.manifest.resources;
         let lineage = std::iter::successors(Some(schema), |schema| {
-            resources.get(schema.parent.as_ref()?)
+            resources.get(schema.parent.as_ref()?).map(AsRef::as_ref)
         });
         let eldest = lineage.take(MAX_DEPTH).last();
         self.require(eldest.is_some_and(|it| it.parent.is_none()), || {

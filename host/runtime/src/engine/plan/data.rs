@@ -78,7 +78,7 @@ impl Planner<'_> {
                 .await
         {
             repeated.clone_from(arguments.as_object().unwrap_or(&Object::new()));
-            repeated.retain(|name, argument| today.at(name) == Some(&*argument));
+            repeated.retain(|name, argument| today.at(name) == Some(argument));
         }
         Ok((
             exposed::upcoming(fields, &Value::Object(repeated)),
