@@ -48,7 +48,6 @@ impl Adapter {
             provenance,
             surroundings,
             provider_fields: arguments.collect::<Vec<_>>().into(),
-
             manifest,
         }
     }

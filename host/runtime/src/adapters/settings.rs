@@ -259,10 +259,28 @@ fn typed(setting: &Setting, text: &str, source: &str) -> Result<Value, ProviderP
         Kind::Integer => (text.parse::<i64>().ok().map(Value::from), "a whole number"),
         Kind::Number => (text.parse().ok().map(Value::Number), "a number"),
         Kind::Map(_) | Kind::Object(_) => {
-            let value = serde_json::from_str::<Value>(text).ok();
-            (value.filter(|it| it.as_object().is_some()), "a JSON object")
+            // Read as one `Value`, a `null` member would be dropped instead of refused.
+            let members = serde_json::from_str::<BTreeMap<String, Value>>(text).ok();
+            let object = members.map(|members| Value::Object(members.into_iter().collect()));
+            (object, "a JSON object")
         }
     };
     let name = &setting.field.name;
     value.ok_or_else(|| ProviderProblem::new(format!("`{name}` from {source} must be {expected}")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_map_is_a_json_object_without_nulls() {
+        let mut setting = Setting::default();
+        setting.field.kind = Kind::Map(Box::new(Kind::String));
+        let read = |text| typed(&setting, text, "LABELS").ok();
+        let labels = read(r#"{"team": "web"}"#).unwrap();
+        assert_eq!(labels.at("team"), Some(&"web".into()));
+        assert_eq!(read(r#"{"team": null}"#), None);
+        assert_eq!(read(r#"["team"]"#), None);
+    }
 }

@@ -136,7 +136,6 @@ impl Applier<'_> {
         mut live: Observed,
     ) -> Result<Observed, Diagnostics> {
         let (job, wanted, kind) = (it.job, it.wanted, &it.wanted.kind);
-
         let (mut sent, mut unanswered, mut busy_since) = (0, 0, None);
         let mut must_check = it.permit.is_unchecked();
         loop {
