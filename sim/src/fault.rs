@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::{Foreign, Junk};
+
 /// What goes wrong.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -18,6 +20,15 @@ pub enum FaultKind {
     ServerError { status: u16 },
     /// A proxy's HTML page with status 502. The request has no effect.
     ErrorPage,
+    /// Status 200 with this body, in place of the vendor's reply. The request has no effect.
+    JunkReply { body: Junk },
+    /// A write takes effect, and is then answered with status 200 and this body.
+    JunkAfterWrite { body: Junk },
+    /// A 404 that is not the vendor's, as from a mistyped endpoint. The request has no effect.
+    ForeignNotFound { body: Foreign },
+    /// The lists in a reply leave out the object with this name or id, which a direct read still
+    /// finds. Only replies that would have listed it are counted.
+    ShortList { without: String },
     /// The connection drops before the request has any effect.
     Reset,
     /// A write takes effect and then the connection drops.
@@ -39,6 +50,7 @@ pub struct Fault {
     kind: FaultKind,
     method: Option<String>,
     path: Option<String>,
+    path_end: Option<String>,
     #[serde(default)]
     after: u32,
     times: Option<u32>,
@@ -51,6 +63,7 @@ impl Fault {
             kind,
             method: None,
             path: None,
+            path_end: None,
             after: 0,
             times: None,
             probability: None,
@@ -61,6 +74,23 @@ impl Fault {
     pub fn ignore_field(field: &str) -> Self {
         Self::new(FaultKind::IgnoreField {
             field: field.to_owned(),
+        })
+    }
+
+    /// Short for [`FaultKind::JunkReply`].
+    pub fn junk(body: Junk) -> Self {
+        Self::new(FaultKind::JunkReply { body })
+    }
+
+    /// Short for [`FaultKind::ForeignNotFound`].
+    pub fn foreign_404(body: Foreign) -> Self {
+        Self::new(FaultKind::ForeignNotFound { body })
+    }
+
+    /// Short for [`FaultKind::ShortList`].
+    pub fn short_list(without: &str) -> Self {
+        Self::new(FaultKind::ShortList {
+            without: without.to_owned(),
         })
     }
 
@@ -76,6 +106,14 @@ impl Fault {
     pub fn path(self, part: &str) -> Self {
         Self {
             path: Some(part.to_owned()),
+            ..self
+        }
+    }
+
+    /// Only requests whose path ends with this text: an object, but nothing under it.
+    pub fn path_end(self, end: &str) -> Self {
+        Self {
+            path_end: Some(end.to_owned()),
             ..self
         }
     }
@@ -112,9 +150,20 @@ impl Fault {
     pub(crate) fn hits(&mut self, target: &Target, random: &mut fastrand::Rng) -> bool {
         use FaultKind::*;
         let possible = match self.kind {
-            IgnoreField { .. } | LostReply | Busy | FailOperation | HangOperation => target.write,
-            StaleRead => target.method == "GET",
-            RateLimit { .. } | ServerError { .. } | ErrorPage | Reset | ExpireTokens => true,
+            IgnoreField { .. }
+            | JunkAfterWrite { .. }
+            | LostReply
+            | Busy
+            | FailOperation
+            | HangOperation => target.write,
+            StaleRead | ShortList { .. } => target.method == "GET",
+            RateLimit { .. }
+            | ServerError { .. }
+            | ErrorPage
+            | JunkReply { .. }
+            | ForeignNotFound { .. }
+            | Reset
+            | ExpireTokens => true,
         };
         let matches = possible
             && self.times != Some(0)
@@ -125,7 +174,11 @@ impl Fault {
             && self
                 .path
                 .as_ref()
-                .is_none_or(|part| target.path.contains(part));
+                .is_none_or(|part| target.path.contains(part))
+            && self
+                .path_end
+                .as_ref()
+                .is_none_or(|end| target.path.ends_with(end));
         if matches && self.after > 0 {
             self.after -= 1;
             return false;

@@ -7,6 +7,7 @@
 mod cloud;
 mod control;
 mod fault;
+mod forgery;
 mod http;
 mod ionos;
 mod json;
@@ -25,6 +26,7 @@ mod kubernetes;
 
 pub use cloud::Node;
 pub use fault::{Fault, FaultKind};
+pub use forgery::{Foreign, Junk};
 pub use kubernetes::{ApiServer, budget, deployment};
 pub use log::Exchange;
 pub use options::Options;

@@ -21,6 +21,9 @@ pub struct Exchange<Body = Value> {
     pub response_body: Body,
     /// Whether a fault or a hook touched it.
     pub faulted: bool,
+    /// Whether a fault put a reply in the place of the vendor's. No spec describes such a reply, so
+    /// it is left out of recordings.
+    pub forged: bool,
     /// Whether it asks for a change to the cloud.
     pub write: bool,
 }
@@ -40,6 +43,7 @@ impl Exchange<String> {
             status: self.status,
             response_body: parse(&self.response_body),
             faulted: self.faulted,
+            forged: self.forged,
             write: self.write,
         }
     }
@@ -67,7 +71,7 @@ impl Log {
 
     pub(crate) fn push(&mut self, exchange: Exchange<String>) -> io::Result<()> {
         self.count += 1;
-        if let Some(file) = &mut self.recording {
+        if let Some(file) = self.recording.as_mut().filter(|_| !exchange.forged) {
             file.write_all((serde_json::to_string(&exchange.parsed())? + "\n").as_bytes())?;
         }
         if let Some(kept) = &mut self.kept {

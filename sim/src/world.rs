@@ -5,12 +5,10 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::cloud::{Cause, Cloud};
 use crate::fault::{Fault, FaultKind, Target};
+use crate::forgery;
 use crate::http::{Reply, Request};
 use crate::log::{Exchange, Log};
 use crate::vendor::{Trouble, Vendor};
-
-const ERROR_PAGE: &str = "<html><head><title>502 Bad Gateway</title></head>\
-                          <body><h1>Bad Gateway</h1></body></html>";
 
 /// When a hook runs, relative to its write request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,6 +61,7 @@ struct Answer {
     reply: Option<Reply>,
     lost: bool,
     faulted: bool,
+    forged: bool,
 }
 
 impl World {
@@ -93,6 +92,7 @@ impl World {
                 .map(|reply| reply.body.clone())
                 .unwrap_or_default(),
             faulted: answer.faulted || hook.is_some(),
+            forged: answer.forged,
             write,
         })?;
         Ok(Served {
@@ -117,6 +117,12 @@ impl World {
         let mut stale = None;
         // A fault on a write is spent only if the vendor accepts that write.
         let mut on_write = Vec::new();
+        let mut on_reply = Vec::new();
+        let handle = |cloud: &mut Cloud| {
+            vendor
+                .handle(cloud, request)
+                .unwrap_or_else(|refusal| refusal)
+        };
 
         for fault in faults {
             if !fault.hits(&target, &mut cloud.random) {
@@ -131,7 +137,24 @@ impl World {
                     Some(vendor.refuse(cloud, request, Trouble::Server(*status)))
                 }
                 FaultKind::Busy => Some(vendor.refuse(cloud, request, Trouble::Busy)),
-                FaultKind::ErrorPage => Some(Reply::text(502, "text/html", ERROR_PAGE)),
+                FaultKind::ErrorPage => Some(Reply::text(
+                    502,
+                    "text/html",
+                    forgery::page("502 Bad Gateway"),
+                )),
+                FaultKind::JunkReply { body } => {
+                    let truth = (!write).then(|| cloud.read_fresh(handle));
+                    answer.forged = true;
+                    Some(body.reply(truth.as_ref()))
+                }
+                FaultKind::ForeignNotFound { body } => {
+                    answer.forged = true;
+                    Some(body.reply())
+                }
+                FaultKind::JunkAfterWrite { .. } | FaultKind::ShortList { .. } => {
+                    on_reply.push(fault);
+                    continue;
+                }
                 FaultKind::Reset => None,
                 FaultKind::ExpireTokens => {
                     cloud.expire_tokens();
@@ -162,15 +185,11 @@ impl World {
                 reply: refusal,
                 lost: false,
                 faulted: true,
+                ..answer
             };
         }
 
-        let handle = |cloud: &mut Cloud| {
-            vendor
-                .handle(cloud, request)
-                .unwrap_or_else(|refusal| refusal)
-        };
-        let reply = if write {
+        let mut reply = if write {
             cause.request = cloud.serial();
             cloud.caused_by(cause, handle)
         } else if let Some(fault) = stale {
@@ -188,6 +207,19 @@ impl World {
             on_write.into_iter().for_each(Fault::spend);
         } else {
             answer.lost = false;
+        }
+        for fault in on_reply {
+            let forged = match fault.kind() {
+                FaultKind::JunkAfterWrite { body } if reply.status < 400 => {
+                    Some(body.reply(Some(&reply)))
+                }
+                FaultKind::ShortList { without } => forgery::shortened(cloud, &reply, without),
+                _ => None,
+            };
+            if let Some(forged) = forged {
+                fault.spend();
+                (reply, answer.faulted, answer.forged) = (forged, true, true);
+            }
         }
         Answer {
             reply: Some(reply),

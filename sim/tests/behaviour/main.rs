@@ -2,6 +2,7 @@
 
 mod client;
 mod faults;
+mod forgeries;
 mod gke;
 mod kubernetes;
 mod ovh_ionos;
