@@ -44,6 +44,14 @@ pub struct Field {
     /// The provider setting that stands in when the files leave the field out.
     #[serde(skip_serializing_if = "is_default")]
     pub setting: Option<String>,
+    /// What leaving an optional field out of the files asks for. Since format 2.
+    #[serde(skip_serializing_if = "is_default")]
+    pub omitted: Omitted,
+    /// Paths in the same resource. While any of them is set to more than its zero, the vendor picks
+    /// this field's value: leaving it out asks for nothing, and deleting it clears nothing. Since
+    /// format 2.
+    #[serde(skip_serializing_if = "is_default")]
+    pub computed_if: Vec<String>,
 
     #[serde(skip_serializing_if = "is_default")]
     pub effect: ChangeEffect,
@@ -51,7 +59,7 @@ pub struct Field {
     /// replacement. It suits one whose edit does no harm with the vendor's Terraform provider.
     #[serde(skip_serializing_if = "is_default")]
     pub fixed: bool,
-    /// Ignored for a field that replaces, which is always released.
+    /// Ignored for a field that replaces, which only `omitted` can bring back to its default.
     #[serde(skip_serializing_if = "is_default")]
     pub on_removal: OnRemoval,
     /// For a collection of scalars, how its elements compare.
@@ -112,6 +120,26 @@ pub struct Field {
     pub sample_context: serde_json::Map<String, Value>,
 }
 
+impl Field {
+    /// Whether `omitted` can apply: the files may leave the field out, no provider setting stands
+    /// in for it, and its live value is compared.
+    pub fn can_be_omitted(&self) -> bool {
+        self.presence == Presence::Optional
+            && self.setting.is_none()
+            && self.effect > ChangeEffect::CreateOnly
+            && !self.write_only
+    }
+
+    /// The oldest manifest format that has all the members that this field, and any in it, uses.
+    pub(crate) fn least_format(&self) -> u32 {
+        if is_default(&self.omitted) && self.computed_if.is_empty() {
+            self.kind.least_format()
+        } else {
+            2
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Kind {
@@ -126,6 +154,16 @@ pub enum Kind {
     },
     Map(Box<Kind>),
     Object(Fields),
+}
+
+impl Kind {
+    fn least_format(&self) -> u32 {
+        match self {
+            Self::List { of, .. } | Self::Map(of) => of.least_format(),
+            Self::Object(fields) => fields.iter().map(Field::least_format).fold(1, Ord::max),
+            Self::String | Self::Bool | Self::Integer | Self::Number => 1,
+        }
+    }
 }
 
 /// What makes two elements of a list the same element.
@@ -210,6 +248,19 @@ pub enum ChangeEffect {
     InPlace,
     RollsNodes,
     Replaces,
+}
+
+/// What leaving a field out of the files asks for. It counts at the top of a resource and inside
+/// blocks that are written, since a block that is left out answers for all that is in it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Omitted {
+    /// Nothing: any live value will do.
+    #[default]
+    Unmanaged,
+    /// Its `default`, or without one its `absent` value. For a switch, that it is off. For another
+    /// block, that those of its fields are empty that are required or also say this.
+    Default,
 }
 
 /// What deleting a field from the files does.

@@ -10,7 +10,9 @@ mod manifest;
 mod resource;
 
 pub use access::{Auth, ConfigFile, FileFormat, Header, Scheme, Service, Setting};
-pub use field::{ChangeEffect, Equality, Field, Fields, Identity, Kind, OnRemoval, Presence};
+pub use field::{
+    ChangeEffect, Equality, Field, Fields, Identity, Kind, Omitted, OnRemoval, Presence,
+};
 pub use manifest::{Limits, MANIFEST_FORMAT, Manifest};
 pub use resource::{
     DataSchema, Embedded, Embedding, Guard, Naming, Pool, ResourceSchema, Singleton, Timeouts,

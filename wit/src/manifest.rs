@@ -3,10 +3,10 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Auth, ConfigFile, DataSchema, ResourceSchema, Service, Setting, is_default};
+use crate::{Auth, ConfigFile, DataSchema, Field, ResourceSchema, Service, Setting, is_default};
 
 /// The newest manifest format. A host refuses a higher one.
-pub const MANIFEST_FORMAT: u32 = 1;
+pub const MANIFEST_FORMAT: u32 = 2;
 
 /// Everything that an adapter says about itself.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -32,6 +32,19 @@ pub struct Manifest {
     pub resources: BTreeMap<String, Arc<ResourceSchema>>,
     #[serde(skip_serializing_if = "is_default")]
     pub data_sources: BTreeMap<String, Arc<DataSchema>>,
+}
+
+impl Manifest {
+    /// The oldest format that has all the members that this manifest uses. One that states this
+    /// format also loads in the releases that know no later one.
+    pub fn least_format(&self) -> u32 {
+        let settings = self.settings.iter().map(|setting| &setting.field);
+        let resources = self.resources.values().flat_map(|it| it.fields.iter());
+        let data_sources = self.data_sources.values().flat_map(|it| it.fields.iter());
+        (settings.chain(resources).chain(data_sources))
+            .map(Field::least_format)
+            .fold(1, Ord::max)
+    }
 }
 
 /// What the vendor can take. Each limit holds for one provider configuration.

@@ -1,5 +1,5 @@
 use serde_json::Value;
-use trueup_contract::{DataSchema, MANIFEST_FORMAT, Manifest, ResourceSchema};
+use trueup_contract::{DataSchema, Manifest, ResourceSchema};
 
 use crate::table::describing;
 use crate::{
@@ -76,7 +76,6 @@ impl Adapter {
     pub fn describe(&self) -> Manifest {
         describing(|| {
             let mut manifest = (self.provider)();
-            manifest.format = MANIFEST_FORMAT;
             for resource in self.resources {
                 let mut schema = resource.schema();
                 schema.fields = resource.table().into_fields();
@@ -94,6 +93,7 @@ impl Adapter {
                     .data_sources
                     .insert(source.name.into(), schema.into());
             }
+            manifest.format = manifest.least_format();
             manifest
         })
     }

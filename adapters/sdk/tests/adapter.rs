@@ -4,7 +4,7 @@
 pub mod acme;
 
 use acme::ADAPTER;
-use trueup_adapter_sdk::manifest::{OnRemoval, Presence};
+use trueup_adapter_sdk::manifest::{Omitted, OnRemoval, Presence};
 use trueup_adapter_sdk::*;
 
 #[test]
@@ -15,6 +15,52 @@ fn the_manifest_comes_from_the_table() {
     assert_eq!(fields.get("labels").unwrap().on_removal, OnRemoval::Clear);
     assert_eq!(fields.get("node_count").unwrap().samples, [1, 2]);
     assert!(manifest.settings[0].field.sensitive);
+}
+
+#[test]
+fn an_adapter_that_uses_nothing_newer_keeps_format_1() {
+    assert_eq!(ADAPTER.describe().format, 1);
+}
+
+#[test]
+fn a_table_gives_omissions_a_meaning_only_where_they_can_have_one() {
+    fn table() -> Table {
+        let disk = [row::integer("size", ""), row::string("kind", "").required()];
+        Table::snake_case([
+            row::boolean("spot", ""),
+            row::block("disk", "", disk).computed(),
+            row::string("note", "").omitted_is_unmanaged(),
+            row::string("password", "").write_only(),
+            row::boolean("protected", "").local(),
+            row::string("status", "").output(),
+        ])
+        .omitted_is_default()
+    }
+    let adapter = Adapter {
+        data_sources: &[DataSource {
+            name: "acme_machine",
+            doc: "",
+            aliases: &[],
+            table,
+            read: |_, arguments| Ok(arguments.clone()),
+        }],
+        ..ADAPTER
+    };
+    let manifest = adapter.describe();
+    assert_eq!(manifest.format, 2);
+    let fields = &manifest.data_sources["acme_machine"].fields;
+    let is_default = |path: &str| fields.at(path).unwrap().omitted == Omitted::Default;
+    assert!(is_default("spot") && is_default("disk.size"));
+    for path in [
+        "disk",
+        "disk.kind",
+        "note",
+        "password",
+        "protected",
+        "status",
+    ] {
+        assert!(!is_default(path), "{path}");
+    }
 }
 
 #[test]

@@ -1,7 +1,7 @@
 use std::cell::OnceCell;
 
 use serde_json::Value;
-use trueup_contract::{ChangeEffect, Field, OnRemoval};
+use trueup_contract::{ChangeEffect, Field, Omitted, OnRemoval};
 
 use super::{Codec, Via};
 
@@ -10,6 +10,7 @@ pub struct Table {
     pub(super) rows: Vec<Row>,
     pub(super) casing: Casing,
     pub(super) unsupported: &'static [&'static str],
+    pub(super) omitted: Omitted,
 }
 
 impl Table {
@@ -28,12 +29,21 @@ impl Table {
             rows,
             casing,
             unsupported: &[],
+            omitted: Omitted::Unmanaged,
         }
     }
 
     /// Names that the vendor's Terraform provider takes and this adapter does not.
     pub fn unsupported(mut self, names: &'static [&'static str]) -> Self {
         self.unsupported = names;
+        self
+    }
+
+    /// Gives [`Row::omitted_is_default`] to every optional row, at any depth, that is compared and
+    /// not [`computed`](Row::computed). That is what leaving an attribute out means to Terraform.
+    /// [`Row::omitted_is_unmanaged`] makes an exception.
+    pub fn omitted_is_default(mut self) -> Self {
+        self.omitted = Omitted::Default;
         self
     }
 }
@@ -62,6 +72,7 @@ pub(super) struct Spec {
     pub(super) unsupported: &'static [&'static str],
     pub(super) effect: ChangeEffect,
     pub(super) removal: Option<OnRemoval>,
+    pub(super) omitted: Option<Omitted>,
     pub(super) output: bool,
     pub(super) absent: Option<Value>,
 

@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use serde_json::Value;
 use trueup_contract::{
-    ChangeEffect, Equality, Field, Fields, Identity, Kind, OnRemoval, Presence, Setting,
+    ChangeEffect, Equality, Field, Fields, Identity, Kind, Omitted, OnRemoval, Presence, Setting,
 };
 
 use super::model::{Shape, literal};
@@ -91,6 +91,26 @@ impl Row {
     pub fn releases(mut self) -> Self {
         self.0.removal = Some(OnRemoval::Release);
         self
+    }
+
+    /// Leaving it out of the files asks for its [`default`](Self::default), or else for no value,
+    /// so anything else in the cloud is a difference. A block that says this is to be off or empty.
+    pub fn omitted_is_default(mut self) -> Self {
+        self.0.omitted = Some(Omitted::Default);
+        self
+    }
+
+    /// An exception to [`Table::omitted_is_default`]: while the files leave this row out, any live
+    /// value will do. If it is a block, the rows in it still count when it is written.
+    pub fn omitted_is_unmanaged(mut self) -> Self {
+        self.0.omitted = Some(Omitted::Unmanaged);
+        self
+    }
+
+    /// The vendor picks its value while any of these paths in the same resource is set to more than
+    /// its zero. Leaving it out then asks for nothing, and deleting it clears nothing.
+    pub fn computed_if(self, paths: &[&str]) -> Self {
+        self.with(|field| field.computed_if = texts(paths))
     }
 
     /// Stands in for the unset field at creation.
@@ -249,11 +269,17 @@ struct Inherited {
     in_list: bool,
     effect: ChangeEffect,
     removal: OnRemoval,
+    /// The table's choice, for the rows that make none.
+    omitted: Omitted,
 }
 
 impl Table {
     pub(crate) fn into_fields(self) -> Fields {
-        fields(self.rows, self.unsupported, Inherited::default())
+        let top = Inherited {
+            omitted: self.omitted,
+            ..Inherited::default()
+        };
+        fields(self.rows, self.unsupported, top)
     }
 }
 
@@ -273,6 +299,7 @@ fn field(Row(spec): Row, outer: Inherited) -> Field {
             stated => stated,
         },
         removal: spec.removal.unwrap_or(outer.removal),
+        omitted: outer.omitted,
     };
     let mut field = *spec.field.expect("schemas are only built within describe");
     field.absent = spec.absent;
@@ -287,10 +314,14 @@ fn field(Row(spec): Row, outer: Inherited) -> Field {
     if own.output {
         field.presence = Presence::Output;
         field.default = None;
+        field.computed_if.clear();
     } else {
         field.effect = own.effect;
         if matches!(own.effect, ChangeEffect::InPlace | ChangeEffect::RollsNodes) {
             field.on_removal = own.removal;
+        }
+        if field.can_be_omitted() {
+            field.omitted = spec.omitted.unwrap_or(outer.omitted);
         }
     }
     match (spec.shape, &mut field.kind) {

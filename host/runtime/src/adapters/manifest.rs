@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Deserialize;
 use trueup_core::schema::{
-    Fields, Guard, Kind, MANIFEST_FORMAT, Manifest, ResourceSchema, Scheme, Service,
+    Fields, Guard, Kind, MANIFEST_FORMAT, Manifest, Omitted, ResourceSchema, Scheme, Service,
 };
 
 use crate::gateway::{auth, is_declarable_header, origin_of};
@@ -42,6 +42,10 @@ pub(super) fn parse(text: &str) -> Result<Manifest, Vec<String>> {
     };
     review.require(!has_control_character(text), || {
         "it holds a control character".to_owned()
+    });
+    let least = manifest.least_format();
+    review.require(manifest.format >= least, || {
+        format!("it uses members of format {least}, and states an older format")
     });
     review.access();
     review.types();
@@ -232,8 +236,17 @@ impl Review<'_> {
                 });
             }
             if let Some(top) = top {
-                self.paths(owner, top, &field.affects);
+                self.paths(owner, top, field.affects.iter().chain(&field.computed_if));
             }
+            self.require(
+                field.omitted == Omitted::Unmanaged || field.can_be_omitted(),
+                || {
+                    let name = &field.name;
+                    format!(
+                        "{owner} gives `omitted` for {name:?}, which is not optional and compared"
+                    )
+                },
+            );
             if let Some(name) = &field.setting {
                 self.setting(name);
             }
@@ -333,8 +346,23 @@ mod tests {
         assert_eq!(faults(&json!({"version": "a\\b\n\"é\""})), "");
         let host_header = json!({"base_url": "https://a.test", "request_headers": ["Host"]});
         let secret = json!({"name": "key", "sensitive": true, "default": "~/.ssh/id_rsa"});
+        let with_field = |format: u32, field: Json| json!({"format": format, "resources": {"acme_a": {"fields": {"fields": [field]}}}});
+        let spot = json!({"name": "spot", "omitted": "default"});
+        assert_eq!(faults(&with_field(2, spot.clone())), "");
         for (changes, expected) in [
-            (json!({"format": 2, "novelty": 1}), "format 2"),
+            (json!({"format": 3, "novelty": 1}), "format 3"),
+            (with_field(1, spot), "members of format 2"),
+            (
+                with_field(
+                    2,
+                    json!({"name": "a", "omitted": "default", "presence": "computed"}),
+                ),
+                "not optional",
+            ),
+            (
+                with_field(2, json!({"name": "a", "computed_if": ["b"]})),
+                "\"b\"",
+            ),
             (json!({"settings": [{"field": secret}]}), "has a default"),
             (json!({"name": "google_container"}), "is not a name"),
             (json!({"version": "\u{1b}[2J"}), "control character"),
