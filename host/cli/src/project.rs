@@ -110,9 +110,12 @@ impl Project {
     }
 
     pub(crate) async fn config(&self, inputs: &Inputs) -> Result<Config> {
-        let config = self
+        let mut config = self
             .load(&self.load_options(), inputs.tfstate.is_some())
             .await?;
+        if config.providers_depend_on_state() {
+            config = config.keeping_recorded_providers(&self.read_state().await?)?;
+        }
         report(config.warnings());
         Ok(config)
     }

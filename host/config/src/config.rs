@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use trueup_core::{BlockAddr, Diagnostics, InstanceAddr, Location};
+use trueup_core::state::State;
+use trueup_core::{BlockAddr, Diagnostic, Diagnostics, InstanceAddr, Location, ObjectAddr};
 
 use crate::graph::{Graph, Mentions};
 use crate::moves::Moves;
 use crate::source::{Disk, Reader};
 use crate::tree::{BlockId, ROOT, Tree};
-use crate::{Evaluator, LoadOptions, Phase, ProviderRef, inputs};
+use crate::{Evaluator, LoadOptions, Phase, ProviderRef, inputs, lone_alias};
 
 #[derive(Debug)]
 pub struct Config {
@@ -19,9 +20,9 @@ pub struct Config {
     pub(crate) workspace: String,
     pub(crate) untrusted: bool,
     pub(crate) is_partial: bool,
+    pub(crate) moves: Moves,
     blocks: Vec<Block>,
     positions: BTreeMap<BlockAddr, usize>,
-    moves: Moves,
     digest: String,
     warnings: Diagnostics,
 }
@@ -79,7 +80,7 @@ impl Config {
         let mut reader = Reader::new(&disk);
         let tree = Tree::load(&mut reader, options, &mut problems)?;
         let tree_has_errors = problems.has_errors();
-        let mut graph = Graph::build(&tree, &mut problems);
+        let mut graph = Graph::build(&tree, BTreeMap::new(), &mut problems);
         if tree_has_errors {
             graph.distrust_modules();
         }
@@ -91,11 +92,7 @@ impl Config {
             moves: Moves::collect(&tree, &mut problems),
             digest: reader.digest(),
             mentions: graph.mentions,
-            positions: blocks
-                .iter()
-                .map(|block| block.address.clone())
-                .zip(0..)
-                .collect(),
+            positions: positions(&blocks),
             workspace: options.workspace.clone(),
             untrusted: options.untrusted,
             warnings: Diagnostics::default(),
@@ -104,9 +101,32 @@ impl Config {
             disk,
         };
         if can_evaluate {
-            problems.append(Evaluator::new(&config, Phase::Plan).check_root_variables());
+            let evaluator = Evaluator::new(&config, Phase::Plan);
+            problems.append(evaluator.check_root_variables());
+            problems.append(evaluator.check_moves());
         }
         Ok((config, in_reading_order(problems)))
+    }
+
+    /// Whether [`keeping_recorded_providers`](Self::keeping_recorded_providers) could change anything.
+    pub fn providers_depend_on_state(&self) -> bool {
+        let mut providers = self.blocks.iter().map(|block| &block.provider);
+        providers.any(|provider| provider.lone_alias(&self.tree).is_some())
+    }
+
+    /// A block that names no provider, where the only `provider` block has an alias, stays with that
+    /// alias if the state has its objects there. Each such block gets a warning.
+    pub fn keeping_recorded_providers(mut self, state: &State) -> Result<Self, Diagnostics> {
+        let (kept, mut problems) = lone_alias::kept(&self, state);
+        let mut graph = Graph::build(&self.tree, kept, &mut problems);
+        self.blocks = blocks(&self.tree, &mut graph, &mut problems);
+        self.positions = positions(&self.blocks);
+        if problems.has_errors() {
+            return Err(problems);
+        }
+        self.warnings.append(problems);
+        self.warnings = in_reading_order(self.warnings);
+        Ok(self)
     }
 
     pub fn warnings(&self) -> &Diagnostics {
@@ -135,9 +155,22 @@ impl Config {
             .is_some_and(|block| self.mentions.may_read(block.id, attribute))
     }
 
-    /// Where `moved` blocks take an address in the state, or adding or removing `count` does.
-    pub fn moved(&self, address: &InstanceAddr) -> Option<InstanceAddr> {
+    /// Where `moved` blocks take an address in the state, or adding or removing `count` does. An
+    /// inline child follows its parent, unless a block names the child itself.
+    pub fn moved_object(&self, address: &ObjectAddr) -> Option<ObjectAddr> {
         self.moves.destination(&self.tree, address)
+    }
+
+    /// Like [`moved_object`](Self::moved_object), for an instance that stays an instance.
+    pub fn moved(&self, address: &InstanceAddr) -> Option<InstanceAddr> {
+        let moved = self.moved_object(&address.clone().into())?;
+        moved.child.is_none().then_some(moved.instance)
+    }
+
+    /// Refuses a declared object that a `moved` block takes away. [`Evaluator::expand`] does this
+    /// for instances. Inline children are known only with a schema, so the engine asks about those.
+    pub fn check_not_moved(&self, declared: &ObjectAddr) -> Result<(), Diagnostic> {
+        self.moves.check_declared(declared)
     }
 
     /// Whether a `removed` block says to forget it and leave it in the cloud.
@@ -161,6 +194,11 @@ impl Config {
             .get(name)
             .is_some_and(trueup_lang::Value::has_sensitive)
     }
+}
+
+fn positions(blocks: &[Block]) -> BTreeMap<BlockAddr, usize> {
+    let addresses = blocks.iter().map(|block| block.address.clone());
+    addresses.zip(0..).collect()
 }
 
 fn blocks(tree: &Tree, graph: &mut Graph, problems: &mut Diagnostics) -> Vec<Block> {

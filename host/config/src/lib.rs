@@ -12,6 +12,7 @@ mod graph;
 mod inputs;
 mod installed;
 mod limits;
+mod lone_alias;
 mod module;
 mod moves;
 mod options;

@@ -3,23 +3,26 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use trueup_core::{
-    BlockAddr, Diagnostic, Diagnostics, InstanceAddr, InstanceKey, Location, ModuleStep, Target,
+    BlockAddr, Diagnostic, Diagnostics, InstanceAddr, InstanceKey, Location, ModuleStep,
+    ObjectAddr, Target,
 };
 
-use crate::module::Repetition;
+use crate::module::{Place, Repetition};
 use crate::tree::{NodeId, ROOT, Tree};
 
 /// Addresses are relative to `module`, and apply in each of its instances.
 #[derive(Debug)]
 struct Move {
     module: Vec<String>,
-    from: Target,
-    to: Target,
+    from: Place,
+    to: Place,
+    location: Location,
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Moves {
-    /// By the block that they move from.
+    /// By the block that they move from. Those that name a child come first, so that it can leave
+    /// a parent that moves too.
     of_resources: BTreeMap<BlockAddr, Vec<Move>>,
     of_modules: Vec<Move>,
     /// Blocks for which the files say where each instance goes, so that nothing is implied.
@@ -35,23 +38,22 @@ impl Moves {
             let mut sources = BTreeMap::new();
             for moved in &node.module.moved {
                 let (from, to) = (&moved.from, &moved.to);
-                let refusal =
-                    if matches!(from, Target::Module(_)) != matches!(to, Target::Module(_)) {
-                        Some("`from` and `to` must both be resources, or both be modules".into())
-                    } else if from == to {
-                        Some("`from` and `to` are the same".into())
-                    } else if !has_key(from)
-                        && !has_key(to)
-                        && is_declared(tree, id, from)
-                        && !is_inside(to, from)
-                    {
-                        Some(format!("{from} is moved, but is still declared"))
-                    } else {
-                        let other = sources
-                            .insert(from.to_string(), to)
-                            .filter(|other| *other != to);
-                        other.map(|other| format!("{from} is moved both to {other} and to {to}"))
-                    };
+                let is_module = |place: &Place| matches!(place.target, Target::Module(_));
+                let refusal = if is_module(from) != is_module(to) {
+                    Some("`from` and `to` must both be resources, or both be modules".into())
+                } else if from == to {
+                    Some("`from` and `to` are the same".into())
+                } else if is_whole(from, to)
+                    && is_declared(tree, id, &from.target)
+                    && !is_inside(&to.target, &from.target)
+                {
+                    Some(format!("{from} is moved, but is still declared"))
+                } else {
+                    let other = sources
+                        .insert(from.to_string(), to)
+                        .filter(|other| *other != to);
+                    other.map(|other| format!("{from} is moved both to {other} and to {to}"))
+                };
                 match refusal {
                     Some(message) => {
                         problems.push(Diagnostic::error(message).at(moved.location.clone()))
@@ -61,8 +63,12 @@ impl Moves {
                             module: node.path.clone(),
                             from: from.clone(),
                             to: to.clone(),
+                            location: moved.location.clone(),
                         });
-                        starts.push((absolute(&node.path, from), &moved.location));
+                        if let Target::Resource(instance) = absolute(&node.path, &from.target) {
+                            let child = from.child.clone();
+                            starts.push((ObjectAddr { instance, child }, &moved.location));
+                        }
                     }
                 }
             }
@@ -86,30 +92,29 @@ impl Moves {
         problems.0.extend(
             starts
                 .into_iter()
-                .find_map(|(start, location)| moves.circle(start, location)),
+                .find_map(|(start, location)| moves.circle(&start, location)),
         );
         moves
     }
 
     fn add(&mut self, statement: Move) {
-        let ends = [&statement.from, &statement.to].map(|end| absolute(&statement.module, end));
+        let ends =
+            [&statement.from, &statement.to].map(|end| absolute(&statement.module, &end.target));
         let [Target::Resource(from), Target::Resource(to)] = ends else {
             return self.of_modules.push(statement);
         };
+        let statements = self.of_resources.entry(from.block()).or_default();
+        if statement.names_child() {
+            return statements.insert(0, statement);
+        }
+        statements.push(statement);
         if from.key.is_some() || to.key.is_some() {
             self.rekeyed.extend([from.block(), to.block()]);
         }
-        self.of_resources
-            .entry(from.block())
-            .or_default()
-            .push(statement);
     }
 
-    fn circle(&self, start: Target, location: &Location) -> Option<Diagnostic> {
-        let Target::Resource(start) = start else {
-            return None;
-        };
-        (!self.follow(&start).1).then(|| {
+    fn circle(&self, start: &ObjectAddr, location: &Location) -> Option<Diagnostic> {
+        (!self.follow(start).1).then(|| {
             Diagnostic::error(format!(
                 "the `moved` blocks that start at {start} go in a circle"
             ))
@@ -117,18 +122,19 @@ impl Moves {
         })
     }
 
+    /// The statements that may apply to some instance of a block.
+    fn candidates(&self, block: &BlockAddr) -> impl Iterator<Item = &Move> + use<'_> {
+        let own = self.of_resources.get(block).into_iter().flatten();
+        own.chain(&self.of_modules)
+    }
+
     /// The end of the chain of moves, and whether it has one. Each statement applies at most once.
-    fn follow(&self, start: &InstanceAddr) -> (InstanceAddr, bool) {
+    fn follow(&self, start: &ObjectAddr) -> (ObjectAddr, bool) {
         let mut current = start.clone();
         let mut used: Vec<&Move> = Vec::new();
         loop {
-            let own = self
-                .of_resources
-                .get(&current.block())
-                .into_iter()
-                .flatten();
-            let mut unused = own
-                .chain(&self.of_modules)
+            let mut unused = self
+                .candidates(&current.instance.block())
                 .filter(|one| !used.iter().any(|used| std::ptr::eq(*used, *one)));
             let Some((statement, next)) = unused.find_map(|one| Some((one, one.apply(&current)?)))
             else {
@@ -140,22 +146,56 @@ impl Moves {
         }
     }
 
-    pub(crate) fn destination(&self, tree: &Tree, address: &InstanceAddr) -> Option<InstanceAddr> {
+    pub(crate) fn destination(&self, tree: &Tree, address: &ObjectAddr) -> Option<ObjectAddr> {
         let mut moved = self.follow(address).0;
-        let block = moved.block();
-        if let Some(id) = tree
-            .block(&block)
-            .filter(|_| !self.rekeyed.contains(&block))
-        {
-            match (&tree.resource(id).repetition, &moved.key) {
-                (Repetition::Count(_), None) => moved.key = Some(InstanceKey::Index(0)),
-                (Repetition::Once | Repetition::Enabled(_), Some(InstanceKey::Index(0))) => {
-                    moved.key = None
-                }
-                _ => {}
+        self.follow_count(tree, &mut moved.instance);
+        if moved.child.is_some() {
+            // A child's own statement may name its parent as that is keyed now.
+            let mut own = self.candidates(&moved.instance.block());
+            if own.any(|one| one.names_child() && one.apply(&moved).is_some()) {
+                moved = self.follow(&moved).0;
+                self.follow_count(tree, &mut moved.instance);
             }
         }
         (moved != *address).then_some(moved)
+    }
+
+    /// Adding or removing `count` moves `x` to `x[0]` or back, with no `moved` block.
+    fn follow_count(&self, tree: &Tree, instance: &mut InstanceAddr) {
+        let block = instance.block();
+        let Some(id) = tree
+            .block(&block)
+            .filter(|_| !self.rekeyed.contains(&block))
+        else {
+            return;
+        };
+        match (&tree.resource(id).repetition, &instance.key) {
+            (Repetition::Count(_), None) => instance.key = Some(InstanceKey::Index(0)),
+            (Repetition::Once | Repetition::Enabled(_), Some(InstanceKey::Index(0))) => {
+                instance.key = None
+            }
+            _ => {}
+        }
+    }
+
+    /// Whether a statement may take away some instance of this block.
+    pub(crate) fn touch(&self, block: &BlockAddr) -> bool {
+        self.candidates(block)
+            .any(|one| absolute(&one.module, &one.from.target).touches(block))
+    }
+
+    /// Refuses an object that the files declare and also move away. It would be created, and every
+    /// later run would then try to move it onto the object that went before.
+    pub(crate) fn check_declared(&self, declared: &ObjectAddr) -> Result<(), Diagnostic> {
+        let mut candidates = self.candidates(&declared.instance.block());
+        match candidates.find(|one| one.apply(declared).is_some()) {
+            None => Ok(()),
+            Some(statement) => Err(Diagnostic::error(format!(
+                "{declared} is moved, but is still declared"
+            ))
+            .at(statement.location.clone())
+            .help("stop declaring it, or delete this `moved` block")),
+        }
     }
 
     pub(crate) fn forgets(&self, address: &InstanceAddr) -> bool {
@@ -164,14 +204,29 @@ impl Moves {
 }
 
 impl Move {
-    fn apply(&self, address: &InstanceAddr) -> Option<InstanceAddr> {
+    fn names_child(&self) -> bool {
+        self.from.child.is_some() || self.to.child.is_some()
+    }
+
+    fn apply(&self, address: &ObjectAddr) -> Option<ObjectAddr> {
+        let child = match self.names_child() {
+            true if address.child != self.from.child => return None,
+            true => &self.to.child,
+            false => &address.child,
+        };
+        Some(ObjectAddr {
+            instance: self.apply_to_instance(&address.instance)?,
+            child: child.clone(),
+        })
+    }
+
+    fn apply_to_instance(&self, address: &InstanceAddr) -> Option<InstanceAddr> {
         let (outer, inner) = address.module.split_at_checked(self.module.len())?;
         if !outer.iter().map(|step| &step.name).eq(&self.module) {
             return None;
         }
-        // With no key on either side, every instance moves and keeps its key.
-        let whole = !has_key(&self.from) && !has_key(&self.to);
-        match (&self.from, &self.to) {
+        let whole = is_whole(&self.from, &self.to);
+        match (&self.from.target, &self.to.target) {
             (Target::Resource(from), Target::Resource(to)) => {
                 let same_block = (from.mode, &from.type_name, &from.name)
                     == (address.mode, &address.type_name, &address.name);
@@ -186,7 +241,7 @@ impl Move {
             (Target::Module(from), Target::Module(to)) => {
                 let (last, leading) = from.split_last()?;
                 let (ours, below) = inner.strip_prefix(leading)?.split_first()?;
-                let has_arrived = is_inside(&self.to, &self.from)
+                let has_arrived = is_inside(&self.to.target, &self.from.target)
                     && inner
                         .iter()
                         .zip(to)
@@ -209,6 +264,13 @@ impl Move {
             _ => None,
         }
     }
+}
+
+/// With no key on either side, every instance moves and keeps its key.
+fn is_whole(from: &Place, to: &Place) -> bool {
+    [from, to]
+        .iter()
+        .all(|place| place.child.is_none() && !has_key(&place.target))
 }
 
 fn has_key(target: &Target) -> bool {

@@ -77,15 +77,18 @@ impl ProviderRef {
             .help(
                 "add a `provider` block with that alias, or pass one in the module's `providers`",
             )),
-            _ => {
-                let mut aliased = module
-                    .providers
-                    .keys()
-                    .filter(|other| other.local == name.local);
-                let lone = aliased.next().filter(|_| aliased.next().is_none());
-                Ok(Self::new(tree, node, lone.unwrap_or(name).clone()))
-            }
+            // As in Terraform, a provider with no default block has an empty default configuration.
+            _ => Ok(Self::new(tree, node, name.clone())),
         }
+    }
+
+    /// For a default configuration with no block: the provider's only block, which has an alias.
+    pub(crate) fn lone_alias(&self, tree: &Tree) -> Option<Self> {
+        let names = tree[ROOT].module.providers.keys();
+        let mut blocks = names.filter(|name| name.local == self.local.local);
+        let only = blocks.next().filter(|_| blocks.next().is_none())?;
+        (self.module.is_empty() && self.local.alias.is_none() && only.alias.is_some())
+            .then(|| Self::new(tree, ROOT, only.clone()))
     }
 }
 

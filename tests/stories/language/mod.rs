@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod modules;
+mod providers;
 mod refactoring;
 mod rounds;
 mod saved_files;

@@ -110,3 +110,25 @@ fn an_import_into_an_instance_that_the_files_lack_is_refused() {
         .refuses("apply -auto-approve")
         .shows("google_container_node_pool.a[3]");
 }
+
+#[test]
+fn a_move_from_an_instance_that_is_still_declared_is_refused_before_any_write() {
+    let counted = pool("a", "count = 1\nname = \"one\"");
+    let project = beside_a_cluster(&counted);
+    project.apply_ok();
+    let away = moved(
+        "google_container_node_pool.a[0]",
+        "google_container_node_pool.b",
+    );
+    let both = counted.replace("one", "two") + &pool("b", "name = \"one\"");
+    project.write("main.tf", both + &away);
+    for target in ["", "-target=google_container_node_pool.b"] {
+        project
+            .refuses(&format!("apply -auto-approve {target}"))
+            .shows("google_container_node_pool.a[0] is moved, but is still declared");
+    }
+    project
+        .ok("state list")
+        .shows("node_pool.a[0]")
+        .lacks("node_pool.b");
+}

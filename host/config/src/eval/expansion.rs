@@ -105,7 +105,33 @@ impl Keys {
 }
 
 impl Evaluator<'_> {
+    /// Fails if a `moved` block takes away one of the instances.
     pub fn expand(&self, block: &Block) -> Result<Expansion, Diagnostics> {
+        let expansion = self.expand_unchecked(block)?;
+        if self.config.moves.touch(&block.address) {
+            self.check_none_moved(&expansion)?;
+        }
+        Ok(expansion)
+    }
+
+    /// The moved instances that are seen to be declared without reading the cloud. Finding them at
+    /// load stops a run whose `-target` leaves their blocks out, too.
+    pub(crate) fn check_moves(&self) -> Diagnostics {
+        let blocks = self.config.blocks().iter();
+        let touched = blocks.filter(|block| self.config.moves.touch(&block.address));
+        let problems = touched.filter_map(|block| {
+            self.check_none_moved(&self.expand_unchecked(block).ok()?)
+                .err()
+        });
+        Diagnostics(problems.collect())
+    }
+
+    fn check_none_moved(&self, expansion: &Expansion) -> Result<(), Diagnostic> {
+        let mut instances = expansion.instances.iter();
+        instances.try_for_each(|one| self.config.check_not_moved(&one.clone().into()))
+    }
+
+    fn expand_unchecked(&self, block: &Block) -> Result<Expansion, Diagnostics> {
         let mut expansion = Expansion::default();
         for frame in self.frames_of(block.id.node, &mut expansion.deferred)? {
             let keys = self.block_keys(&frame, block.id)?;

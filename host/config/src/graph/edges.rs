@@ -51,11 +51,16 @@ pub(crate) struct Graph<'t> {
 }
 
 impl<'t> Graph<'t> {
-    pub(crate) fn build(tree: &'t Tree, problems: &mut Diagnostics) -> Self {
+    /// `providers` has those blocks whose provider is not the one that the files give them.
+    pub(crate) fn build(
+        tree: &'t Tree,
+        providers: BTreeMap<BlockId, ProviderRef>,
+        problems: &mut Diagnostics,
+    ) -> Self {
         let mut graph = Self {
             tree,
             vertices: BTreeMap::new(),
-            providers: BTreeMap::new(),
+            providers,
             referenced: BTreeSet::new(),
             mentions: Mentions::default(),
         };
@@ -161,7 +166,8 @@ impl<'t> Graph<'t> {
                 self.mentions.escaped.insert(block);
             }
             self.link(Item::Contents(node), item, Edge::Waits);
-            match ProviderRef::serving(tree, node, &resource.provider) {
+            let given = self.providers.remove(&block);
+            match given.map_or_else(|| ProviderRef::serving(tree, node, &resource.provider), Ok) {
                 Ok(provider) => {
                     let home = tree.find(ROOT, &provider.module).unwrap_or(ROOT);
                     if let Some((name, _)) =

@@ -3,9 +3,10 @@
 use std::fmt::Write as _;
 
 use hcl_edit::expr::TraversalOperator;
-use trueup_core::{Diagnostic, InstanceKey, Target};
-use trueup_lang::Value;
+use trueup_core::{ChildKey, Diagnostic, InstanceKey, Target};
+use trueup_lang::{Type, Value};
 
+use super::Place;
 use crate::source::Expr;
 
 /// The address that `expr` starts with, and the attribute names after it. `key` evaluates an index.
@@ -52,6 +53,33 @@ pub(crate) fn target<E: From<Diagnostic>>(
         write!(text, "{index}").map_err(|_| malformed())?;
     }
     Ok((text.parse().map_err(|_| malformed())?, attributes))
+}
+
+/// One side of a `moved` block, which may end in an inline child such as `.node_pool["web"]`.
+pub(super) fn place(expr: &Expr) -> Result<Place, Diagnostic> {
+    let (target, attributes) = target(expr, |key| key.constant(&Type::Any))?;
+    let refusal = || {
+        expr.error("the address of a resource, a module or an inline child is required here")
+            .help("an inline child goes by its name, as in TYPE.NAME.node_pool[\"web\"]")
+    };
+    let operators = expr.tree.as_traversal().map(|all| &all.operators[..]);
+    let child = match (&attributes[..], operators) {
+        ([], _) => None,
+        ([field], Some([.., name, index])) => {
+            let (TraversalOperator::GetAttr(_), TraversalOperator::Index(index)) =
+                (name.value(), index.value())
+            else {
+                return Err(refusal());
+            };
+            let key = expr.part(index).constant(&Type::Any)?;
+            Some(ChildKey {
+                field: field.clone(),
+                key: key.as_str().ok_or_else(refusal)?.to_owned(),
+            })
+        }
+        _ => return Err(refusal()),
+    };
+    Ok(Place { target, child })
 }
 
 fn instance_key(value: &Value) -> Option<InstanceKey> {

@@ -8,7 +8,8 @@ mod resource;
 
 pub(crate) use address::target;
 pub(crate) use model::{
-    Call, Condition, ImportBlock, Module, Output, ProviderName, Repetition, Resource, Variable,
+    Call, Condition, ImportBlock, Module, Output, Place, ProviderName, Repetition, Resource,
+    Variable,
 };
 pub(crate) use parse::parse;
 pub(crate) use referent::Referent;

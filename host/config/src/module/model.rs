@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::Arc;
 
-use trueup_core::{Diagnostic, Location, Mode, Target};
+use trueup_core::{ChildKey, Diagnostic, Location, Mode, ObjectAddr, Target};
 use trueup_lang::{TypeConstraint, Value};
 
 use crate::source::{Attribute, Body, Expr};
@@ -167,8 +167,29 @@ pub(crate) struct Provider {
 #[derive(Debug)]
 pub(crate) struct Moved {
     pub location: Location,
-    pub from: Target,
-    pub to: Target,
+    pub from: Place,
+    pub to: Place,
+}
+
+/// One side of a `moved` block.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Place {
+    pub target: Target,
+    /// A child that is declared inside the target, which is then one instance of a resource.
+    pub child: Option<ChildKey>,
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.target {
+            Target::Module(_) => self.target.fmt(f),
+            Target::Resource(instance) => ObjectAddr {
+                instance: instance.clone(),
+                child: self.child.clone(),
+            }
+            .fmt(f),
+        }
+    }
 }
 
 #[derive(Debug)]

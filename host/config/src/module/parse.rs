@@ -7,6 +7,7 @@ use hcl_edit::expr::ObjectKey;
 use trueup_core::{Diagnostic, Diagnostics, Location, Mode, Target};
 use trueup_lang::{Type, TypeConstraint};
 
+use super::address::place;
 use super::model::{Moved, Provider, Removed};
 use super::resource::{conditions, depends_on, provider_name, repetition, required, resource};
 use super::{Call, ImportBlock, Module, Output, ProviderName, Variable, target};
@@ -319,8 +320,8 @@ impl Parser<'_> {
 
     fn moved(&mut self, mut section: Section) -> Parsed<()> {
         self.only(&section, &["from", "to"]);
-        let from = address(required(&mut section, "from")?)?;
-        let to = address(required(&mut section, "to")?)?;
+        let from = place(&required(&mut section, "from")?.unquoted())?;
+        let to = place(&required(&mut section, "to")?.unquoted())?;
         self.module.moved.push(Moved {
             location: section.location,
             from,

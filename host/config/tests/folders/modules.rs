@@ -222,7 +222,7 @@ fn providers_are_inherited_passed_and_renamed() {
             evaluator.provider(provider, &fields()).unwrap().value
         )
     };
-    assert_eq!(served("lone_x.a"), r#"lone.only lone {name = "only"}"#);
+    assert_eq!(served("lone_x.a"), "lone lone {}");
     assert_eq!(served("t_pool.beta"), "beta t-beta {}");
     assert_eq!(
         served("module.inherits.t_pool.a"),

@@ -17,7 +17,7 @@ fn moves(pairs: &[(&str, &str)]) -> String {
 
 fn destination(config: &Config, address: &str) -> String {
     config
-        .moved(&address.parse().unwrap())
+        .moved_object(&address.parse().unwrap())
         .map_or("stays".into(), |to| to.to_string())
 }
 
@@ -67,6 +67,108 @@ fn adding_or_removing_count_keeps_the_object_unless_the_files_say_otherwise() {
     assert_eq!(
         found,
         ["t_pool.gained[0]", "t_pool.lost", "stays", "t_pool.told[1]"]
+    );
+}
+
+#[test]
+fn inline_children_move_by_themselves_or_with_their_parents() {
+    let root = moves(&[
+        ("t_c.old", "t_c.new"),
+        (r#"t_c.old.pool["early"]"#, "t_pool.early"),
+        (r#"t_c.new.pool["late"]"#, r#"t_pool.late["k"]"#),
+        ("t_pool.inward", r#"t_c.old.pool["in"]"#),
+        (r#"t_c.new.pool["a"]"#, r#"t_c.new.pool["b"]"#),
+        (r#"t_c.counted[0].pool["p"]"#, "t_pool.p"),
+    ]);
+    let inner = moves(&[(r#"t_c.c.pool["p"]"#, "t_pool.p")]);
+    let blocks = "resource \"t_c\" \"new\" {}
+                  resource \"t_c\" \"counted\" { count = 1 }\n";
+    let call = block("module \"m\"", &["source = \"./m\"", "count = 2"]);
+    let config = Folder::new(&format!("{root}{blocks}{call}--- m/main.tf\n{inner}")).load();
+    for (from, to) in [
+        (r#"t_c.old.pool["other"]"#, r#"t_c.new.pool["other"]"#),
+        (r#"t_c.old.pool["early"]"#, "t_pool.early"),
+        (r#"t_c.old.pool["late"]"#, r#"t_pool.late["k"]"#),
+        ("t_pool.inward", r#"t_c.new.pool["in"]"#),
+        ("t_pool.inward[1]", "stays"),
+        (r#"t_c.new.pool["a"]"#, r#"t_c.new.pool["b"]"#),
+        ("t_c.new", "stays"),
+        (r#"t_c.counted.pool["p"]"#, "t_pool.p"),
+        (r#"t_c.counted.pool["q"]"#, r#"t_c.counted[0].pool["q"]"#),
+        (r#"module.m[1].t_c.c.pool["p"]"#, "module.m[1].t_pool.p"),
+    ] {
+        assert_eq!(destination(&config, from), to, "{from}");
+    }
+    assert_eq!(config.moved(&"t_pool.inward".parse().unwrap()), None);
+    let may_be_declared = |child: &str| config.check_not_moved(&child.parse().unwrap()).is_ok();
+    assert!(!may_be_declared(r#"t_c.new.pool["a"]"#) && may_be_declared(r#"t_c.new.pool["b"]"#));
+}
+
+#[test]
+fn a_child_is_named_by_one_field_and_one_name() {
+    for from in [
+        "t_c.c.pool",
+        "t_c.c.pool[0]",
+        r#"t_c.c.a.b["p"]"#,
+        r#"t_c.c.a["p"]["q"]"#,
+    ] {
+        let found = Folder::new(&moves(&[(from, "t_pool.p")])).walk();
+        assert!(
+            found[0].contains("an inline child is required"),
+            "{from}: {found:?}"
+        );
+    }
+    let (inline, separate) = (r#"t_c.c.pool["p"]"#, "t_pool.p");
+    check(
+        &moves(&[(inline, separate), (separate, inline)]),
+        r#"main.tf:1: the `moved` blocks that start at t_c.c.pool["p"] go in a circle"#,
+    );
+}
+
+#[test]
+fn an_instance_that_is_moved_and_still_declared_is_refused_at_load() {
+    let files = r#"resource "t_pool" "one" {}
+        resource "t_pool" "counted" { count = 2 }
+        resource "t_pool" "keyed" { for_each = toset(["a"]) }
+        module "m" {
+          source = "./m"
+          for_each = toset(["a"])
+        }
+        --- m/main.tf
+        resource "t_pool" "p" {}"#;
+    let load = |from, to| Config::load(&Folder::new(&(moves(&[(from, to)]) + files)).options);
+    let in_module = r#"module.m["a"].t_pool.p"#;
+    for (from, to, declared) in [
+        ("t_pool.one", "t_pool.x[0]", "t_pool.one"),
+        ("t_pool.one", r#"t_c.c.pool["p"]"#, "t_pool.one"),
+        ("t_pool.counted[1]", "t_pool.x", "t_pool.counted[1]"),
+        (r#"t_pool.keyed["a"]"#, "t_pool.x", r#"t_pool.keyed["a"]"#),
+        (r#"module.m["a"]"#, "module.x", in_module),
+        (in_module, "t_pool.x", in_module),
+    ] {
+        let problems = load(from, to).unwrap_err().to_string();
+        let expected = format!("main.tf:1: {declared} is moved, but is still declared");
+        assert!(problems.contains(&expected), "{problems}");
+    }
+    for (from, to) in [
+        ("t_pool.counted", "t_pool.counted[1]"),
+        ("t_pool.counted[2]", "t_pool.x"),
+        ("t_pool.keyed[0]", r#"t_pool.keyed["a"]"#),
+        ("module.m", r#"module.m["a"]"#),
+        (r#"module.m["b"]"#, r#"module.m["a"]"#),
+    ] {
+        assert!(load(from, to).is_ok(), "{from}");
+    }
+}
+
+#[test]
+fn a_moved_instance_whose_key_comes_from_another_block_is_refused_once_that_is_known() {
+    let files = "resource \"t_pool\" \"a\" { size = 1 }
+                 resource \"t_pool\" \"b\" { count = t_pool.a.size }";
+    check(
+        &(moves(&[("t_pool.b[0]", "t_pool.c")]) + files),
+        "t_pool.a {size = 1}
+         main.tf:1: t_pool.b[0] is moved, but is still declared (stop declaring it, or delete this `moved` block)",
     );
 }
 
