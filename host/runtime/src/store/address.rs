@@ -6,13 +6,19 @@ use std::time::Duration;
 
 use object_store::aws::{AmazonS3Builder, AmazonS3ConfigKey};
 use object_store::gcp::{GoogleCloudStorageBuilder, GoogleConfigKey};
-use object_store::{ClientConfigKey, ObjectStore, RetryConfig};
+use object_store::{BackoffConfig, ClientConfigKey, ObjectStore, RetryConfig};
+use tokio::sync::OnceCell;
 use url::{Host, Url};
 
 use super::StoreError;
+use super::probe::Quoting;
 use super::shared::Bucket;
 
 pub const DEFAULT_WORKSPACE: &str = "default";
+/// Cloud Storage takes one write to a name in this time, so an earlier retry is wasted.
+const WRITE_INTERVAL: Duration = Duration::from_secs(1);
+/// A shorter lease could run out while its renewal waits for Cloud Storage to take it.
+const SHORTEST_GOOGLE_LEASE: Duration = Duration::from_secs(8);
 
 /// The folder or bucket that holds the state of every workspace.
 #[derive(Clone, Debug, PartialEq)]
@@ -125,7 +131,10 @@ pub(super) fn connect(url: &Url, file_name: String) -> Result<Bucket, StoreError
     let retry = RetryConfig {
         max_retries: 6,
         retry_timeout: Duration::from_secs(60),
-        ..RetryConfig::default()
+        backoff: BackoffConfig {
+            init_backoff: WRITE_INTERVAL,
+            ..BackoffConfig::default()
+        },
     };
     let objects: Arc<dyn ObjectStore> = if url.scheme() == "s3" {
         let mut builder = AmazonS3Builder::from_env().with_bucket_name(name);
@@ -159,12 +168,21 @@ pub(super) fn connect(url: &Url, file_name: String) -> Result<Bucket, StoreError
         let builder = builder.with_config(key, http.to_string());
         Arc::new(builder.with_retry(retry).build().map_err(invalid)?)
     };
+    // Cloud Storage is one service, whose conditions are on generations. S3 is many.
+    let (quoting, lease) = match url.scheme() {
+        "s3" => (None, options.lease),
+        _ => (
+            Some(Quoting::AsGiven),
+            options.lease.max(SHORTEST_GOOGLE_LEASE),
+        ),
+    };
     Ok(Bucket {
         objects,
         origin: format!("{}://{name}", url.scheme()),
         prefix,
         file_name,
-        lease: options.lease,
+        lease,
+        quoting: Arc::new(OnceCell::new_with(quoting)),
     })
 }
 

@@ -33,6 +33,10 @@ pub enum StoreError {
         "this run no longer holds the lock on {place}, so it wrote nothing more; the next apply carries on from the journal"
     )]
     LockLost { place: String },
+    #[error(
+        "the service that holds {place} {fault}, so no lock there would keep a second run out; keep the state on a service with conditional writes, where `trueup state pull` and `trueup state push` can move it"
+    )]
+    Unconditional { place: String, fault: &'static str },
     #[error("{place} is not locked")]
     NotLocked { place: String },
     #[error("the lock on {place} has another id: it is held by {holder}")]

@@ -102,7 +102,19 @@ impl Lease {
         }
         match Terms::held(bucket, &holder).write(bucket, version).await {
             Err(StoreError::LockLost { .. }) => return Err(locked(read(bucket).await?.0)),
-            written => written?,
+            // A service that limits the writes to a name may refuse ours for the winner's sake.
+            // The winner may have left again by now, and a run that waits for the lock tries anew.
+            Err(error) => {
+                return Err(match read(bucket).await {
+                    Ok((winner, _))
+                        if ![&last.holder.id, &holder.id].contains(&&winner.holder.id) =>
+                    {
+                        locked(winner)
+                    }
+                    _ => error,
+                });
+            }
+            Ok(()) => {}
         }
         let lost = Arc::new(AtomicBool::new(false));
         let (release, released) = oneshot::channel();

@@ -1,13 +1,17 @@
 //! State in a folder: the state file, and beside it `.journal`, `.backup` and `.lock`.
+//!
+//! People delete lock files. A run that has anything in flight therefore locks its journal as well,
+//! which keeps others out. Before each write it also makes sure that no other run got in earlier.
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io::{self, ErrorKind, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
+use sha2::{Digest, Sha256};
 use trueup_core::state::State;
 
 use super::format::{self, Batch, Loaded};
-use super::{Holder, StoreError};
+use super::{Holder, StoreError, file_lock};
 
 #[derive(Clone)]
 pub(super) struct StateFile(pub PathBuf);
@@ -17,8 +21,10 @@ pub(super) struct Writer {
     journal: Option<File>,
     /// Where the last whole batch ends. Anything after it was never acknowledged.
     journal_length: u64,
-    /// The operating system frees it when the process ends, however that happens.
-    _lock: File,
+    /// Of the state file as this run found it or last wrote it.
+    digest: Option<[u8; 32]>,
+    holder: Holder,
+    lock: File,
 }
 
 impl StateFile {
@@ -53,24 +59,15 @@ impl StateFile {
     }
 
     pub(super) fn lock(&self, holder: &Holder) -> Result<(Writer, Loaded), StoreError> {
-        let path = self.beside("lock");
-        let failed = |cause| StoreError::io("lock", path.display(), cause);
-        fs::create_dir_all(folder_of(&path)).map_err(failed)?;
-        let mut lock = open_private(&path).map_err(failed)?;
-        match lock.try_lock() {
-            Ok(()) => {}
-            Err(TryLockError::Error(cause)) => return Err(failed(cause)),
-            Err(TryLockError::WouldBlock) => {
-                return Err(StoreError::Locked {
-                    place: self.place(),
-                    holder: self.holder(),
-                });
-            }
+        let locked = || StoreError::Locked {
+            place: self.place(),
+            holder: self.holder(),
+        };
+        let lock = self.take_lock()?.ok_or_else(locked)?;
+        if file_lock::is_held(&self.beside("journal")) {
+            return Err(locked());
         }
-        let note = format::line(serde_json::to_vec(holder));
-        lock.set_len(0)
-            .and_then(|()| lock.write_all(&note))
-            .map_err(failed)?;
+        self.sign(&lock, holder)?;
         let (loaded, length) = self.load()?;
         if !loaded.journalled {
             remove_if_present(&self.beside("journal"))?;
@@ -79,9 +76,29 @@ impl StateFile {
             file: self.clone(),
             journal: None,
             journal_length: if loaded.journalled { length } else { 0 },
-            _lock: lock,
+            digest: self.digest()?,
+            holder: holder.clone(),
+            lock,
         };
         Ok((writer, loaded))
+    }
+
+    fn take_lock(&self) -> Result<Option<File>, StoreError> {
+        let path = self.beside("lock");
+        fs::create_dir_all(folder_of(&path))
+            .and_then(|()| file_lock::take(&path))
+            .map_err(|cause| StoreError::io("lock", path.display(), cause))
+    }
+
+    fn sign(&self, mut lock: &File, holder: &Holder) -> Result<(), StoreError> {
+        let note = format::line(serde_json::to_vec(holder));
+        lock.set_len(0)
+            .and_then(|()| lock.write_all(&note))
+            .map_err(|cause| StoreError::io("lock", self.beside("lock").display(), cause))
+    }
+
+    fn digest(&self) -> Result<Option<[u8; 32]>, StoreError> {
+        Ok(read_if_present(&self.0)?.map(|bytes| Sha256::digest(bytes).into()))
     }
 
     fn holder(&self) -> Holder {
@@ -91,12 +108,13 @@ impl StateFile {
 
     pub(super) fn why_not_unlock(&self) -> StoreError {
         let place = self.place();
-        match File::open(self.beside("lock")).map(|lock| lock.try_lock_shared()) {
-            Ok(Err(TryLockError::WouldBlock)) => StoreError::HolderAlive {
+        let is_held = |ending| file_lock::is_held(&self.beside(ending));
+        match is_held("lock") || is_held("journal") {
+            true => StoreError::HolderAlive {
                 place,
                 holder: self.holder(),
             },
-            _ => StoreError::NotLocked { place },
+            false => StoreError::NotLocked { place },
         }
     }
 
@@ -113,7 +131,37 @@ impl StateFile {
 }
 
 impl Writer {
+    /// Takes the lock again if its file was deleted, unless another run has used the gap.
+    fn keep_lock(&mut self) -> Result<(), StoreError> {
+        if file_lock::is_at(&self.lock, &self.file.beside("lock")) {
+            return Ok(());
+        }
+        let path = self.file.beside("journal");
+        let kept_others_out = (self.journal.as_ref()).is_some_and(|it| file_lock::is_at(it, &path));
+        match self.file.take_lock()? {
+            Some(lock) if kept_others_out || self.nobody_wrote()? => {
+                self.file.sign(&lock, &self.holder)?;
+                self.lock = lock;
+                Ok(())
+            }
+            // The other run is about to find the journal locked.
+            None if kept_others_out => Ok(()),
+            _ => Err(StoreError::LockLost {
+                place: self.file.place(),
+            }),
+        }
+    }
+
+    /// Files that were deleted along with the lock's do not count: the next checkpoint restores them.
+    fn nobody_wrote(&self) -> Result<bool, StoreError> {
+        let journal = read_if_present(&self.file.beside("journal"))?;
+        let digest = self.file.digest()?;
+        Ok((digest.is_none() || digest == self.digest)
+            && journal.is_none_or(|bytes| bytes.len() as u64 == self.journal_length))
+    }
+
     pub(super) async fn append(&mut self, batch: Vec<u8>) -> Result<(), StoreError> {
+        self.keep_lock()?;
         let path = self.file.beside("journal");
         let place = path.display().to_string();
         // After a failure it is opened afresh, which cuts off what that write left behind.
@@ -123,7 +171,11 @@ impl Writer {
             let journal = match open {
                 Some(journal) => journal,
                 None => {
-                    let mut journal = open_private(&path)?;
+                    let mut journal = file_lock::open_private(&path, &mut File::options())?;
+                    // Elsewhere a lock would keep readers out too.
+                    if cfg!(unix) {
+                        journal.try_lock()?;
+                    }
                     journal.set_len(start)?;
                     journal.seek(SeekFrom::End(0))?;
                     sync_folder(&path)?;
@@ -140,7 +192,9 @@ impl Writer {
     }
 
     pub(super) async fn write(&mut self, state: &State) -> Result<(), StoreError> {
+        self.keep_lock()?;
         let bytes = format::encode(state);
+        let digest = Sha256::digest(&bytes).into();
         let previous = read_if_present(&self.file.0)?;
         let file = self.file.clone();
         blocking(self.file.place(), move || {
@@ -151,9 +205,12 @@ impl Writer {
             sync_folder(&file.0)
         })
         .await?;
+        self.digest = Some(digest);
+        // It stays locked until it is gone, or this could remove the next run's.
+        let removed = remove_if_present(&self.file.beside("journal"));
         self.journal = None;
         self.journal_length = 0;
-        remove_if_present(&self.file.beside("journal"))
+        removed
     }
 }
 
@@ -176,17 +233,6 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     file.as_file().sync_all()?;
     file.persist(path)?;
     Ok(())
-}
-
-fn open_private(path: &Path) -> io::Result<File> {
-    // These files are written in place, so a link that came with a checkout would be followed.
-    if path.is_symlink() {
-        return Err(io::Error::other("it is a symbolic link"));
-    }
-    let mut options = File::options();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.write(true).create(true).truncate(false).open(path)
 }
 
 /// Makes a new name durable.

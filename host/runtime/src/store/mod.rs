@@ -5,10 +5,12 @@
 
 mod address;
 mod error;
+mod file_lock;
 mod format;
 mod handle;
 mod lease;
 mod local;
+mod probe;
 mod session;
 mod shared;
 #[cfg(test)]

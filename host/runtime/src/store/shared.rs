@@ -13,10 +13,12 @@ use bytes::Bytes;
 use futures::{StreamExt, TryStreamExt, stream};
 use object_store::path::Path;
 use object_store::{Error, ObjectStore, ObjectStoreExt, PutMode, UpdateVersion};
+use tokio::sync::OnceCell;
 use trueup_core::state::State;
 
 use super::format::{self, Batch, Loaded, random_id};
 use super::lease::Lease;
+use super::probe::{self, Quoting};
 use super::{Holder, StoreError};
 
 const SEAL: &[u8] = b"sealed\n";
@@ -31,6 +33,8 @@ pub(super) struct Bucket {
     pub prefix: Path,
     pub file_name: String,
     pub lease: Duration,
+    /// Known once the service has shown that it honours conditions, which the first write asks.
+    pub quoting: Arc<OnceCell<Quoting>>,
 }
 
 #[derive(Clone)]
@@ -82,6 +86,11 @@ impl Bucket {
         }
     }
 
+    pub(super) fn unconditional(&self, fault: &'static str) -> StoreError {
+        let place = self.place();
+        StoreError::Unconditional { place, fault }
+    }
+
     pub(super) async fn get(&self, key: &Path) -> Result<Option<Stored>, StoreError> {
         let fetch = async {
             let reply = self.objects.get(key).await?;
@@ -109,6 +118,17 @@ impl Bucket {
         bytes: Bytes,
         expected: Option<UpdateVersion>,
     ) -> Result<Stored, StoreError> {
+        let quoting = self.quoting.get_or_try_init(|| probe::run(self)).await?;
+        let expected = expected.map(|version| quoting.spell(version));
+        self.put_unprobed(key, bytes, expected).await
+    }
+
+    pub(super) async fn put_unprobed(
+        &self,
+        key: &Path,
+        bytes: Bytes,
+        expected: Option<UpdateVersion>,
+    ) -> Result<Stored, StoreError> {
         let mode = expected.map_or(PutMode::Create, PutMode::Update);
         let payload = bytes.clone().into();
         match self.objects.put_opts(key, payload, mode.into()).await {
@@ -122,6 +142,10 @@ impl Bucket {
                 .await?
                 .filter(|stored| stored.bytes == bytes)
                 .ok_or_else(|| self.lock_lost()),
+            // This is S3's error code for a header that the service does not know.
+            Err(cause) if cause.to_string().contains("<Code>NotImplemented</Code>") => {
+                Err(self.unconditional("does not implement conditional writes"))
+            }
             Err(cause) => Err(StoreError::io("write", self.url(key), cause)),
         }
     }

@@ -16,6 +16,8 @@ use super::*;
 
 const FILE: &str = "trueup.state.json";
 const JOURNAL: &str = "trueup.state.json.journal";
+#[cfg(unix)]
+const LOCK: &str = "trueup.state.json.lock";
 
 fn local() -> (TempDir, Store) {
     let folder = TempDir::new().unwrap();
@@ -30,6 +32,7 @@ fn shared(lease: Duration) -> (Bucket, Store) {
         prefix: "infra".into(),
         file_name: FILE.into(),
         lease,
+        quoting: Arc::default(),
     };
     (bucket.clone(), Store(Place::Shared(bucket)))
 }
@@ -146,6 +149,55 @@ async fn files_are_private_and_links_are_not_followed() {
     std::os::unix::fs::symlink(&notes, folder.path().join("trueup.state.json.lock")).unwrap();
     assert!(store.lock("test", HOUR).await.is_err());
     assert_eq!(fs::read_to_string(notes).unwrap(), "mine");
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_deleted_lock_file_lets_no_second_run_in_on_journalled_work() {
+    let (folder, store) = local();
+    let first = lock(&store).await;
+    first.commit(add("a")).await.unwrap();
+    fs::remove_file(folder.path().join(LOCK)).unwrap();
+    holder(&store).await;
+    first.commit(add("b")).await.unwrap();
+    first.checkpoint().await.unwrap();
+    assert_eq!(holder(&store).await.who, "test");
+    assert_eq!(ids(&store).await, ["a", "b"]);
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_run_whose_deleted_lock_file_let_another_in_writes_nothing() {
+    let (folder, store) = local();
+    save(&store, "a").await;
+    let first = lock(&store).await;
+    let is_refused = async || {
+        let outcome = first.commit(add("late")).await;
+        matches!(outcome, Err(StoreError::LockLost { .. }))
+    };
+    fs::remove_file(folder.path().join(LOCK)).unwrap();
+    let second = lock(&store).await;
+    assert!(is_refused().await);
+    second.commit(add("b")).await.unwrap();
+    fs::remove_file(folder.path().join(LOCK)).unwrap();
+    assert!(is_refused().await);
+    second.close().await.unwrap();
+    assert!(is_refused().await);
+    assert_eq!(ids(&store).await, ["a", "b"]);
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_run_whose_files_are_all_deleted_writes_its_state_again() {
+    let (folder, store) = local();
+    let session = lock(&store).await;
+    session.commit(add("a")).await.unwrap();
+    for name in [FILE, JOURNAL, LOCK] {
+        fs::remove_file(folder.path().join(name)).unwrap();
+    }
+    session.commit(add("b")).await.unwrap();
+    session.close().await.unwrap();
+    assert_eq!(ids(&store).await, ["a", "b"]);
 }
 
 #[tokio::test]
