@@ -2,7 +2,7 @@
 
 use crate::compare::{clears_on_removal, same_entry};
 use crate::schema::{Field, Identity, Kind, Presence};
-use crate::{Step, Value};
+use crate::{Step, Value, secrecy};
 
 /// The declared entries, plus the live ones that are the vendor's or another writer's. With nothing
 /// declared, only those. A scalar is just what is declared.
@@ -19,11 +19,7 @@ pub(crate) fn with_foreign_entries(
                 .and_then(Value::as_object)
                 .cloned()
                 .unwrap_or_default();
-            let was_ours = |key| {
-                prior
-                    .and_then(Value::as_object)
-                    .is_some_and(|prior| prior.contains_key(key))
-            };
+            let was_ours = |key: &str| prior.is_some_and(|prior| secrecy::had_key(prior, key));
             for (key, value) in live {
                 if is_vendors(field, key) || (field.shared && !was_ours(key)) {
                     entries.entry(key.clone()).or_insert_with(|| value.clone());

@@ -1,5 +1,6 @@
 //! Keeping sensitive values out of what is shown and stored.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
@@ -9,6 +10,8 @@ use crate::{Value, covers, embedded, path};
 
 /// Stands in for sensitive text.
 pub const MASK: &str = "(sensitive)";
+/// Most keys of a sensitive map are no secret, and masking one such as `env` would garble a message.
+const SHORTEST_SECRET_KEY: usize = 6;
 
 /// The paths in `value` that the schema calls sensitive, or that hold a mask already.
 pub fn sensitive_paths(fields: &Fields, value: &Value) -> Vec<String> {
@@ -19,7 +22,7 @@ pub fn sensitive_paths(fields: &Fields, value: &Value) -> Vec<String> {
                 items.iter().any(|item| has_secret(of, item))
             }
             (Kind::Map(of), Value::Object(entries)) => {
-                entries.values().any(|entry| has_secret(of, entry))
+                (entries.iter()).any(|(key, entry)| key.starts_with(MASK) || has_secret(of, entry))
             }
             _ => value.as_str() == Some(MASK),
         }
@@ -81,32 +84,56 @@ pub fn masked_reading(
 }
 
 /// For remembering as declared. The next diff needs to know which fields and map keys were ours, and
-/// a delete needs the local fields, so those stay while text and numbers go.
+/// a delete needs the local fields. So text and numbers go, and each key leaves only a digest.
 pub fn masked_declaration(fields: &Fields, value: &Arc<Value>, sensitive: &[String]) -> Arc<Value> {
-    fn blank(value: &Value) -> Value {
+    fn blank(kind: Option<&Kind>, value: &Value) -> Value {
+        let inner = |name: &str| match kind? {
+            Kind::List { of, .. } | Kind::Map(of) => Some(&**of),
+            Kind::Object(members) => Some(&members.get(name)?.kind),
+            _ => None,
+        };
         match value {
             Value::String(_) | Value::Number(_) => MASK.into(),
-            Value::List(items) => Value::List(items.iter().map(blank).collect()),
-            Value::Object(members) => Value::Object(
-                members
-                    .iter()
-                    .map(|(key, member)| (key.clone(), blank(member)))
-                    .collect(),
-            ),
+            Value::List(items) => {
+                Value::List(items.iter().map(|item| blank(inner(""), item)).collect())
+            }
+            Value::Object(members) => {
+                let members = members.iter().map(|(key, member)| match kind {
+                    Some(Kind::Map(_)) => (masked_key(key), blank(inner(key), member)),
+                    _ => (key.clone(), blank(inner(key), member)),
+                });
+                Value::Object(members.collect())
+            }
             Value::Bool(_) | Value::Unknown => value.clone(),
         }
     }
     let mut value = value.clone();
     for path in sensitive {
-        if !fields
-            .at(path)
-            .is_some_and(|field| field.effect == ChangeEffect::Local && !field.sensitive)
-        {
-            let blanked = value.at(path).map(blank);
+        let field = fields.at(path);
+        if !field.is_some_and(|field| field.effect == ChangeEffect::Local && !field.sensitive) {
+            let kind = field.map(|field| &field.kind);
+            let blanked = value.at(path).map(|found| blank(kind, found));
             Arc::make_mut(&mut value).put(path, blanked);
         }
     }
     value
+}
+
+/// A map can lie under two sensitive paths, so a key that is masked already stays as it is.
+fn masked_key(key: &str) -> String {
+    match key.starts_with(MASK) {
+        true => key.to_owned(),
+        false => format!("{MASK} {}", &digest("map key", &key.into())[..32]),
+    }
+}
+
+/// Whether a map that was remembered as declared had this key, masked or not.
+pub(crate) fn had_key(declared: &Value, key: &str) -> bool {
+    declared.as_object().is_some_and(|entries| {
+        entries.contains_key(key)
+            || (entries.keys().any(|key| key.starts_with(MASK))
+                && entries.contains_key(&masked_key(key)))
+    })
 }
 
 /// The sensitive texts in `value`, to take out of messages that may quote them.
@@ -120,10 +147,25 @@ pub fn secrets_in(value: &Value, sensitive: &[String]) -> Vec<String> {
         }
     }
     let mut found = Vec::new();
-    sensitive
+    for (path, value) in sensitive
         .iter()
-        .filter_map(|path| value.at(path))
-        .for_each(|value| collect(value, &mut found));
+        .filter_map(|path| Some((path, value.at(path)?)))
+    {
+        collect(value, &mut found);
+        // A block has its members listed as well, and their names are the schema's.
+        if !sensitive
+            .iter()
+            .any(|inner| inner != path && covers(path, inner))
+        {
+            let keys = value
+                .as_object()
+                .into_iter()
+                .flat_map(|entries| entries.keys());
+            found.extend(keys.filter(|key| key.len() >= SHORTEST_SECRET_KEY).cloned());
+        }
+    }
+    // The longest go first, so that none is left half masked.
+    found.sort_by_key(|secret| Reverse(secret.len()));
     found
 }
 

@@ -95,6 +95,27 @@ fn only_our_keys_of_a_shared_map_are_ours_to_remove() {
 }
 
 #[test]
+fn a_sensitive_key_is_not_remembered_and_is_still_ours_to_remove() {
+    let declared =
+        value(json!({"billing": {"hushed-key": "1"}, "config": {"labels": {"quiet-key": "1"}}}));
+    let sensitive = ["billing", "config", "config.labels"].map(str::to_owned);
+    assert_eq!(
+        secrecy::secrets_in(&declared, &sensitive)[..2],
+        ["hushed-key", "quiet-key"]
+    );
+    assert!(!secrecy::secrets_in(&declared, &sensitive).contains(&"labels".to_owned()));
+
+    let prior =
+        secrecy::masked_declaration(&schema().fields, &declared.into(), &sensitive).to_json();
+    assert!(!prior.to_string().contains("-key") && prior["config"]["labels"].is_object());
+    let live = json!({"billing": {"hushed-key": "1", "theirs": "1"}});
+    assert_eq!(
+        changes(prior, json!({"billing": {}}), live),
+        json!({"billing": {"theirs": "1"}})
+    );
+}
+
+#[test]
 fn a_keyed_entry_keeps_the_members_that_are_the_servers() {
     let taints = |taints| json!({"config": {"taints": taints}});
     let live = taints(json!([{"key": "a", "value": "1", "note": "kept"}, {"key": "sys-gpu"}]));
