@@ -8,6 +8,7 @@ pub mod harness;
 mod authors;
 mod beside;
 mod cli;
+mod evidence;
 mod fleet;
 mod four_clouds;
 mod google;

@@ -7,6 +7,7 @@
 mod catalogue;
 mod cluster;
 mod data;
+mod evidence;
 mod ids;
 mod node_config;
 mod operations;
@@ -15,6 +16,7 @@ mod provider;
 mod rows;
 mod versions;
 
+pub use evidence::EVIDENCE;
 use trueup_adapter_sdk::{Adapter, export};
 
 pub static ADAPTER: Adapter = Adapter {
@@ -23,4 +25,4 @@ pub static ADAPTER: Adapter = Adapter {
     data_sources: &[data::CLUSTER, data::ENGINE_VERSIONS, data::ZONES],
     refusal: operations::refusal,
 };
-export!(ADAPTER);
+export!(ADAPTER, EVIDENCE);

@@ -5,6 +5,7 @@ use trueup_adapter_sdk::{
     Result, Step, Value, VendorError,
 };
 
+use crate::evidence::is_operation;
 use crate::provider::CONTAINER;
 
 /// A new operation can read as missing for a moment, and an old one is forgotten. After this many
@@ -75,9 +76,11 @@ fn replied(
         }
         .into());
     }
-    let operation = response.json()?;
-    let name =
-        (operation.text("name")).ok_or_else(|| Error::internal("the reply names no operation"))?;
+    let operation = response.json().unwrap_or_default();
+    let Some(name) = operation.text("name").filter(|_| is_operation(&operation)) else {
+        let why = "the reply is no operation";
+        return Err(Error::inconclusive(request, response.status, why));
+    };
     let location = request
         .path
         .split('/')

@@ -97,13 +97,14 @@ fn a_missing_operation_is_polled_a_few_times_and_then_left_to_the_read_back() {
 }
 
 #[test]
-fn the_node_count_is_the_mean_of_the_groups_that_still_exist() {
+fn the_node_count_is_the_mean_of_the_groups() {
     let link = |zone| {
         format!(
             "https://www.googleapis.com/compute/v1/projects/123/zones/{zone}/instanceGroupManagers/gke-g"
         )
     };
-    let raw = json!({"name": "n", "status": "RUNNING", "instanceGroupUrls": [link("a"), link("b"), link("gone")]});
+    let raw =
+        json!({"name": "n", "status": "RUNNING", "instanceGroupUrls": [link("a"), link("b")]});
     let cx = host(move |request| match request.path.split('/').nth(3) {
         Some("a") => Response::new(
             200,
@@ -113,7 +114,6 @@ fn the_node_count_is_the_mean_of_the_groups_that_still_exist() {
             200,
             &json!({"name": "gke-g", "targetSize": 3, "instanceGroup": "b"}),
         ),
-        Some("gone") => Response::new(404, &json!({})),
         _ => Response::new(200, &raw),
     });
     let options = ReadOptions {

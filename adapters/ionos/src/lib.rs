@@ -4,6 +4,7 @@
 mod api;
 mod cluster;
 mod datacenter;
+mod evidence;
 mod ipblock;
 mod kubernetes;
 mod lan;
@@ -13,6 +14,7 @@ mod pool;
 mod provider;
 mod waiting;
 
+pub use evidence::EVIDENCE;
 use trueup_adapter_sdk::{Adapter, export};
 
 pub static ADAPTER: Adapter = Adapter {
@@ -27,7 +29,7 @@ pub static ADAPTER: Adapter = Adapter {
     data_sources: &[nodes::SOURCE],
     refusal: api::refusal,
 };
-export!(ADAPTER);
+export!(ADAPTER, EVIDENCE);
 
 #[cfg(test)]
 mod tests;

@@ -2,11 +2,12 @@
 //! queued, and their replies point at a status to poll.
 
 use trueup_adapter_sdk::{
-    Context, Error, Exchange, Json, Method, Outcome, Progress, Request, Result, Step, VendorError,
-    segment,
+    Context, Error, Exchange, Json, Method, Outcome, Progress, Request, Result, Step, Value,
+    VendorError, segment,
 };
 
 use crate::api::SERVICE;
+use crate::evidence;
 
 pub(crate) fn follow(cx: &Context, step: &Step) -> Result<Progress> {
     match step {
@@ -22,11 +23,20 @@ fn accepted(exchange: &Exchange) -> Result<Progress> {
         request,
         response,
     } = exchange;
+    let reply = response.json();
+    let is_believable = match &reply {
+        Ok(Value::Null) => request.method == Method::Delete && response.status != 200,
+        Ok(object) => evidence::is_object(object) && is_written(request, object),
+        Err(_) => false,
+    };
+    if !is_believable {
+        let why = "the reply is not what was written";
+        return Err(Error::inconclusive(request, response.status, why));
+    }
     let id = match id {
         Some(id) => id.clone(),
         None => {
-            let no_id = || Error::internal("the reply to a create holds no id");
-            let own = response.json()?.text("id").map(segment).ok_or_else(no_id)?;
+            let own = segment(reply?.text("id").unwrap_or_default());
             let parent = request.path.split('/').nth(1);
             parent.map_or(own.clone(), |parent| format!("{parent}/{own}"))
         }
@@ -40,6 +50,16 @@ fn accepted(exchange: &Exchange) -> Result<Progress> {
         id: Some(id),
         outcome,
     })
+}
+
+/// A create's reply has the name that was sent, and any other has the id in the path.
+fn is_written(request: &Request, object: &Value) -> bool {
+    const NAME: &str = "properties.name";
+    if request.method != Method::Post {
+        return request.path.rsplit('/').next() == object.text("id");
+    }
+    let sent = request.body.as_ref().and_then(|body| body.text(NAME));
+    sent.is_none() || sent == object.text(NAME)
 }
 
 fn refused(cx: &Context, exchange: &Exchange) -> Outcome {

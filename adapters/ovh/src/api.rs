@@ -8,6 +8,8 @@ use trueup_adapter_sdk::{
     Result, Row, Value, segment,
 };
 
+use crate::evidence;
+
 pub(crate) const SERVICE: &str = "api";
 pub(crate) const CURSOR: &str = "x-pagination-cursor";
 pub(crate) const NEXT_CURSOR: &str = "x-pagination-cursor-next";
@@ -101,11 +103,32 @@ pub(crate) fn written_id(exchange: &Exchange) -> Result<String> {
         .map(String::from)
         .collect();
     if exchange.request.method == Method::Post {
-        let created = exchange.response.json()?;
-        let no_id = || Error::internal("the reply to a create holds no id");
-        parts.push(created.text("id").map(segment).ok_or_else(no_id)?);
+        let created = exchange.response.json().unwrap_or_default();
+        let id = created.text("id").filter(|_| evidence::is_object(&created));
+        parts.push(id.map(segment).ok_or_else(|| unbelievable(exchange))?);
     }
     Ok(parts.join("/"))
+}
+
+/// Fails for a reply to an update or a delete that OVHcloud would not give. Most have no content.
+pub(crate) fn expect_accepted(exchange: &Exchange) -> Result<()> {
+    match exchange.response.json() {
+        Ok(Value::Null | Value::Array(_)) => Ok(()),
+        Ok(reply) if reply.text("message").is_some() => Ok(()),
+        Ok(reply)
+            if reply
+                .text("id")
+                .is_some_and(|id| exchange.request.path.contains(id)) =>
+        {
+            Ok(())
+        }
+        _ => Err(unbelievable(exchange)),
+    }
+}
+
+fn unbelievable(exchange: &Exchange) -> Error {
+    let why = "the reply is not what was written";
+    Error::inconclusive(&exchange.request, exchange.response.status, why)
 }
 
 /// A read that is done by POST. `kubeconfig/reset` beside it would reinstall the nodes.

@@ -3,12 +3,14 @@
 mod api;
 mod cluster;
 mod duration;
+mod evidence;
 mod nodes;
 mod pool;
 mod provider;
 mod restrictions;
 mod waiting;
 
+pub use evidence::EVIDENCE;
 use trueup_adapter_sdk::{Adapter, export};
 
 pub static ADAPTER: Adapter = Adapter {
@@ -21,7 +23,7 @@ pub static ADAPTER: Adapter = Adapter {
     data_sources: &[nodes::SOURCE],
     refusal: api::refusal,
 };
-export!(ADAPTER);
+export!(ADAPTER, EVIDENCE);
 
 #[cfg(test)]
 mod tests;

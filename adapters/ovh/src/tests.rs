@@ -80,7 +80,10 @@ fn a_pool_that_never_appears_is_not_polled_for_ever() {
     let mut step = Step::Replied(Exchange {
         id: None,
         request: Request::new("api", Method::Post, "cloud/project/p/kube/k/nodepool"),
-        response: Response::new(200, &json!({"id": "n"})),
+        response: Response::new(
+            200,
+            &json!({"id": "n", "status": "INSTALLING", "flavor": "b3-8"}),
+        ),
     });
     assert_eq!(
         pool.follow(&cx, &step).unwrap().id.as_deref(),

@@ -16,6 +16,9 @@ pub(crate) fn follow(cx: &Context, step: &Step) -> Result<Progress> {
     if let Some(outcome) = api::refused(cx, exchange) {
         return Ok(outcome.into());
     }
+    if exchange.id.is_some() {
+        api::expect_accepted(exchange)?;
+    }
     let id = api::written_id(exchange)?;
     let body = exchange.request.body.as_ref();
     let outcome = match (&exchange.id, exchange.request.method) {

@@ -248,6 +248,7 @@ pub(crate) fn follow(
     let is_deleting = request.method == Method::Delete && request.body.is_none();
     let outcome = match body.text("type") {
         _ if response.is_success() => {
+            expect_written(request, response, &body)?;
             let id = id.clone().or_else(|| created(&body));
             return Ok(Progress {
                 id,
@@ -263,6 +264,23 @@ pub(crate) fn follow(
         _ => Outcome::Failed(cx.vendor_error(request, response)),
     };
     Ok(outcome.into())
+}
+
+/// A write is answered with what it wrote, but for a delete that is over at once.
+fn expect_written(request: &Request, response: &Response, body: &Value) -> Result<()> {
+    let is_whole = match body.as_object() {
+        None => response.status == 204,
+        Some(members) => members.keys().any(|key| key != "id" && key != "name"),
+    };
+    // An object must be the one in the path, unless the write made it or is about a part of it.
+    let is_another = request.method != Method::Post
+        && crate::evidence::is_object(body)
+        && !request.path.contains(body.text("id").unwrap_or_default());
+    if is_whole && !is_another {
+        return Ok(());
+    }
+    let why = "the reply is not what was written";
+    Err(Error::inconclusive(request, response.status, why))
 }
 
 /// The message alone says little, such as `invalid argument(s)`; the facts are in the other members.

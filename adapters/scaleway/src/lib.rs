@@ -11,6 +11,7 @@ mod cluster;
 mod cluster_acl;
 mod database;
 mod database_acl;
+mod evidence;
 mod ids;
 mod network;
 mod pool;
@@ -21,6 +22,7 @@ mod versions;
 #[cfg(test)]
 mod tests;
 
+pub use evidence::EVIDENCE;
 use trueup_adapter_sdk::{Adapter, export};
 
 pub static ADAPTER: Adapter = Adapter {
@@ -36,4 +38,4 @@ pub static ADAPTER: Adapter = Adapter {
     data_sources: &[versions::DATA_SOURCE],
     refusal: api::refusal,
 };
-export!(ADAPTER);
+export!(ADAPTER, EVIDENCE);

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use crate::{
-    Adapter, Error, FetchError, Json, Level, Request, Response, Result, VendorError, component,
+    Adapter, Error, Evidence, FetchError, Json, Level, Request, Response, Result, VendorError,
+    component,
 };
 
 type Fetch = dyn Fn(&[Request]) -> Vec<Result<Response, FetchError>>;
@@ -24,14 +25,20 @@ pub struct Context {
     /// The provider's non-secret settings.
     pub settings: Value,
     refusal: fn(&Response) -> Refusal,
+    evidence: Option<&'static Evidence>,
     fetch: Box<Fetch>,
 }
 
 impl Context {
-    pub(crate) fn hosted(adapter: &Adapter, settings: Value) -> Self {
+    pub(crate) fn hosted(
+        adapter: &Adapter,
+        evidence: Option<&'static Evidence>,
+        settings: Value,
+    ) -> Self {
         Self {
             settings,
             refusal: adapter.refusal,
+            evidence,
             fetch: Box::new(component::fetch),
         }
     }
@@ -45,7 +52,16 @@ impl Context {
         Self {
             settings,
             refusal: adapter.refusal,
+            evidence: None,
             fetch: Box::new(move |requests| requests.iter().map(|one| Ok(answer(one))).collect()),
+        }
+    }
+
+    /// For tests: holds a fake host's replies to the [`Evidence`], as an exported adapter does.
+    pub fn with_evidence(self, evidence: &'static Evidence) -> Self {
+        Self {
+            evidence: Some(evidence),
+            ..self
         }
     }
 
@@ -60,7 +76,62 @@ impl Context {
     }
 
     /// Sends reads at the same time, and returns their replies in order, whatever the status.
+    /// A 404 that the adapter's [`Evidence`] does not bear out is an error.
     pub fn fetch_all(&self, requests: &[Request]) -> Vec<Result<Response>> {
+        let mut replies = self.send(requests);
+        let Some(evidence) = self.evidence else {
+            return replies;
+        };
+        let mut witnessed = Vec::<(Request, Result<()>)>::new();
+        for (request, reply) in requests.iter().zip(&mut replies) {
+            let Some(refusal) = reply.as_ref().ok().filter(|reply| reply.status == 404) else {
+                continue;
+            };
+            if !(evidence.is_not_found)(request, refusal) {
+                let why = "the reply is not the vendor's; check the endpoint";
+                *reply = Err(Error::inconclusive(request, 404, why));
+                continue;
+            }
+            let witness = (evidence.witness)(request);
+            let known = witnessed.iter().find(|(asked, _)| *asked == witness);
+            let verdict = known.map(|(_, verdict)| verdict.clone());
+            let verdict = verdict.unwrap_or_else(|| {
+                let verdict = self.confirm_endpoint(&witness);
+                witnessed.push((witness, verdict.clone()));
+                verdict
+            });
+            if let Err(error) = verdict {
+                *reply = Err(error);
+            }
+        }
+        replies
+    }
+
+    /// Holds JSON that the adapter parsed itself to its [`Evidence`], as [`get`](Self::get) does.
+    pub fn expect_answer(&self, request: &Request, json: &Value) -> Result<()> {
+        match self.evidence {
+            Some(evidence) if !(evidence.is_answer)(request, json) => {
+                let why = "the reply is not what was asked for";
+                Err(Error::inconclusive(request, 200, why))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn confirm_endpoint(&self, witness: &Request) -> Result<()> {
+        let reply = only(self.send(std::slice::from_ref(witness)))?;
+        match reply.status {
+            404 => {
+                let why = "this should always exist, so the endpoint or the project is wrong";
+                Err(Error::inconclusive(witness, 404, why))
+            }
+            // The credentials may reach no further than the objects themselves.
+            403 if !(self.refusal)(&reply).message.is_empty() => Ok(()),
+            _ => self.interpret(witness, &reply).map(drop),
+        }
+    }
+
+    fn send(&self, requests: &[Request]) -> Vec<Result<Response>> {
         if requests.is_empty() {
             return Vec::new();
         }
@@ -92,7 +163,8 @@ impl Context {
     }
 
     /// The objects at these paths, each of the form `{collection}/{id}`, for collections that are
-    /// not paged. Siblings share one list request, and an only child is read alone.
+    /// not paged. Siblings share one list request, and an only child is read alone. One that
+    /// the list leaves out is `None`, and the host then asks about it alone.
     ///
     /// `request` makes the read of either kind of path. `items` is the path of the array in a
     /// list, whose elements have their id under `id`.
@@ -200,7 +272,12 @@ impl Context {
     fn interpret(&self, request: &Request, response: &Response) -> Result<Option<Value>> {
         match response.status {
             404 => Ok(None),
-            _ if response.is_success() => response.json().map(Some),
+            _ if response.is_success() => {
+                let not_json =
+                    |_| Error::inconclusive(request, response.status, "the reply is not JSON");
+                let json = response.json().map_err(not_json)?;
+                self.expect_answer(request, &json).map(|()| Some(json))
+            }
             _ => Err(self.error(request, response)),
         }
     }

@@ -19,6 +19,7 @@ pub mod cidr;
 #[doc(hidden)]
 pub mod component;
 mod context;
+mod evidence;
 mod json;
 mod outcome;
 mod request;
@@ -31,6 +32,7 @@ pub use component::bindings::trueup::adapter::types::{
     Outcome, Progress, ReadOptions, Remark, Response, VendorError, Verdict,
 };
 pub use context::{Context, Refusal, group_by};
+pub use evidence::Evidence;
 pub use json::Json;
 pub use request::{Call, Exchange, Request, Step, segment};
 pub use serde_json::{Map, Value, json};

@@ -8,24 +8,24 @@ use serde_json::{Value, json};
 
 use crate::harness::{Project, Server, repository};
 
-pub(super) struct Acme {
+pub(crate) struct Acme {
     pub project: Project,
     pub api: Server,
     pools: Arc<Mutex<BTreeMap<String, Value>>>,
 }
 
-pub(super) fn fixture(path: &str) -> Vec<u8> {
+pub(crate) fn fixture(path: &str) -> Vec<u8> {
     std::fs::read(repository().join("tests").join(path)).unwrap()
 }
 
 /// Built against version 1.0.0 of the contract, and never rebuilt.
-pub(super) fn released() -> Vec<u8> {
+pub(crate) fn released() -> Vec<u8> {
     fixture("formats/1/acme.wasm")
 }
 
 impl Acme {
     /// With files for one pool, and this component as `acme.wasm`.
-    pub(super) fn with(component: Vec<u8>) -> Self {
+    pub(crate) fn with(component: Vec<u8>) -> Self {
         let pools = Arc::new(Mutex::new(BTreeMap::new()));
         let held = pools.clone();
         let api = Server::start(move |method, uri, headers, body| {
@@ -54,7 +54,7 @@ impl Acme {
         }
     }
 
-    pub(super) fn pools(&self) -> BTreeMap<String, Value> {
+    pub(crate) fn pools(&self) -> BTreeMap<String, Value> {
         self.pools.lock().unwrap().clone()
     }
 }

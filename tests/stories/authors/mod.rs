@@ -3,6 +3,6 @@
 mod ci;
 mod kit;
 mod lock;
-mod mock;
+pub(crate) mod mock;
 mod registry;
 mod scaffold;

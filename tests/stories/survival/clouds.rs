@@ -9,10 +9,10 @@ use trueup_sim::{Options, Simulator};
 
 use crate::harness::Project;
 
-pub(super) type Labels = BTreeMap<String, String>;
+pub(crate) type Labels = BTreeMap<String, String>;
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Pool {
+pub(crate) struct Pool {
     pub size: usize,
     /// `None` leaves the attribute out of the files.
     pub labels: Option<Labels>,
@@ -20,9 +20,9 @@ pub(super) struct Pool {
     pub large: bool,
 }
 
-pub(super) type Pools = BTreeMap<String, Pool>;
+pub(crate) type Pools = BTreeMap<String, Pool>;
 
-pub(super) fn one_pool(size: usize, label: &str, large: bool) -> Pools {
+pub(crate) fn one_pool(size: usize, label: &str, large: bool) -> Pools {
     let labels = Some(Labels::from([("team".to_owned(), label.to_owned())]));
     Pools::from([(
         "web".to_owned(),
@@ -35,16 +35,16 @@ pub(super) fn one_pool(size: usize, label: &str, large: bool) -> Pools {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Cloud {
+pub(crate) enum Cloud {
     Google,
     Scaleway,
     Ovh,
     Ionos,
 }
 
-pub(super) const CLOUDS: [Cloud; 4] = [Cloud::Google, Cloud::Scaleway, Cloud::Ovh, Cloud::Ionos];
+pub(crate) const CLOUDS: [Cloud; 4] = [Cloud::Google, Cloud::Scaleway, Cloud::Ovh, Cloud::Ionos];
 
-pub(super) fn quick_project(seed: Option<u64>) -> Project {
+pub(crate) fn quick_project(seed: Option<u64>) -> Project {
     let project = Project::with_options(Options {
         operation_duration: Duration::from_millis(10),
         seed,
@@ -55,7 +55,7 @@ pub(super) fn quick_project(seed: Option<u64>) -> Project {
 }
 
 impl Cloud {
-    pub(super) fn write(self, project: &Project, pools: &Pools) {
+    pub(crate) fn write(self, project: &Project, pools: &Pools) {
         let pools = pools.iter().map(|(name, pool)| self.pool_block(name, pool));
         project.write(
             "main.tf",
@@ -144,7 +144,7 @@ impl Cloud {
         )
     }
 
-    pub(super) fn pool_type(self) -> &'static str {
+    pub(crate) fn pool_type(self) -> &'static str {
         match self {
             Self::Google => "google_container_node_pool",
             Self::Scaleway => "scaleway_k8s_pool",
@@ -189,14 +189,14 @@ impl Cloud {
         objects
     }
 
-    pub(super) fn clusters(self, sim: &Simulator) -> Vec<String> {
+    pub(crate) fn clusters(self, sim: &Simulator) -> Vec<String> {
         self.stored(sim, &["clusters", "kube", "k8s"])
             .into_keys()
             .collect()
     }
 
     /// Each stored pool's key, with its name.
-    pub(super) fn pool_keys(self, sim: &Simulator) -> Vec<(String, String)> {
+    pub(crate) fn pool_keys(self, sim: &Simulator) -> Vec<(String, String)> {
         let pools = self
             .stored(sim, &["nodePools", "pools", "nodepool", "nodepools"])
             .into_iter();
@@ -214,14 +214,14 @@ impl Cloud {
             .collect()
     }
 
-    pub(super) fn set_labels(self, sim: &Simulator, key: &str, labels: &Labels) {
+    pub(crate) fn set_labels(self, sim: &Simulator, key: &str, labels: &Labels) {
         let (parent, _) = self.pointers()[1].rsplit_once('/').unwrap();
         sim.edit(key, |pool| {
             pool.pointer_mut(parent).unwrap()["labels"] = json!(labels)
         });
     }
 
-    pub(super) fn labels(self, sim: &Simulator, key: &str) -> Labels {
+    pub(crate) fn labels(self, sim: &Simulator, key: &str) -> Labels {
         let labels = sim
             .object(key)
             .unwrap()
@@ -234,7 +234,7 @@ impl Cloud {
 
     /// The simulator holds these pools in one cluster, and no orphan or duplicate of anything.
     #[track_caller]
-    pub(super) fn assert_holds(self, sim: &Simulator, pools: &Pools, context: &str) {
+    pub(crate) fn assert_holds(self, sim: &Simulator, pools: &Pools, context: &str) {
         let clusters = self.clusters(sim);
         assert_eq!(clusters.len(), 1, "{context}");
         let others = self.stored(sim, &["private-networks", "datacenters"]).len();
@@ -278,7 +278,7 @@ impl Cloud {
     }
 
     #[track_caller]
-    pub(super) fn assert_empty(self, sim: &Simulator, context: &str) {
+    pub(crate) fn assert_empty(self, sim: &Simulator, context: &str) {
         let left = self.stored(
             sim,
             &["clusters", "kube", "k8s", "private-networks", "datacenters"],

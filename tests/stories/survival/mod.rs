@@ -2,7 +2,7 @@
 //! to the process or to the vendor.
 
 mod bad_days;
-mod clouds;
+pub(crate) mod clouds;
 mod kills;
 mod random;
 mod resume;

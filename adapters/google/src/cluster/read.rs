@@ -8,6 +8,7 @@ use trueup_adapter_sdk::{
 use super::access::IP_ENDPOINTS;
 use super::normalize::ATTRIBUTION_LABEL;
 use super::resource::DEFAULT_POOL;
+use crate::evidence::SUBSTANCE;
 use crate::ids::ClusterId;
 use crate::operations::health;
 use crate::pool::add_sizes;
@@ -26,7 +27,7 @@ pub(crate) fn read_with(
     let reading = |((id, request), reply): ((&ClusterId, &Request), Result<Response>)| match reply?
     {
         reply if reply.status == 404 => Ok(None),
-        reply if reply.is_success() => object(table, *id, &reply, options).map(Some),
+        reply if reply.is_success() => object(cx, table, *id, &reply, options).map(Some),
         reply => Err(cx.error(request, &reply)),
     };
     let replies = ids.iter().zip(&requests).zip(cx.fetch_all(&requests));
@@ -39,16 +40,36 @@ pub(crate) fn read_with(
 }
 
 /// A cluster's members, unparsed. Its pools are most of it, and a reader wants them or the rest.
-pub(crate) fn members(reply: &Response) -> Result<BTreeMap<&str, &RawValue>> {
-    serde_json::from_str(&reply.body).map_err(not_a_cluster)
+pub(crate) fn members<'a>(
+    cx: &Context,
+    request: &Request,
+    reply: &'a Response,
+) -> Result<BTreeMap<&'a str, &'a RawValue>> {
+    let members: BTreeMap<&str, &RawValue> = serde_json::from_str(&reply.body)
+        .map_err(|_| Error::inconclusive(request, reply.status, "the reply is not a cluster"))?;
+    let keys = ["name", "status"].into_iter().chain(SUBSTANCE);
+    let parsed = |key| {
+        Some((
+            key,
+            serde_json::from_str::<Value>(members.get(key)?.get()).ok()?,
+        ))
+    };
+    cx.expect_answer(request, &keys.filter_map(parsed).collect())?;
+    Ok(members)
 }
 
 fn not_a_cluster(error: serde_json::Error) -> Error {
     Error::internal(format!("the reply is not a cluster: {error}"))
 }
 
-fn object(table: &Table, id: ClusterId, reply: &Response, options: &ReadOptions) -> Result<Object> {
-    let mut members = members(reply)?;
+fn object(
+    cx: &Context,
+    table: &Table,
+    id: ClusterId,
+    reply: &Response,
+    options: &ReadOptions,
+) -> Result<Object> {
+    let mut members = members(cx, &id.get(), reply)?;
     // This mirrors whichever pool comes first, which need not be the default one.
     members.remove("nodeConfig");
     if !options.wants("node_pool") && !options.wants("node_config") {

@@ -23,14 +23,17 @@ fn managers(pool: &Value) -> impl Iterator<Item = Manager<'_>> {
         .filter(|(_, name)| !name.starts_with("gk3-"))
 }
 
-/// Fills in each pool's `node_count` and `managed_instance_group_urls`.
+/// Fills in each pool's `node_count` and `managed_instance_group_urls`. A pool with a group that
+/// cannot be found gets neither, since its size is not known.
 pub(crate) fn add_sizes(cx: &Context, pools: &mut [&mut Value]) -> Result<()> {
     let wanted: Vec<_> = pools.iter().flat_map(|pool| managers(pool)).collect();
     let found = fetch(cx, &wanted)?;
     for pool in pools {
-        // A group that has vanished is passed over.
-        let groups: Vec<_> =
-            (managers(pool).filter_map(|(zone, name)| found.get(zone)?.get(name))).collect();
+        let groups: Option<Vec<_>> =
+            (managers(pool).map(|(zone, name)| found.get(zone)?.get(name))).collect();
+        let Some(groups) = groups.filter(|_| !pool.items("instance_group_urls").is_empty()) else {
+            continue;
+        };
         let total: u64 = groups
             .iter()
             .filter_map(|one| one["targetSize"].as_u64())
@@ -49,7 +52,7 @@ pub(crate) fn add_sizes(cx: &Context, pools: &mut [&mut Value]) -> Result<()> {
 }
 
 fn fetch(cx: &Context, wanted: &[Manager]) -> Result<BTreeMap<String, BTreeMap<String, Value>>> {
-    let (mut singles, mut lists) = (Vec::new(), Vec::new());
+    let mut lists = Vec::new();
     for (collection, positions) in group_by(wanted, |(collection, _)| *collection) {
         let names: Vec<_> = positions.iter().map(|&index| wanted[index].1).collect();
         if names.len() > FEW {
@@ -60,28 +63,29 @@ fn fetch(cx: &Context, wanted: &[Manager]) -> Result<BTreeMap<String, BTreeMap<S
                     "items(name,targetSize,instanceGroup),nextPageToken",
                 );
             lists.push(request);
-        } else {
-            let request =
-                |name: &&str| Request::get(COMPUTE, format!("{collection}/{}", segment(name)));
-            singles.extend(names.iter().map(request));
         }
     }
-
     let mut found = BTreeMap::<String, BTreeMap<_, _>>::new();
-    let mut keep = |collection: &str, groups: Vec<Value>| {
-        let named =
-            (groups.into_iter()).filter_map(|group| Some((group.text("name")?.to_owned(), group)));
-        found.entry(collection.into()).or_default().extend(named);
-    };
-    for (request, reply) in singles.iter().zip(cx.get_all(&singles)) {
-        let (collection, _) = request.path.rsplit_once('/').unwrap_or_default();
-        keep(collection, reply?.into_iter().collect());
+    let replies = cx.list_all(lists.clone(), "items", next_page);
+    for (request, reply) in lists.iter().zip(replies) {
+        let groups = reply?.into_iter().flatten();
+        let named = (groups.filter(|group| group.text("instanceGroup").is_some()))
+            .filter_map(|group| Some((group.text("name")?.to_owned(), group)));
+        found.insert(request.path.clone(), named.collect());
     }
-    for (request, reply) in lists
-        .iter()
-        .zip(cx.list_all(lists.clone(), "items", next_page))
-    {
-        keep(&request.path, reply?.unwrap_or_default());
+
+    // These include any that a list left out.
+    let mut singles = wanted.to_vec();
+    singles.retain(|(collection, name)| {
+        !(found.get(*collection)).is_some_and(|groups| groups.contains_key(*name))
+    });
+    let request = |(collection, name): &Manager| {
+        Request::get(COMPUTE, format!("{collection}/{}", segment(name)))
+    };
+    let replies = cx.get_all(&singles.iter().map(request).collect::<Vec<_>>());
+    for ((collection, name), reply) in singles.into_iter().zip(replies) {
+        let groups = found.entry(collection.into()).or_default();
+        groups.extend(reply?.map(|group| (name.to_owned(), group)));
     }
     Ok(found)
 }

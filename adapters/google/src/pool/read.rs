@@ -2,8 +2,8 @@ use std::collections::BTreeMap;
 
 use serde_json::value::RawValue;
 use trueup_adapter_sdk::{
-    Context, Error, Json, Object, ReadOptions, Reading, Request, Response, Result, Table, Value,
-    group_by,
+    Context, Error, Health, Json, Object, ReadOptions, Reading, Request, Response, Result, Table,
+    Value, group_by,
 };
 
 use super::groups::add_sizes;
@@ -42,9 +42,13 @@ pub(super) fn read(cx: &Context, ids: &[String], options: &ReadOptions) -> Resul
         for index in positions {
             let id = ids[index];
             readings[index] = match &pools {
-                Ok(pools) => Ok(pools
-                    .get(id.name)
-                    .map(|raw| object(&table, id, raw, options))),
+                // The host asks again, for that pool alone, before it believes one to be gone.
+                Ok(pools) => (pools.get(id.name))
+                    .map(|raw| {
+                        cx.expect_answer(&id.get(), raw)?;
+                        Ok(object(&table, id, raw, options))
+                    })
+                    .transpose(),
                 Err(error) => Err(error.clone()),
             };
         }
@@ -54,8 +58,18 @@ pub(super) fn read(cx: &Context, ids: &[String], options: &ReadOptions) -> Resul
         let mut pools: Vec<_> = found.map(|pool| &mut pool.value).collect();
         add_sizes(cx, &mut pools)?;
         // They come together, but a value should not depend on what else was asked for.
-        for field in ON_DEMAND.iter().filter(|field| !options.wants(field)) {
-            pools.iter_mut().for_each(|pool| drop(pool.pull(field)));
+        for (id, reading) in ids.iter().zip(&mut readings) {
+            let Ok(Some(pool)) = reading else { continue };
+            let lacks_size = pool.value["node_count"].is_null();
+            for field in ON_DEMAND.iter().filter(|field| !options.wants(field)) {
+                pool.value.pull(field);
+            }
+            // Groups come and go only while GKE is at work on a pool, or when it is broken.
+            if lacks_size && pool.health == Health::Ready {
+                let why = "the pool is running, but its size is not known, because Compute Engine \
+                           does not have one of its instance groups";
+                *reading = Err(Error::inconclusive(&id.get(), 200, why));
+            }
         }
     }
     Ok(readings)
@@ -72,12 +86,16 @@ fn pools_in(
         404 => Vec::new(),
         _ if !reply.is_success() => return Err(cx.error(request, reply)),
         _ if is_cluster => {
-            let members = crate::cluster::members(reply)?;
+            let members = crate::cluster::members(cx, request, reply)?;
             members
                 .get("nodePools")
                 .map_or(Ok(Vec::new()), |list| parse_list(list))?
         }
-        _ => vec![reply.json()?],
+        _ => {
+            let pool = reply.json().unwrap_or_default();
+            cx.expect_answer(request, &pool)?;
+            vec![pool]
+        }
     };
     let named = |pool: Value| match pool.text("name") {
         Some(name) => Ok((name.to_owned(), pool)),

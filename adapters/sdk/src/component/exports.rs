@@ -3,17 +3,24 @@ use std::marker::PhantomData;
 use super::bindings::exports::trueup::adapter::resources::Guest;
 use super::bindings::trueup::adapter::types as wit;
 use super::convert::{self, parse};
-use crate::{Adapter, Context, NodeGroup, Progress, ReadOptions, Resource, Result, Verdict};
+use crate::{
+    Adapter, Context, Evidence, NodeGroup, Progress, ReadOptions, Resource, Result, Verdict,
+};
 
 pub trait Exported {
     fn adapter() -> &'static Adapter;
+
+    fn evidence() -> Option<&'static Evidence> {
+        None
+    }
 }
 
 pub struct Component<A>(PhantomData<A>);
 
 impl<A: Exported> Component<A> {
     fn context(subject: &wit::Subject) -> Result<Context> {
-        Ok(Context::hosted(A::adapter(), parse(&subject.settings)?))
+        let settings = parse(&subject.settings)?;
+        Ok(Context::hosted(A::adapter(), A::evidence(), settings))
     }
 
     fn open(subject: &wit::Subject) -> Result<(&'static dyn Resource, Context)> {

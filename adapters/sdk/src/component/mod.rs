@@ -19,10 +19,10 @@ pub mod bindings {
 }
 
 /// Makes a static [`Adapter`](crate::Adapter) the crate's WebAssembly component. In a native
-/// build it does nothing.
+/// build it does nothing. A static [`Evidence`](crate::Evidence) may follow the adapter.
 #[macro_export]
 macro_rules! export {
-    ($adapter:path) => {
+    ($adapter:path $(, $evidence:path)?) => {
         #[cfg(target_arch = "wasm32")]
         #[allow(unsafe_code)]
         const _: () = {
@@ -32,6 +32,10 @@ macro_rules! export {
                 fn adapter() -> &'static $crate::Adapter {
                     &$adapter
                 }
+
+                $(fn evidence() -> Option<&'static $crate::Evidence> {
+                    Some(&$evidence)
+                })?
             }
 
             type Component = $crate::component::Component<This>;

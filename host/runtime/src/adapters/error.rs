@@ -12,6 +12,10 @@ pub enum AdapterError {
     /// The vendor still refused for now after the last retry.
     #[error("{0}")]
     Transient(VendorError),
+    /// The reply proves nothing: it is junk, another object, or a 404 that may not be the vendor's.
+    /// A read was tried several times. A write may or may not have taken effect.
+    #[error("{0}")]
+    Inconclusive(VendorError),
     /// By the manifest, the address rules or the policy.
     #[error("denied: {0}")]
     Denied(String),

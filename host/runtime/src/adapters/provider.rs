@@ -2,17 +2,19 @@
 
 use std::sync::Arc;
 
-use trueup_core::schema::Fields;
-use trueup_core::{Call, Change, Observed, Progress, Request, Response, Value, Verdict};
+use trueup_core::schema::{Fields, ResourceSchema};
+use trueup_core::{Call, Change, Observed, Outcome, Progress, Request, Response, Value, Verdict};
 
+use super::evidence::{self, Absence, Presence};
+use super::reading::Read;
 use super::{Adapter, AdapterError, NodeGroup, SendError, shape};
-use crate::gateway::{Gateway, Purpose, Reader, backoff};
+use crate::gateway::{Exchange, Gateway, Purpose, Reader, backoff};
 use crate::sandbox::Guest;
 
-/// After an adapter reports a transient refusal.
-const RETRIES: u32 = 4;
+/// After a transient refusal, or a reply that proves nothing.
+pub(super) const RETRIES: u32 = 4;
 
-type Answer<T> = Result<T, AdapterError>;
+pub(super) type Answer<T> = Result<T, AdapterError>;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum IdSource {
@@ -28,6 +30,7 @@ pub struct Provider {
     settings: Arc<Value>,
     settings_json: Arc<str>,
     pub(super) gateway: Arc<Gateway>,
+    pub(super) absence: Arc<Absence>,
     reader: Reader,
 }
 
@@ -38,6 +41,7 @@ impl Provider {
             adapter,
             settings_json: settings.to_json().to_string().into(),
             settings: Arc::new(settings),
+            absence: Arc::new(Absence::new(&gateway)),
             reader: Reader::fresh(&gateway),
             gateway,
         }
@@ -60,7 +64,8 @@ impl Provider {
         }
     }
 
-    /// For each id, the object, or `None` if the vendor said that it is gone.
+    /// For each id, the object if a reply carried its identity, or `None` if the vendor said that
+    /// this very object is gone, from an endpoint that is shown to be the right one.
     pub async fn read(
         &self,
         type_name: &str,
@@ -68,35 +73,20 @@ impl Provider {
         wanted: &[String],
         raw: bool,
     ) -> Answer<Vec<Answer<Option<Observed>>>> {
-        let subject = self.resource(type_name)?;
-        let read =
-            |ids: Vec<_>, subject| self.call(subject, move |it| it.read(ids.clone(), wanted, raw));
-        let mut readings = read(ids.to_vec(), subject).await?;
-        for retry in 0..RETRIES {
-            let unsettled = (ids.iter().zip(&mut readings))
-                .filter(|(_, reading)| reading.as_ref().is_err_and(deserves_retry));
-            let (ids, slots): (Vec<_>, Vec<_>) = unsettled.map(|(id, it)| (id.clone(), it)).unzip();
-            if ids.is_empty() {
-                break;
-            }
-            tokio::time::sleep(backoff(retry)).await;
-            let guest = self.guest(subject, Reader::fresh(&self.gateway));
-            let again = guest.read(ids, wanted, raw).await.unwrap_or_default();
-            for (slot, reading) in slots.into_iter().zip(again) {
-                *slot = reading;
-            }
-        }
-        let checked = |reading: Answer<Option<Observed>>| {
-            let reading = reading?;
-            (reading.iter()).try_for_each(|observed| self.fit(subject, &observed.value))?;
-            Ok(reading)
+        let read = Read {
+            provider: self,
+            subject: self.resource(type_name)?,
+            schema: self.schema(type_name)?,
+            wanted,
+            raw,
         };
-        Ok(readings.into_iter().map(checked).collect())
+        read.run(ids, &self.reader).await
     }
 
     pub async fn find(&self, type_name: &str, desired: &Value) -> Answer<Vec<String>> {
-        let subject = self.resource(type_name)?;
-        self.call(subject, |guest| guest.find(desired)).await
+        let (subject, schema) = (self.resource(type_name)?, self.schema(type_name)?);
+        let claim = |ids: &Vec<String>| Claim::Found(schema, ids.clone());
+        (self.call_claiming(subject, |guest| guest.find(desired), claim)).await
     }
 
     pub async fn parse_id(&self, type_name: &str, source: IdSource) -> Answer<String> {
@@ -106,7 +96,8 @@ impl Provider {
 
     pub async fn read_data(&self, type_name: &str, arguments: &Value) -> Answer<Value> {
         let subject = self.data_source(type_name)?;
-        let value = self.call(subject, |it| it.read_data(arguments)).await?;
+        let read = self.call_claiming(subject, |it| it.read_data(arguments), |_| Claim::Data);
+        let value = read.await?;
         self.fit(subject, &value).map(|()| value)
     }
 
@@ -153,6 +144,7 @@ impl Provider {
         Ok(calls)
     }
 
+    /// An `Inconclusive` error means what a lost reply does: only a read can tell what happened.
     pub async fn replied(
         &self,
         type_name: &str,
@@ -161,12 +153,36 @@ impl Provider {
         response: &Response,
     ) -> Answer<Progress> {
         let subject = self.resource(type_name)?;
-        (self.call(subject, |guest| guest.replied(id, request, response))).await
+        let guest = |reader| self.guest(subject, reader).replied(id, request, response);
+        let reply = [Exchange {
+            request: request.clone(),
+            response: Arc::new(response.clone()),
+        }];
+        // The reply stays what it is, so only a refusal of the adapter's own reads is worth a retry.
+        let mut progress = guest(Reader::fresh(&self.gateway)).await;
+        for retry in 0..RETRIES {
+            if !progress.as_ref().is_err_and(is_passing_refusal) {
+                break;
+            }
+            tokio::time::sleep(backoff(retry)).await;
+            progress = guest(Reader::fresh(&self.gateway)).await;
+        }
+        let progress = progress.map_err(|error| evidence::blame_junk(error, &reply))?;
+        match (id, &progress.id) {
+            (Some(id), _) => self.absence.note_write(id, request, response),
+            (None, Some(made)) => evidence::refuse_misnamed_creation(made, request, response)?,
+            (None, None) => {}
+        }
+        Ok(progress)
     }
 
     pub async fn resumed(&self, type_name: &str, continuation: &str) -> Answer<Progress> {
         let subject = self.resource(type_name)?;
-        (self.call(subject, |guest| guest.resumed(continuation))).await
+        let claim = |progress: &Progress| match progress.outcome {
+            Outcome::Done => Claim::Done,
+            _ => Claim::Nothing,
+        };
+        (self.call_claiming(subject, |guest| guest.resumed(continuation), claim)).await
     }
 
     pub async fn locate_nodes(&self, type_name: &str, pool: &Observed) -> Answer<NodeGroup> {
@@ -181,7 +197,11 @@ impl Provider {
                 SendError::NotSent(self.gateway.deny(&call.request, Purpose::Write, &denial))
             })?;
         }
-        self.gateway.write(&call.request).await
+        let response = self.gateway.write(&call.request).await?;
+        match evidence::lost_write(&call.request, &response) {
+            Some(why) => Err(SendError::Ambiguous(why)),
+            None => Ok(response),
+        }
     }
 
     async fn call<'a, T, Calling: Future<Output = Answer<T>>>(
@@ -189,18 +209,64 @@ impl Provider {
         subject: Subject<'a>,
         export: impl Fn(Guest<'a>) -> Calling,
     ) -> Answer<T> {
-        let mut answer = export(self.guest(subject, self.reader.clone())).await;
-        for retry in 0..RETRIES {
-            if !answer.as_ref().is_err_and(deserves_retry) {
-                break;
-            }
-            tokio::time::sleep(backoff(retry)).await;
-            answer = export(self.guest(subject, Reader::fresh(&self.gateway))).await;
-        }
-        answer
+        (self.call_claiming(subject, export, |_| Claim::Nothing)).await
     }
 
-    fn guest<'a>(&'a self, subject: Subject<'a>, reader: Reader) -> Guest<'a> {
+    /// Calls again, with fresh reads, for as long as the replies do not bear the answer out.
+    async fn call_claiming<'a, T, Calling: Future<Output = Answer<T>>>(
+        &'a self,
+        subject: Subject<'a>,
+        export: impl Fn(Guest<'a>) -> Calling,
+        claim: impl Fn(&T) -> Claim<'a>,
+    ) -> Answer<T> {
+        let (mut reader, mut retries) = (self.reader.clone(), 0);
+        loop {
+            let (noting, transcript) = reader.with_transcript();
+            let answer = export(self.guest(subject, noting)).await;
+            let exchanges = transcript.take();
+            let error = match answer {
+                Ok(answer) => match self.weigh(claim(&answer), &exchanges, retries > 0).await {
+                    Ok(()) => return Ok(answer),
+                    Err(error) => error,
+                },
+                Err(error) => evidence::blame_junk(error, &exchanges),
+            };
+            if retries == RETRIES || !deserves_retry(&error) {
+                return Err(error);
+            }
+            tokio::time::sleep(backoff(retries)).await;
+            (reader, retries) = (Reader::fresh(&self.gateway), retries + 1);
+        }
+    }
+
+    async fn weigh(&self, claim: Claim<'_>, exchanges: &[Exchange], is_retry: bool) -> Answer<()> {
+        evidence::refuse_junk(exchanges)?;
+        // Some APIs spell an empty list `{}`, so that is believed once it has been said twice.
+        let look_twice = || match is_retry {
+            true => Ok(()),
+            false => evidence::refuse_empty_objects(exchanges),
+        };
+        match claim {
+            Claim::Nothing => Ok(()),
+            Claim::Data => look_twice(),
+            Claim::Done => {
+                evidence::refuse_empty_objects(exchanges)?;
+                self.absence.confirm_endpoints(exchanges).await
+            }
+            // Where the vendor refuses a second object, a wrong "none" cannot make one.
+            Claim::Found(schema, ids) if ids.is_empty() && schema.unique => look_twice(),
+            Claim::Found(_, ids) if ids.is_empty() => {
+                look_twice()?;
+                self.absence.confirm_endpoints(exchanges).await
+            }
+            Claim::Found(schema, ids) => {
+                let presence = Presence::of(schema, &ids, exchanges);
+                ids.iter().try_for_each(|id| presence.confirm(id))
+            }
+        }
+    }
+
+    pub(super) fn guest<'a>(&'a self, subject: Subject<'a>, reader: Reader) -> Guest<'a> {
         Guest {
             program: &self.adapter.program,
             reader,
@@ -218,6 +284,13 @@ impl Provider {
         )
     }
 
+    fn schema(&self, type_name: &str) -> Answer<&ResourceSchema> {
+        match self.adapter.resource(type_name) {
+            Some((_, schema)) => Ok(schema),
+            None => Err(self.unknown_type(type_name)),
+        }
+    }
+
     fn data_source(&self, type_name: &str) -> Answer<Subject<'_>> {
         let found = self.adapter.data_source(type_name);
         self.subject(
@@ -231,14 +304,16 @@ impl Provider {
         asked: &str,
         found: Option<(&'a str, &'a Fields)>,
     ) -> Answer<Subject<'a>> {
-        let (type_name, fields) = found.ok_or_else(|| {
-            let name = &self.adapter.manifest().name;
-            AdapterError::Internal(format!("the {name} adapter has no type {asked:?}"))
-        })?;
+        let (type_name, fields) = found.ok_or_else(|| self.unknown_type(asked))?;
         Ok(Subject { type_name, fields })
     }
 
-    fn fit(&self, subject: Subject<'_>, value: &Value) -> Answer<()> {
+    fn unknown_type(&self, asked: &str) -> AdapterError {
+        let name = &self.adapter.manifest().name;
+        AdapterError::Internal(format!("the {name} adapter has no type {asked:?}"))
+    }
+
+    pub(super) fn fit(&self, subject: Subject<'_>, value: &Value) -> Answer<()> {
         shape::misfit(subject.fields, value).map_or(Ok(()), |what| Err(self.malformed(&what)))
     }
 
@@ -262,12 +337,26 @@ impl std::fmt::Debug for Provider {
 }
 
 #[derive(Clone, Copy)]
-struct Subject<'a> {
+pub(super) struct Subject<'a> {
     type_name: &'a str,
     fields: &'a Fields,
 }
 
+/// What an answer says about the cloud, and so what the replies have to show.
+enum Claim<'a> {
+    Nothing,
+    Data,
+    /// An operation has finished.
+    Done,
+    /// These are all the objects with some identity.
+    Found(&'a ResourceSchema, Vec<String>),
+}
+
+pub(super) fn deserves_retry(error: &AdapterError) -> bool {
+    matches!(error, AdapterError::Inconclusive(_)) || is_passing_refusal(error)
+}
+
 /// The gateway has retried these statuses already, and the two would multiply.
-fn deserves_retry(error: &AdapterError) -> bool {
+fn is_passing_refusal(error: &AdapterError) -> bool {
     matches!(error, AdapterError::Transient(error) if !matches!(error.status, Some(429 | 500..)))
 }

@@ -23,7 +23,7 @@ pub use audit::Purpose;
 pub(crate) use link::{Link, causes};
 pub(crate) use network::Network;
 pub(crate) use path::RequestPath;
-pub(crate) use reader::Reader;
+pub(crate) use reader::{Exchange, Reader};
 pub(crate) use redact::Redactor;
 pub(crate) use retry::backoff;
 pub(crate) use route::{Route, is_declarable_header};

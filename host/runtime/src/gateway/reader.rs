@@ -9,12 +9,34 @@ use trueup_core::{Request, Response};
 use super::Gateway;
 use crate::adapters::AdapterError;
 
-type SharedReply = Arc<OnceCell<Result<Response, AdapterError>>>;
+type SharedReply = Arc<OnceCell<Result<Arc<Response>, AdapterError>>>;
+
+/// A read that was answered.
+#[derive(Clone)]
+pub(crate) struct Exchange {
+    pub(crate) request: Request,
+    pub(crate) response: Arc<Response>,
+}
+
+/// The reads of one call into an adapter, for checking what it made of them.
+#[derive(Clone, Default)]
+pub(crate) struct Transcript(Arc<Mutex<Vec<Exchange>>>);
+
+impl Transcript {
+    pub(crate) fn take(&self) -> Vec<Exchange> {
+        std::mem::take(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    fn add(&self, exchange: Exchange) {
+        (self.0.lock().unwrap_or_else(PoisonError::into_inner)).push(exchange);
+    }
+}
 
 #[derive(Clone)]
 pub(crate) struct Reader {
     gateway: Arc<Gateway>,
     shared: Option<Arc<Mutex<HashMap<Request, SharedReply>>>>,
+    transcript: Option<Transcript>,
 }
 
 impl Reader {
@@ -23,6 +45,7 @@ impl Reader {
         Self {
             gateway: Arc::clone(gateway),
             shared: None,
+            transcript: None,
         }
     }
 
@@ -34,15 +57,34 @@ impl Reader {
         }
     }
 
+    /// The same reader, which also notes each reply that it hands out.
+    pub(crate) fn with_transcript(&self) -> (Self, Transcript) {
+        let transcript = Transcript::default();
+        let reader = Self {
+            transcript: Some(transcript.clone()),
+            ..self.clone()
+        };
+        (reader, transcript)
+    }
+
     pub(crate) async fn read(&self, request: Request) -> Result<Response, AdapterError> {
+        let response = self.reply_to(&request).await?;
+        if let Some(transcript) = &self.transcript {
+            let response = Arc::clone(&response);
+            transcript.add(Exchange { request, response });
+        }
+        Ok(Arc::unwrap_or_clone(response))
+    }
+
+    async fn reply_to(&self, request: &Request) -> Result<Arc<Response>, AdapterError> {
+        let send = || async { self.gateway.read(request).await.map(Arc::new) };
         let Some(shared) = &self.shared else {
-            return self.gateway.read(&request).await;
+            return send().await;
         };
         let reply = {
             let mut replies = shared.lock().unwrap_or_else(PoisonError::into_inner);
             Arc::clone(replies.entry(request.clone()).or_default())
         };
-        let reply = reply.get_or_init(|| self.gateway.read(&request)).await;
-        reply.clone()
+        reply.get_or_init(send).await.clone()
     }
 }

@@ -147,6 +147,10 @@ impl Customs {
         match error {
             wit::Error::Invalid(remark) => AdapterError::Invalid(self.remark(&remark)),
             wit::Error::Vendor(error) => AdapterError::Vendor(self.vendor_error(&error)),
+            // A success or a 404 is no refusal, so the adapter means that it does not believe it.
+            wit::Error::Transient(error) if matches!(error.status, Some(200..300 | 404)) => {
+                AdapterError::Inconclusive(self.vendor_error(&error))
+            }
             wit::Error::Transient(error) => AdapterError::Transient(self.vendor_error(&error)),
             wit::Error::Fetch(error) => match error {
                 wit::FetchError::Denied(why) => AdapterError::Denied(self.text(&why)),
