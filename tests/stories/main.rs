@@ -17,6 +17,7 @@ mod ionos;
 mod language;
 mod lifecycle;
 mod ovh;
+mod recording;
 mod replace;
 mod sandbox;
 mod scaleway;

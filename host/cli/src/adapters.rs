@@ -51,6 +51,7 @@ pub(crate) fn catalog(project: &Project, reach: Reach) -> Result<Catalog> {
 pub(crate) fn catalog_with(project: &Project, reach: Reach, lock: &LockFile) -> Result<Catalog> {
     let environment = match reach {
         Reach::Offline => BTreeMap::new(),
+        Reach::Cloud if project.global.replay.is_some() => BTreeMap::new(),
         Reach::Cloud if project.global.sim => {
             project.simulator()?.environment().into_iter().collect()
         }
@@ -64,6 +65,7 @@ pub(crate) fn catalog_with(project: &Project, reach: Reach, lock: &LockFile) -> 
         simulated: project.global.sim,
         policy: project.policy.clone(),
         audit_log: project.global.audit_log.clone(),
+        traffic: project.global.traffic.clone(),
     })?;
     shelf(project).stock(&mut catalog, lock)?;
     Ok(catalog)

@@ -8,6 +8,7 @@ mod args;
 mod commands;
 mod progress;
 mod project;
+mod recording;
 mod render;
 mod saved_plan;
 mod signals;
@@ -58,7 +59,7 @@ fn run(cli: Cli) -> Result<Exit> {
             .with_context(|| format!("cannot switch to {}", folder.display()))?;
     }
     let runtime = tokio::runtime::Runtime::new()?;
-    let exit = runtime.block_on(commands::run(cli));
+    let exit = recording::around(cli, |cli| runtime.block_on(commands::run(cli)));
     // All that matters is saved, so a name lookup or a compilation need not be waited for.
     runtime.shutdown_background();
     exit

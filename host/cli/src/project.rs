@@ -20,6 +20,7 @@ use trueup_sim::Simulator;
 
 use crate::adapters::{self, Reach};
 use crate::args::{Global, Inputs, Locking};
+use crate::recording;
 use crate::render::report;
 use crate::terminal::{self, inert, remark};
 use crate::workspace::Selection;
@@ -106,6 +107,7 @@ impl Project {
             checkout: (self.policy.as_ref()).map(|policy| policy.checkout().path().to_owned()),
             modules: modules.and_then(|folder| folder.canonicalize().ok()),
             unset_variables_unknown: false,
+            texts: self.global.traffic.texts(),
         }
     }
 
@@ -117,6 +119,9 @@ impl Project {
             config = config.keeping_recorded_providers(&self.read_state().await?)?;
         }
         report(config.warnings());
+        if self.global.replay.is_some() {
+            recording::note_sensitive_texts(self, &config).await?;
+        }
         Ok(config)
     }
 
@@ -229,6 +234,9 @@ impl Project {
     }
 
     pub(crate) fn store(&self) -> Result<Store> {
+        if let Some(player) = self.global.traffic.player() {
+            return Ok(player.store(&self.root, &self.workspace)?);
+        }
         let address = self.state_address()?.context(
             "the policy names no place for the state; write `state = \"s3://BUCKET/PREFIX\"`, or a folder, at its top",
         )?;
@@ -236,17 +244,25 @@ impl Project {
     }
 
     pub(crate) async fn read_state(&self) -> Result<State> {
-        if self.state_address()?.is_none() {
-            return Ok(State::default());
-        }
-        let state = self.store()?.read().await?;
+        let state = match self.global.replay.is_some() || self.state_address()?.is_some() {
+            true => self.store()?.read().await?,
+            false => State::default(),
+        };
+        self.note_starting_state(&state);
         self.check_not_left_behind(&state).await?;
         Ok(state)
     }
 
+    fn note_starting_state(&self, state: &State) {
+        if let Some(recorder) = self.global.traffic.recorder() {
+            recorder.note_state(&self.root, &self.workspace, state);
+        }
+    }
+
     /// Planning against a new, empty place would create everything a second time.
     async fn check_not_left_behind(&self, state: &State) -> Result<()> {
-        if state.serial > 0 || self.global.sim || self.policy.is_some() {
+        let is_elsewhere = self.global.sim || self.global.replay.is_some();
+        if state.serial > 0 || is_elsewhere || self.policy.is_some() {
             return Ok(());
         }
         let beside = Store::open(&StateAddress::Folder(self.root.clone()), &self.workspace)?;
@@ -287,17 +303,19 @@ impl Project {
     ) -> Result<Session> {
         self.check_may_write()?;
         let (store, who) = (self.store()?, self.who());
-        match store.lock(&who, Duration::ZERO).await {
+        let session = match store.lock(&who, Duration::ZERO).await {
             Err(StoreError::Locked { holder, .. }) if !locking.lock_timeout.is_zero() => {
                 remark(inert(&format!("Waiting for the lock, held by {holder}.")));
                 let waiting = store.lock(&who, locking.lock_timeout);
-                Ok(cancel
+                cancel
                     .run_until_cancelled(waiting)
                     .await
-                    .context("interrupted")??)
+                    .context("interrupted")??
             }
-            session => Ok(session?),
-        }
+            session => session?,
+        };
+        session.with(|state| self.note_starting_state(state));
+        Ok(session)
     }
 
     fn who(&self) -> String {

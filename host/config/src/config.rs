@@ -1,6 +1,7 @@
 //! A loaded configuration: all that can be known about it without a schema or a cloud.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::sync::Arc;
 
 use trueup_core::state::State;
 use trueup_core::{BlockAddr, Diagnostic, Diagnostics, InstanceAddr, Location, ObjectAddr};
@@ -9,7 +10,7 @@ use crate::graph::{Graph, Mentions};
 use crate::moves::Moves;
 use crate::source::{Disk, Reader};
 use crate::tree::{BlockId, ROOT, Tree};
-use crate::{Evaluator, LoadOptions, Phase, ProviderRef, inputs, lone_alias};
+use crate::{Evaluator, LoadOptions, Phase, ProviderRef, Texts, inputs, lone_alias};
 
 #[derive(Debug)]
 pub struct Config {
@@ -20,6 +21,7 @@ pub struct Config {
     pub(crate) workspace: String,
     pub(crate) untrusted: bool,
     pub(crate) is_partial: bool,
+    pub(crate) texts: Option<Arc<Texts>>,
     pub(crate) moves: Moves,
     blocks: Vec<Block>,
     positions: BTreeMap<BlockAddr, usize>,
@@ -88,6 +90,7 @@ impl Config {
         let can_evaluate = !problems.has_errors();
         let config = Self {
             is_partial: false,
+            texts: options.texts.clone(),
             inputs: inputs::resolve(&tree[ROOT].module, &mut reader, options, &mut problems),
             moves: Moves::collect(&tree, &mut problems),
             digest: reader.digest(),
@@ -100,6 +103,11 @@ impl Config {
             tree,
             disk,
         };
+        if let Some(texts) = &config.texts {
+            for (name, value) in &config.inputs {
+                texts.note_variable(&format!("var.{name}"), value, false);
+            }
+        }
         if can_evaluate {
             let evaluator = Evaluator::new(&config, Phase::Plan);
             problems.append(evaluator.check_root_variables());

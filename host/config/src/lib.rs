@@ -18,6 +18,7 @@ mod moves;
 mod options;
 mod providers;
 mod source;
+mod texts;
 mod tree;
 
 pub use config::{Block, Config};
@@ -25,3 +26,4 @@ pub use decode::{Declaration, Timeouts};
 pub use eval::{Evaluator, Expansion, ForeignInstance, Import, OutputValue, Phase};
 pub use options::{LoadOptions, VariableSource};
 pub use providers::ProviderRef;
+pub use texts::Texts;

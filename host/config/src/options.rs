@@ -2,6 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::Texts;
 
 #[derive(Clone, Debug)]
 pub struct LoadOptions {
@@ -19,6 +22,8 @@ pub struct LoadOptions {
     pub modules: Option<PathBuf>,
     /// Whether a variable with no value is unknown rather than an error.
     pub unset_variables_unknown: bool,
+    /// Where to note the texts of variables and fields, for a recording or its replay.
+    pub texts: Option<Arc<Texts>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,6 +45,7 @@ impl Default for LoadOptions {
             checkout: None,
             modules: None,
             unset_variables_unknown: false,
+            texts: None,
         }
     }
 }

@@ -10,6 +10,8 @@ use crate::{Value, covers, embedded, path};
 
 /// Stands in for sensitive text.
 pub const MASK: &str = "(sensitive)";
+/// Stands in a recording for the hash of a write-only value that had not changed.
+pub const HASH_OF_ANYTHING: &str = "(unchanged)";
 /// Most keys of a sensitive map are no secret, and masking one such as `env` would garble a message.
 const SHORTEST_SECRET_KEY: usize = 6;
 
@@ -120,7 +122,7 @@ pub fn masked_declaration(fields: &Fields, value: &Arc<Value>, sensitive: &[Stri
 }
 
 /// A map can lie under two sensitive paths, so a key that is masked already stays as it is.
-fn masked_key(key: &str) -> String {
+pub fn masked_key(key: &str) -> String {
     match key.starts_with(MASK) {
         true => key.to_owned(),
         false => format!("{MASK} {}", &digest("map key", &key.into())[..32]),
@@ -191,7 +193,9 @@ pub fn salted_hash(salt: &str, value: &Value) -> String {
     format!("{salt}${}", digest(salt, value))
 }
 
-pub(crate) fn hash_matches(hash: &str, value: &Value) -> bool {
-    hash.split_once('$')
-        .is_some_and(|(salt, expected)| digest(salt, value) == expected)
+pub fn hash_matches(hash: &str, value: &Value) -> bool {
+    hash == HASH_OF_ANYTHING
+        || hash
+            .split_once('$')
+            .is_some_and(|(salt, expected)| digest(salt, value) == expected)
 }

@@ -11,5 +11,6 @@ pub mod engine;
 pub mod gateway;
 mod kubernetes;
 pub mod policy;
+pub mod recording;
 mod sandbox;
 pub mod store;

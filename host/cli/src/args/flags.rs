@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use trueup_config::VariableSource;
 use trueup_core::Target;
 use trueup_runtime::engine::{self, MaxDisruption};
+use trueup_runtime::recording::Traffic;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub(crate) enum Switch {
@@ -43,6 +44,12 @@ pub(crate) struct Global {
     /// Append a line of JSON for each request, without secrets
     #[arg(long, global = true, value_name = "FILE")]
     pub audit_log: Option<PathBuf>,
+    /// Write the requests and replies to this file, without secrets, for a bug report
+    #[arg(long, global = true, value_name = "FILE")]
+    pub record: Option<PathBuf>,
+    /// Run offline, with the replies and the state from a file that --record wrote
+    #[arg(long, global = true, value_name = "FILE")]
+    pub replay: Option<PathBuf>,
     /// With false, never ask: a question counts as answered no
     #[arg(long, global = true, env = unless_empty("TF_INPUT"), value_name = "BOOL", hide_possible_values = true,
         num_args = 0..=1, require_equals = true, default_missing_value = "true")]
@@ -52,6 +59,8 @@ pub(crate) struct Global {
     pub no_color: bool,
     #[arg(skip)]
     pub variables: Vec<VariableSource>,
+    #[arg(skip)]
+    pub traffic: Traffic,
 }
 
 impl Global {

@@ -128,7 +128,7 @@ pub(crate) fn declaration<'e>(
     body: &'e Arc<Body>,
     fields: &Fields,
 ) -> Result<Declaration, Diagnostics> {
-    let mut decoder = Decoder::new(subject);
+    let mut decoder = Decoder::new(subject, context.texts());
     let value = Value::Object(decoder.body(context, body, fields, subject.location));
     let mut problems = decoder.problems;
     let mut declaration = Declaration {

@@ -1,12 +1,14 @@
 //! What is carried along while one block is decoded, and how its problems are worded.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
+use std::sync::Arc;
 
 use trueup_core::schema::{Field, Fields, Kind, Presence};
 use trueup_core::{Diagnostic, Diagnostics, Location};
 
 use super::timeouts_field;
+use crate::Texts;
 use crate::source::suggest;
 
 pub(crate) struct Subject<'a> {
@@ -30,6 +32,9 @@ pub(super) struct Decoder<'a> {
     pub exposed: BTreeSet<String>,
     pub unsupported: Vec<(String, Diagnostic)>,
     pub problems: Diagnostics,
+    texts: Option<Arc<Texts>>,
+    /// How many sensitive values each path has had, since a list or a map has several.
+    noted: BTreeMap<String, usize>,
 }
 
 pub(super) fn field_named<'f>(fields: &'f Fields, name: &str) -> Option<&'f Field> {
@@ -41,7 +46,7 @@ pub(super) fn field_named<'f>(fields: &'f Fields, name: &str) -> Option<&'f Fiel
 }
 
 impl<'a> Decoder<'a> {
-    pub(super) fn new(subject: &'a Subject<'a>) -> Self {
+    pub(super) fn new(subject: &'a Subject<'a>, texts: Option<Arc<Texts>>) -> Self {
         Self {
             subject,
             path: Vec::new(),
@@ -50,6 +55,8 @@ impl<'a> Decoder<'a> {
             exposed: BTreeSet::new(),
             unsupported: Vec::new(),
             problems: Diagnostics::default(),
+            texts,
+            noted: BTreeMap::new(),
         }
     }
 
@@ -92,6 +99,20 @@ impl<'a> Decoder<'a> {
         if !self.is_secret() {
             self.exposed.insert(names.join("."));
         }
+    }
+
+    /// Tells a recording of a value or a map key of the current field. `None` is an unknown value.
+    pub(super) fn note_text(&mut self, text: Option<&str>, is_sensitive: bool) {
+        let Some(texts) = &self.texts else { return };
+        if !is_sensitive {
+            text.inspect(|text| texts.note_open(text));
+            return;
+        }
+        let path = self.path_to(None);
+        let name = format!("{}.{path}", self.subject.instance);
+        let position = self.noted.entry(path).or_default();
+        text.inspect(|text| texts.note_sensitive(format!("{name}[{position}]"), text));
+        *position += 1;
     }
 
     /// Whether the schema says that what is being decoded must not be shown.

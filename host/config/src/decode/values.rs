@@ -68,6 +68,7 @@ impl<'a> Decoder<'a> {
             }
             (Kind::Map(of), _, Some(entries)) => {
                 let entries = entries.iter().filter_map(|(key, entry)| {
+                    self.note_text(Some(key), given.is_sensitive());
                     Some((
                         key.to_string(),
                         self.convert(field, of, &part(entry), location)?,
@@ -138,6 +139,7 @@ impl<'a> Decoder<'a> {
                 return Value::Unknown;
             }
         };
+        self.note_text(converted.as_str(), given.is_sensitive());
         let value = match converted.as_str() {
             Some(text) => text.into(),
             None => converted

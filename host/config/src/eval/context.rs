@@ -51,6 +51,10 @@ impl<'e, 'c> Context<'e, 'c> {
         self.evaluator.config.untrusted
     }
 
+    pub(crate) fn texts(&self) -> Option<std::sync::Arc<crate::Texts>> {
+        self.evaluator.config.texts.clone()
+    }
+
     pub(crate) fn eval(&self, expr: &Expr) -> Outcome<Value> {
         let lookup = Lookup {
             context: self,

@@ -15,6 +15,7 @@ use super::adapter::Provenance;
 use super::{Adapter, Surroundings, manifest};
 use crate::gateway::Network;
 use crate::policy::{Grants, Policy};
+use crate::recording::Traffic;
 use crate::sandbox::Program;
 
 /// Of a broken manifest's faults, so that it cannot flood the terminal.
@@ -40,6 +41,7 @@ pub struct CatalogOptions {
     pub simulated: bool,
     pub policy: Option<Policy>,
     pub audit_log: Option<PathBuf>,
+    pub traffic: Traffic,
 }
 
 pub struct Catalog {
@@ -80,7 +82,12 @@ impl Catalog {
             let message = format!("the audit log {path} is a link that the checkout controls");
             return Err(Diagnostic::error(message).into());
         }
-        let network = Network::new(&options.environment, options.simulated, audit_log)?;
+        let network = Network::new(
+            &options.environment,
+            options.simulated,
+            audit_log,
+            options.traffic,
+        )?;
         let surroundings = Surroundings {
             root: options.root,
             environment: options.environment,
@@ -102,6 +109,10 @@ impl Catalog {
                 .filter(|cache| !surroundings.is_untrusted(cache)),
             surroundings: Arc::new(surroundings),
         })
+    }
+
+    pub fn traffic(&self) -> &Traffic {
+        &self.surroundings.network.traffic
     }
 
     /// Adds a third party's adapter. It will not load if it has another name, or asks for more than

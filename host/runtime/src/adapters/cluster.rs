@@ -7,6 +7,7 @@ use url::Url;
 use super::{AdapterError, Provider};
 use crate::gateway::{Purpose, check_resolved};
 use crate::policy::{Denial, Grants};
+use crate::recording::Traffic;
 
 /// Where a pool's nodes are in Kubernetes.
 #[derive(Clone, PartialEq, Eq)]
@@ -35,6 +36,9 @@ impl Provider {
     /// Whether the address rules, `--sim` and the policy let the host reach this API server.
     pub async fn may_reach(&self, server: &str) -> Result<(), AdapterError> {
         let url = self.admit(server, &[])?;
+        if self.traffic().player().is_some() {
+            return Ok(());
+        }
         (check_resolved(&url).await).map_err(|denial| self.refuse(server, &denial))
     }
 
@@ -69,6 +73,10 @@ impl Provider {
     /// Puts a request in the audit log and the trace, with its status or what went wrong.
     pub fn audit(&self, purpose: Purpose, method: &str, url: &str, ending: Result<u16, &str>) {
         self.gateway.link.audit(purpose, method, url, ending);
+    }
+
+    pub(crate) fn traffic(&self) -> &Traffic {
+        &self.gateway.link.network.traffic
     }
 
     /// Whether there is a policy, and this file is in the hands of the checkout's author.

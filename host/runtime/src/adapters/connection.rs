@@ -11,6 +11,7 @@ use url::Url;
 use super::{ProviderProblem, Settings, Surroundings};
 use crate::gateway::{Gateway, Link, Route, auth};
 use crate::policy::Permit;
+use crate::recording::{Player, ProviderSetup};
 
 /// The settings that the adapter may see, and the gateway that holds the rest.
 pub(super) fn connect(
@@ -19,6 +20,16 @@ pub(super) fn connect(
     surroundings: &Surroundings,
     permit: Option<&Permit>,
 ) -> Result<(Value, Gateway), Vec<ProviderProblem>> {
+    let traffic = &surroundings.network.traffic;
+    let link = |secrets| Link {
+        network: Arc::clone(&surroundings.network),
+        adapter: manifest.name.clone(),
+        permit: permit.cloned(),
+        secrets,
+    };
+    if let Some(player) = traffic.player() {
+        return replayed(manifest, block, player, link(Vec::new())).map_err(|bad| vec![bad]);
+    }
     let settings = Settings::resolve(manifest, block, surroundings, permit)?;
     let mut problems = Vec::new();
     let mut routes = BTreeMap::new();
@@ -38,15 +49,59 @@ pub(super) fn connect(
     secrets.extend(settings.secret_sources(headers.map(|header| header.setting.as_str())));
     secrets.sort();
     secrets.dedup();
-    let link = Link {
-        network: Arc::clone(&surroundings.network),
-        adapter: manifest.name.clone(),
-        permit: permit.cloned(),
-        secrets,
-    };
+    if let Some(recorder) = traffic.recorder() {
+        recorder.note_provider(ProviderSetup {
+            adapter: manifest.name.clone(),
+            arguments: without_credentials(manifest, block),
+            settings: without_credentials(manifest, &settings.public()),
+            renews_tokens: authenticator.renews_tokens(),
+        });
+    }
     let limits = raised(&manifest.limits, surroundings).map_err(|problem| vec![problem])?;
-    let gateway = Gateway::new(link, routes, authenticator, &limits);
+    let gateway = Gateway::new(link(secrets), routes, authenticator, &limits);
     Ok((settings.public(), gateway))
+}
+
+/// The settings are the recorded ones, so a replay needs no environment, file or credential.
+fn replayed(
+    manifest: &Manifest,
+    block: &Value,
+    player: &Player,
+    link: Link,
+) -> Result<(Value, Gateway), ProviderProblem> {
+    let setup = player.provider(&manifest.name, &without_credentials(manifest, block));
+    let setup = setup.ok_or_else(|| {
+        ProviderProblem::new(
+            "the recorded run did not configure this provider with these arguments",
+        )
+    })?;
+    let public = Value::from_json(&setup.settings).unwrap_or_else(Value::empty_object);
+    let settings = Settings::replayed(&public);
+    let routes = (manifest.services.iter())
+        .map(|(name, service)| Ok((name.clone(), route(service, &settings)?)))
+        .collect::<Result<_, ProviderProblem>>()?;
+    let limits = Limits {
+        reads_per_minute: None,
+        writes_per_minute: None,
+        ..manifest.limits.clone()
+    };
+    let authenticator = auth::Authenticator::replayed(setup.renews_tokens);
+    Ok((public, Gateway::new(link, routes, authenticator, &limits)))
+}
+
+/// A user name or a client id goes too, since it is half of a credential.
+fn without_credentials(manifest: &Manifest, settings: &Value) -> serde_json::Value {
+    let mut settings = settings.clone();
+    for setting in &manifest.settings {
+        let name = &setting.field.name;
+        // An endpoint may also choose a config file's section, and a replay needs it.
+        let is_identity =
+            auth::picks_identity(manifest, name) && !auth::is_endpoint(manifest, name);
+        if is_identity || auth::is_secret(manifest, setting) {
+            settings.put(name, None);
+        }
+    }
+    settings.to_json()
 }
 
 /// An adapter states the vendor's usual request quota. An account may have been granted more.

@@ -98,6 +98,7 @@ impl Provider {
         let subject = self.data_source(type_name)?;
         let read = self.call_claiming(subject, |it| it.read_data(arguments), |_| Claim::Data);
         let value = read.await?;
+        self.note_reading(subject, None, &value);
         self.fit(subject, &value).map(|()| value)
     }
 
@@ -311,6 +312,12 @@ impl Provider {
     fn unknown_type(&self, asked: &str) -> AdapterError {
         let name = &self.adapter.manifest().name;
         AdapterError::Internal(format!("the {name} adapter has no type {asked:?}"))
+    }
+
+    pub(super) fn note_reading(&self, subject: Subject<'_>, id: Option<&str>, value: &Value) {
+        if let Some(recorder) = self.traffic().recorder() {
+            recorder.note_reading(subject.fields, id, value);
+        }
     }
 
     pub(super) fn fit(&self, subject: Subject<'_>, value: &Value) -> Answer<()> {

@@ -78,6 +78,7 @@ impl Read<'_> {
         let checked = |(id, reading): (&String, Reading)| {
             let object = reading.map_err(|error| blame_junk(error, &exchanges))?;
             if let Some(object) = &object {
+                (self.provider).note_reading(self.subject, Some(id), &object.value);
                 presence.confirm(id)?;
                 self.provider.fit(self.subject, &object.value)?;
                 presence.confirm_whole(id, &object.value)?;

@@ -64,6 +64,27 @@ impl Settings {
         }
     }
 
+    /// From what [`public`](Self::public) gave in a recorded run.
+    pub(super) fn replayed(public: &Value) -> Self {
+        let resolved = |(name, value): (&String, &Value)| {
+            let resolved = Resolved {
+                value: value.clone(),
+                origin: Origin::Default,
+                secret: false,
+            };
+            (name.clone(), resolved)
+        };
+        Self {
+            values: public
+                .as_object()
+                .into_iter()
+                .flatten()
+                .map(resolved)
+                .collect(),
+            files: ConfigFiles::default(),
+        }
+    }
+
     /// What the adapter gets to see.
     pub(super) fn public(&self) -> Value {
         let public = self.values.iter().filter(|(_, resolved)| !resolved.secret);

@@ -9,9 +9,11 @@ use url::{Position, Url};
 
 use super::address::check_url;
 use super::audit::{Ending, Entry};
+use super::recorded::{self, Visible};
 use super::{Network, Purpose, Redactor};
 use crate::adapters::AdapterError;
 use crate::policy::{Denial, Permit};
+use crate::recording::Traffic;
 
 /// A longer reply is dropped as soon as it passes this.
 const MAX_REPLY_BYTES: usize = 32 << 20;
@@ -33,6 +35,7 @@ pub(super) struct Outgoing {
     pub(super) url: Url,
     pub(super) headers: HeaderMap,
     pub(super) body: Option<Bytes>,
+    pub(super) visible: Visible,
 }
 
 pub(super) struct Reply {
@@ -127,11 +130,25 @@ impl Link {
     }
 
     pub(super) async fn exchange(&self, outgoing: Outgoing) -> Result<Reply, Failure> {
+        self.admit(&outgoing.url, &self.secrets).map_err(|denial| {
+            let (method, target) = (outgoing.method.as_str(), outgoing.url.as_str());
+            Failure::Refused(self.deny(outgoing.purpose, method, target, &denial))
+        })?;
+        match &self.network.traffic {
+            Traffic::Live => self.send(outgoing).await,
+            Traffic::Recorded(recorder) => {
+                let result = self.send(outgoing.clone()).await;
+                recorded::note(recorder, self, &outgoing, result.as_ref());
+                result
+            }
+            Traffic::Replayed(player) => recorded::answer(player, &outgoing),
+        }
+    }
+
+    async fn send(&self, outgoing: Outgoing) -> Result<Reply, Failure> {
         let (purpose, method) = (outgoing.purpose, outgoing.method.clone());
         let target = outgoing.url[..Position::AfterPath].to_owned();
         let deny = |denial: &Denial| self.deny(purpose, method.as_str(), &target, denial);
-        (self.admit(&outgoing.url, &self.secrets))
-            .map_err(|denial| Failure::Refused(deny(&denial)))?;
         let client = (self.network.client(&outgoing.url))
             .map_err(|why| Failure::Refused(AdapterError::Transport(why)))?;
 

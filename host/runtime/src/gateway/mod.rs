@@ -12,6 +12,7 @@ mod network;
 mod path;
 mod rate;
 mod reader;
+mod recorded;
 mod redact;
 mod retry;
 mod route;

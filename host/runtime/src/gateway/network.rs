@@ -14,6 +14,7 @@ use super::address::{CheckedResolver, is_loopback};
 use super::audit::AuditLog;
 use super::link::causes;
 use super::{Redactor, origin_of};
+use crate::recording::Traffic;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(120);
@@ -21,7 +22,8 @@ const REQUEST_TIMEOUT: Duration = Duration::from_secs(120);
 const IDLE_TIMEOUT: Duration = Duration::from_secs(15);
 
 pub(crate) struct Network {
-    pub(crate) redactor: Redactor,
+    pub(crate) redactor: Arc<Redactor>,
+    pub(crate) traffic: Traffic,
     pub(super) audit: Option<AuditLog>,
     /// Under `--sim`, the one origin that can be reached.
     pub(super) simulator: Option<String>,
@@ -38,6 +40,7 @@ impl Network {
         environment: &BTreeMap<String, String>,
         simulated: bool,
         audit_log: Option<&Path>,
+        traffic: Traffic,
     ) -> Result<Self, Diagnostic> {
         let first = |names: &[&str]| {
             let mut values = names.iter().filter_map(|name| environment.get(*name));
@@ -51,12 +54,16 @@ impl Network {
         };
         let simulator = first(&["TRUEUP_SIM_URL"]).and_then(|url| origin_of(&url));
         let proxy = first(&["HTTPS_PROXY", "https_proxy", "ALL_PROXY", "all_proxy"]);
-        let redactor = Redactor::default();
+        let shared = traffic.recorder().map(|recorder| &recorder.redactor);
+        let redactor = shared.cloned().unwrap_or_default();
+        // A replay reaches nothing, and its requests name the simulator that was recorded.
+        let simulated = simulated && traffic.player().is_none();
         if let Some(url) = proxy.as_deref().and_then(|url| Url::parse(url).ok()) {
             redactor.learn(url.password().unwrap_or_default());
         }
         Ok(Self {
             redactor,
+            traffic,
             audit: audit_log.map(open).transpose()?,
             simulator: simulated.then(|| simulator.unwrap_or_default()),
             proxy,

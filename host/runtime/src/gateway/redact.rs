@@ -25,6 +25,11 @@ impl Redactor {
         }
     }
 
+    pub(crate) fn known(&self) -> Vec<String> {
+        let known = self.0.read().unwrap_or_else(PoisonError::into_inner);
+        known.iter().map(|(_, secret)| secret.clone()).collect()
+    }
+
     pub(crate) fn redact(&self, text: &str) -> String {
         self.mask(text.to_owned(), SHORTEST_IN_MESSAGES)
     }

@@ -8,6 +8,7 @@ use trueup_core::{Method, Request};
 use url::Url;
 
 use super::link::Outgoing;
+use super::recorded::Visible;
 use super::{Purpose, RequestPath};
 use crate::policy::{Denial, PathGrant, Permit};
 
@@ -71,6 +72,11 @@ impl Route {
             url: self.url(request),
             headers: self.headers(request)?,
             body: request.body.clone().map(Into::into),
+            visible: Visible {
+                request_headers: self.service.request_headers.clone(),
+                response_headers: self.service.response_headers.clone(),
+                returns_secret,
+            },
         };
         Ok(Vetted {
             outgoing,

@@ -2,10 +2,11 @@
 
 use std::fmt::Display;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use http::header::AUTHORIZATION;
-use http::{HeaderValue, Method, Request};
+use http::{HeaderValue, Method, Request, StatusCode};
 use http_body_util::{BodyExt, Limited};
 use kube::api::{GetParams, ListParams, ObjectList, Patch, PatchParams, PostParams};
 use kube::core::{Resource, Status};
@@ -16,6 +17,7 @@ use super::Error;
 use super::access::Access;
 use crate::adapters::{ClusterAccess, Provider};
 use crate::gateway::{Purpose, backoff, causes};
+use crate::recording::{Player, kubernetes as recorded};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
@@ -35,8 +37,13 @@ pub(super) trait Kind: Resource<DynamicType = ()> + DeserializeOwned + Clone {}
 
 impl<K: Resource<DynamicType = ()> + DeserializeOwned + Clone> Kind for K {}
 
+enum Transport {
+    Live(kube::Client),
+    Replayed(Arc<Player>),
+}
+
 pub(super) struct Client {
-    inner: kube::Client,
+    transport: Transport,
     provider: Provider,
     server: String,
     borrows_token: bool,
@@ -50,16 +57,36 @@ impl Client {
         offered: &ClusterAccess,
         users_own: Option<&Path>,
     ) -> Result<Self, Error> {
+        if let Some(player) = provider.traffic().player() {
+            let server = recorded::server(player, offered, users_own.is_some());
+            let server = server.ok_or_else(|| Error::Kubeconfig {
+                origin: "the recording".to_owned(),
+                why: "it names no API server".to_owned(),
+            })?;
+            return Ok(Self {
+                transport: Transport::Replayed(Arc::clone(player)),
+                provider: provider.clone(),
+                server,
+                borrows_token: users_own.is_none()
+                    && matches!(offered, ClusterAccess::Server { .. }),
+                secrets: Vec::new(),
+            });
+        }
         let mut access = Access::new(provider, offered, users_own)?;
         let server = access.config.cluster_url.to_string();
         provider.may_reach(&server).await?;
+        if let Some(recorder) = provider.traffic().recorder() {
+            recorder.note_credentials(access.secrets());
+            users_own.inspect(|_| recorder.note_own_api_server(&server));
+        }
         access.config.connect_timeout = Some(CONNECT_TIMEOUT);
         access.config.default_retry = false;
         Ok(Self {
             secrets: access.secrets(),
-            inner: access
+            transport: access
                 .config
                 .try_into()
+                .map(Transport::Live)
                 .map_err(|error| Error::Kubeconfig {
                     origin: access.origin,
                     why: provider.printable(&explain(&error)),
@@ -178,15 +205,14 @@ impl Client {
         Ok(Some(token))
     }
 
-    async fn exchange(&self, request: Request<Vec<u8>>) -> Result<bytes::Bytes, Error> {
-        let method = request.method().clone();
-        let url = format!("{}{}", self.server, request.uri().path());
-        let purpose = match method {
-            Method::GET => Purpose::Read,
-            _ => Purpose::Write,
-        };
+    async fn receive(
+        &self,
+        client: &kube::Client,
+        purpose: Purpose,
+        request: Request<Vec<u8>>,
+    ) -> Result<(StatusCode, bytes::Bytes), String> {
         let receiving = async {
-            let sent = self.inner.send(request.map(Into::into)).await;
+            let sent = client.send(request.clone().map(Into::into)).await;
             let (head, body) = sent.map_err(|error| explain(&error))?.into_parts();
             let body = Limited::new(body, MAX_REPLY_BYTES).collect().await;
             Ok((
@@ -197,6 +223,25 @@ impl Client {
         let reply = (timeout(REQUEST_TIMEOUT, receiving).await)
             .unwrap_or_else(|_| Err("no answer in time".to_owned()))
             .map_err(|why| self.printable(why));
+        if let Some(recorder) = self.provider.traffic().recorder() {
+            recorded::note(recorder, purpose, &self.server, &request, &reply);
+        }
+        reply
+    }
+
+    async fn exchange(&self, request: Request<Vec<u8>>) -> Result<bytes::Bytes, Error> {
+        let method = request.method().clone();
+        let url = format!("{}{}", self.server, request.uri().path());
+        let purpose = match method {
+            Method::GET => Purpose::Read,
+            _ => Purpose::Write,
+        };
+        let reply = match &self.transport {
+            Transport::Live(client) => self.receive(client, purpose, request).await,
+            Transport::Replayed(player) => {
+                recorded::answer(player, purpose, &self.server, &request)?
+            }
+        };
         let ending = reply.as_ref().map(|(status, _)| status.as_u16());
         (self.provider).audit(
             purpose,

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use trueup_adapter_scaleway::ADAPTER;
+use trueup_adapter_scaleway::{ADAPTER, EVIDENCE};
 use trueup_adapter_sdk::manifest::{Fields, Kind};
 use trueup_adapter_sdk::*;
 
@@ -111,6 +111,11 @@ fn host(tape: &Rc<[Recorded]>, now: usize) -> Context {
     Context::fake(&ADAPTER, json!({}), move |request| {
         match answer(&tape, now, request) {
             Some(recorded) => Response::new(recorded.status, &recorded.response_body),
+            // The adapter's look at the endpoint after a 404, which Terraform does not take.
+            None if request.query == [("page_size".into(), "1".into())] => {
+                let lists = json!({ "clusters": [], "instances": [], "private_networks": [] });
+                Response::new(200, &lists)
+            }
             None => Response::new(404, &json!({ "type": "not_found" })),
         }
     })
@@ -135,7 +140,7 @@ fn read(type_name: &str, tape: &Rc<[Recorded]>, now: usize) -> Option<Object> {
         raw: true,
     };
     resource
-        .read(&host(tape, now), &[id], &options)
+        .read(&host(tape, now).with_evidence(&EVIDENCE), &[id], &options)
         .unwrap()
         .remove(0)
         .unwrap()

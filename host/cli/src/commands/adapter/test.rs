@@ -37,6 +37,7 @@ pub(super) async fn run(project: &Project, args: &TestArgs) -> Result<Exit> {
 
     let simulator;
     let environment = match (&args.endpoint, project.global.sim, args.real_account) {
+        _ if project.global.replay.is_some() => BTreeMap::new(),
         (Some(endpoint), false, false) => aimed_at(endpoint, &manifest, project)?,
         (None, true, false) => {
             simulator = Simulator::start(trueup_sim::Options {
@@ -56,6 +57,7 @@ pub(super) async fn run(project: &Project, args: &TestArgs) -> Result<Exit> {
         environment,
         simulated: !args.real_account,
         audit_log: project.global.audit_log.clone(),
+        traffic: project.global.traffic.clone(),
         ..CatalogOptions::default()
     })?;
     catalog.add(component, &manifest.name, None)?;

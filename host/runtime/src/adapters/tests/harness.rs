@@ -49,7 +49,8 @@ impl Machine {
     }
 
     pub(super) fn surroundings(&self) -> Surroundings {
-        let network = Network::new(&self.environment, self.simulated, None).unwrap();
+        let network =
+            Network::new(&self.environment, self.simulated, None, Default::default()).unwrap();
         Surroundings {
             root: self.path("files"),
             environment: self.environment.clone(),

@@ -8,6 +8,7 @@ use super::authenticator::set_header;
 use super::token::ask;
 use crate::adapters::AdapterError;
 use crate::gateway::link::Outgoing;
+use crate::gateway::recorded::Visible;
 use crate::gateway::{Link, Purpose, Route};
 
 pub(super) struct OvhSigner {
@@ -56,6 +57,7 @@ async fn clock_offset(link: &Link, route: &Route) -> Result<i64, AdapterError> {
         url,
         headers: HeaderMap::new(),
         body: None,
+        visible: Visible::default(),
     };
     let server: i64 = ask(link, &request).await?.parse(link)?;
     Ok(server.saturating_sub(now()))
@@ -84,6 +86,7 @@ mod tests {
             url: url.parse().unwrap(),
             headers: HeaderMap::new(),
             body: Some(r#"{"desiredNodes":2}"#.into()),
+            visible: Visible::default(),
         };
         assert_eq!(
             signer.signature(&request, "1700000000"),

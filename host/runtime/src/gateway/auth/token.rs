@@ -13,6 +13,7 @@ use url::{Position, Url, form_urlencoded};
 use super::google;
 use crate::adapters::AdapterError;
 use crate::gateway::link::{Outgoing, Reply};
+use crate::gateway::recorded::Visible;
 use crate::gateway::retry::Retries;
 use crate::gateway::{Link, Purpose};
 
@@ -102,6 +103,10 @@ impl Tokens {
         if held.last_token == token {
             held.lease = None;
         }
+        self.are_renewable()
+    }
+
+    pub(super) fn are_renewable(&self) -> bool {
         !matches!(self.source, Source::Fixed(_))
     }
 }
@@ -135,6 +140,7 @@ pub(super) fn post(url: &Url, content_type: &'static str, body: String) -> Outgo
         url: url.clone(),
         headers: HeaderMap::from_iter([(CONTENT_TYPE, HeaderValue::from_static(content_type))]),
         body: Some(body.into()),
+        visible: Visible::default(),
     }
 }
 

@@ -1,0 +1,96 @@
+//! What was recorded replays, with the same output.
+
+use trueup_sim::{Fault, FaultKind};
+
+use super::scene::{recipient, record, replay, round_trip};
+use crate::harness::Project;
+use crate::replace::scene::{Scene, Vendor, at_every_vendor};
+
+const APPLY: &str = "apply -auto-approve";
+
+#[test]
+fn a_life_on_four_clouds_replays_with_the_simulator_switched_off() {
+    let project = Project::example("four-clouds");
+    let mut reports = Vec::new();
+    for (command, ending) in [
+        (APPLY, "10 created, all read back"),
+        (
+            "apply -auto-approve -var nodes=2",
+            "4 updated, all read back",
+        ),
+        ("verify -var nodes=2", "matches the files"),
+        ("destroy -auto-approve", "Destroy complete"),
+    ] {
+        record(&project, command).exits(0).shows(ending);
+        reports.push((recipient(&project), command, ending));
+    }
+    drop(project);
+    for (recipient, command, ending) in reports {
+        replay(&recipient, command).exits(0).shows(ending);
+    }
+}
+
+#[test]
+fn a_plan_replays_word_for_word() {
+    let project = Project::example("four-clouds");
+    project.apply_ok();
+    let (recorded, replayed) = round_trip(&project, "plan -detailed-exitcode -var nodes=3");
+    assert_eq!(replayed.stdout, recorded.exits(2).stdout);
+}
+
+at_every_vendor!(a_replacement_replays_with_its_drains);
+fn a_replacement_replays_with_its_drains(vendor: &'static Vendor) {
+    let scene = Scene::new(vendor);
+    scene.var("name", "front");
+    let command = scene.replacing("-var big=true -var name=front");
+    let recorded = record(&scene, &command).exits(0);
+    assert!(recorded.writes.iter().any(|it| it.vendor == "kubernetes"));
+    scene.assert_settled(&["front big"]);
+    let recipient = recipient(&scene);
+    drop(scene);
+    replay(&recipient, &command).exits(0).shows("1 replaced");
+}
+
+#[test]
+fn a_failure_replays_with_its_cause() {
+    let project = Project::example("gke");
+    project.sim.add_fault(FaultKind::FailOperation);
+    let (recorded, replayed) = round_trip(&project, APPLY);
+    recorded.exits(1).shows("enough resources");
+    replayed.shows("enough resources");
+}
+
+#[test]
+fn lost_replies_and_retries_replay() {
+    let project = Project::example("four-clouds");
+    for fault in [
+        Fault::new(FaultKind::LostReply).path_end("/nodePools"),
+        Fault::new(FaultKind::RateLimit { retry_after: 0 })
+            .method("POST")
+            .path_end("/pools"),
+        Fault::new(FaultKind::ServerError { status: 503 })
+            .method("GET")
+            .path("/kube/"),
+    ] {
+        project.sim.add_fault(fault.times(1));
+    }
+    let (_, replayed) = round_trip(&project, APPLY);
+    replayed.exits(0).shows("10 created");
+}
+
+#[test]
+fn a_run_on_the_built_in_simulator_replays_without_starting_it() {
+    let project = Project::example("gke");
+    record(&project, "apply -auto-approve --sim").exits(0);
+    let recipient = recipient(&project);
+    replay(&recipient, "apply -auto-approve --sim").exits(0);
+    assert!(!recipient.path(".trueup/sim").exists());
+}
+
+#[test]
+fn the_conformance_kit_replays() {
+    let project = Project::empty();
+    let command = "adapter test scaleway --sim --only scaleway_k8s_pool.tags";
+    let (recorded, replayed) = round_trip(&project, command);
+    assert_eq!(replayed.stdout, recorded.shows("1 passed").stdout);
+}

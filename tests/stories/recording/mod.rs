@@ -1,0 +1,6 @@
+//! `--record` and `--replay`.
+
+mod commands;
+mod differences;
+mod scene;
+mod secrets;
