@@ -62,6 +62,10 @@ pub struct Service {
     /// Headers that the host adds from settings.
     #[serde(skip_serializing_if = "is_default")]
     pub headers: Vec<Header>,
+    /// Headers that the host takes from each request's path. One of `headers` wins over them. Since
+    /// format 2.
+    #[serde(skip_serializing_if = "is_default")]
+    pub path_headers: Vec<PathHeader>,
     /// Headers that the adapter may set, such as a paging cursor.
     #[serde(skip_serializing_if = "is_default")]
     pub request_headers: Vec<String>,
@@ -82,6 +86,18 @@ pub struct Service {
 pub struct Header {
     pub name: String,
     pub setting: String,
+    /// A boolean setting that must be true.
+    #[serde(skip_serializing_if = "is_default")]
+    pub only_if: Option<String>,
+}
+
+/// A header whose value is a segment of the request's path.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct PathHeader {
+    pub name: String,
+    /// The segment that its value follows, such as `projects`.
+    pub after: String,
     /// A boolean setting that must be true.
     #[serde(skip_serializing_if = "is_default")]
     pub only_if: Option<String>,

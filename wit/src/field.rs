@@ -1,5 +1,6 @@
 //! The schema of one field: all that the engine needs to compare it and to plan a change to it.
 
+use std::collections::BTreeMap;
 use std::ops::Deref;
 
 use serde::{Deserialize, Serialize};
@@ -68,6 +69,14 @@ pub struct Field {
     /// Values that any non-empty live value satisfies, such as `AUTO`.
     #[serde(skip_serializing_if = "is_default")]
     pub wildcards: Vec<Value>,
+    /// For a declared string, the other live strings that give at least what it asks for. Since
+    /// format 2.
+    #[serde(skip_serializing_if = "is_default")]
+    pub satisfied_by: BTreeMap<String, Vec<String>>,
+    /// A boolean in the same resource. While that is `false`, in the files or else in the cloud,
+    /// this field has no effect and is not compared. Since format 2.
+    #[serde(skip_serializing_if = "is_default")]
+    pub unused_unless: Option<String>,
     /// For a single block whose presence turns something on. It is then set and cleared as a whole;
     /// other blocks only group their fields.
     #[serde(skip_serializing_if = "is_default")]
@@ -76,6 +85,10 @@ pub struct Field {
     /// writes. A final `*` matches any ending.
     #[serde(skip_serializing_if = "is_default")]
     pub vendor_entries: Vec<String>,
+    /// Those `vendor_entries` that the vendor does not put back. One that the files declared is the
+    /// user's, and is removed with its line. Since format 2.
+    #[serde(skip_serializing_if = "is_default")]
+    pub removable_entries: Vec<String>,
     /// For a collection that others also write to: only entries declared now or before are ours.
     #[serde(skip_serializing_if = "is_default")]
     pub shared: bool,
@@ -132,7 +145,12 @@ impl Field {
 
     /// The oldest manifest format that has all the members that this field, and any in it, uses.
     pub(crate) fn least_format(&self) -> u32 {
-        if is_default(&self.omitted) && self.computed_if.is_empty() {
+        if is_default(&self.omitted)
+            && self.computed_if.is_empty()
+            && self.satisfied_by.is_empty()
+            && self.unused_unless.is_none()
+            && self.removable_entries.is_empty()
+        {
             self.kind.least_format()
         } else {
             2

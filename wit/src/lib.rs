@@ -9,7 +9,7 @@ mod field;
 mod manifest;
 mod resource;
 
-pub use access::{Auth, ConfigFile, FileFormat, Header, Scheme, Service, Setting};
+pub use access::{Auth, ConfigFile, FileFormat, Header, PathHeader, Scheme, Service, Setting};
 pub use field::{
     ChangeEffect, Equality, Field, Fields, Identity, Kind, Omitted, OnRemoval, Presence,
 };

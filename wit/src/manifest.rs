@@ -41,9 +41,12 @@ impl Manifest {
         let settings = self.settings.iter().map(|setting| &setting.field);
         let resources = self.resources.values().flat_map(|it| it.fields.iter());
         let data_sources = self.data_sources.values().flat_map(|it| it.fields.iter());
+        let mut pools = self.resources.values().flat_map(|it| &it.pool);
+        let is_newer = pools.any(|pool| pool.newer_paths().next().is_some())
+            || self.services.values().any(|it| !it.path_headers.is_empty());
         (settings.chain(resources).chain(data_sources))
             .map(Field::least_format)
-            .fold(1, Ord::max)
+            .fold(if is_newer { 2 } else { 1 }, Ord::max)
     }
 }
 

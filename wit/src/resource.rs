@@ -139,6 +139,27 @@ pub struct Pool {
     pub node_outputs: Vec<String>,
     /// Collections whose entries two pools cannot hold at once, such as reserved addresses.
     pub exclusive: Vec<String>,
+    /// Bounds on the nodes of all zones together. Since format 2.
+    #[serde(skip_serializing_if = "is_default")]
+    pub total_minimum: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub total_maximum: Option<String>,
+    /// An output map from each zone to its nodes, which `read` fills in whenever it does `count`.
+    /// Without it every zone is taken to hold `count`. Since format 2.
+    #[serde(skip_serializing_if = "is_default")]
+    pub zone_counts: Option<String>,
+    /// Booleans under which only the autoscaler can size the pool. Its successor then starts as the
+    /// files say, and its autoscaler is never paused. Since format 2.
+    #[serde(skip_serializing_if = "is_default")]
+    pub always_autoscaled_if: Vec<String>,
+}
+
+impl Pool {
+    /// The paths in the members that came with format 2.
+    pub fn newer_paths(&self) -> impl Iterator<Item = &String> {
+        let single = [&self.total_minimum, &self.total_maximum, &self.zone_counts];
+        (single.into_iter().flatten()).chain(&self.always_autoscaled_if)
+    }
 }
 
 /// Children that are declared inside the parent's block. The parent's create call gets their fields

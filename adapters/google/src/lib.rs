@@ -14,6 +14,7 @@ mod operations;
 mod pool;
 mod provider;
 mod rows;
+mod rules;
 mod versions;
 
 pub use evidence::EVIDENCE;

@@ -37,8 +37,9 @@ fn will_pass(error: &Value) -> bool {
         "rateLimitExceeded",
         "resourceNotReady",
     ];
-    const PRECONDITIONS: [&str; 4] = [
+    const PRECONDITIONS: [&str; 5] = [
         "incompatible operation",
+        "currently being created, deleted, updated or repaired",
         "Please wait and try again",
         "fingerprint",
         "resource version",

@@ -1,6 +1,8 @@
 //! The `provider` block, and the APIs that the adapter uses.
 
-use trueup_adapter_sdk::manifest::{Auth, Header, Limits, Manifest, Scheme, Service, Setting};
+use trueup_adapter_sdk::manifest::{
+    Auth, Header, Limits, Manifest, PathHeader, Scheme, Service, Setting,
+};
 use trueup_adapter_sdk::row::{block, boolean, string, string_list, string_map};
 
 pub(crate) const CONTAINER: &str = "container";
@@ -43,12 +45,6 @@ fn service(name: &str, base_url: &str) -> Service {
         base_url: base_url.into(),
         url_setting: Some(format!("{name}_custom_endpoint")),
         headers: vec![
-            // The later of two headers with one name wins.
-            header(
-                "X-Goog-User-Project",
-                "project",
-                Some("user_project_override"),
-            ),
             header(
                 "X-Goog-User-Project",
                 "billing_project",
@@ -56,6 +52,11 @@ fn service(name: &str, base_url: &str) -> Service {
             ),
             header("X-Goog-Request-Reason", "request_reason", None),
         ],
+        path_headers: vec![PathHeader {
+            name: "X-Goog-User-Project".into(),
+            after: "projects".into(),
+            only_if: Some("user_project_override".into()),
+        }],
         ..Service::default()
     }
 }
@@ -173,7 +174,7 @@ fn connection() -> Vec<Setting> {
         .into_setting(&[]),
         boolean(
             "user_project_override",
-            "Charge quota to `billing_project`, or else to `project`.",
+            "Charge quota to `billing_project`, or else to each object's own project.",
         )
         .into_setting(&["USER_PROJECT_OVERRIDE"]),
         string("billing_project", "The project to charge quota to.")

@@ -1,7 +1,7 @@
 //! Rows that recur in Google's tables.
 
 use trueup_adapter_sdk::manifest::{Equality, Guard};
-use trueup_adapter_sdk::row::{block, boolean, integer, string};
+use trueup_adapter_sdk::row::{block, boolean, integer, string, string_set};
 use trueup_adapter_sdk::{Codec, Json, Row, Value};
 
 use crate::ids::relative;
@@ -104,4 +104,14 @@ pub(crate) fn deletion_policy_guards() -> Vec<Guard> {
             when: "ABANDON".into(),
         },
     ]
+}
+
+/// Terraform leaves out an empty tag, so modules write `""` for one that is optional.
+pub(crate) fn network_tags(doc: Text) -> Row {
+    string_set("tags", doc).clears().canonical(|mut tags| {
+        if let Value::Array(list) = &mut tags {
+            list.retain(|tag| tag != "");
+        }
+        tags
+    })
 }

@@ -9,6 +9,9 @@ use crate::provider::CONTAINER;
 pub(crate) const LATEST: &str = "latest";
 pub(crate) const DEFAULT: &str = "-";
 
+/// From the slowest to get a version to the fastest.
+const CHANNELS: [&str; 4] = ["EXTENDED", "STABLE", "REGULAR", "RAPID"];
+
 pub(crate) struct ServerConfig(pub(crate) Value);
 
 impl ServerConfig {
@@ -30,6 +33,19 @@ impl ServerConfig {
         }
     }
 
+    /// The same, with the patches of those minor versions that only a faster channel has yet. GKE
+    /// gives them to a cluster that asks.
+    pub(crate) fn allowed_for_control_plane(&self, channel: Option<&str>) -> Vec<&str> {
+        let mut versions = self.for_control_plane(channel);
+        let minors: Vec<_> = versions.iter().map(|version| minor(version)).collect();
+        let faster = CHANNELS.iter().skip_while(|name| Some(**name) != channel);
+        for other in faster.filter_map(|name| self.channel(Some(name))) {
+            let offered = texts(other.items("validVersions")).into_iter();
+            versions.extend(offered.filter(|version| minors.contains(&minor(version))));
+        }
+        newest_first(versions)
+    }
+
     pub(crate) fn default_for_control_plane(&self, channel: Option<&str>) -> Option<&str> {
         match self.channel(channel) {
             Some(channel) => channel.text("defaultVersion"),
@@ -43,10 +59,14 @@ impl ServerConfig {
         for channel in self.0.items("channels") {
             versions.extend(texts(channel.items("validVersions")));
         }
-        versions.sort_by_cached_key(|version| std::cmp::Reverse(components(version)));
-        versions.dedup();
-        versions
+        newest_first(versions)
     }
+}
+
+fn newest_first(mut versions: Vec<&str>) -> Vec<&str> {
+    versions.sort_by_cached_key(|version| std::cmp::Reverse(components(version)));
+    versions.dedup();
+    versions
 }
 
 pub(crate) fn texts(values: &[Value]) -> Vec<&str> {

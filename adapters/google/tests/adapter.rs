@@ -60,6 +60,9 @@ fn only_preconditions_that_pass_mean_busy() {
     };
     let older = "Operation op-1 is currently upgrading cluster c. Please wait and try again once it is done.";
     assert!(matches!(refused(older), Outcome::Busy(_)));
+    let vague =
+        "Cluster is currently being created, deleted, updated or repaired and cannot be updated.";
+    assert!(matches!(refused(vague), Outcome::Busy(_)));
     assert!(matches!(
         refused("The network is not peered."),
         Outcome::Failed(_)
@@ -147,4 +150,28 @@ fn maintenance_times_are_spelled_as_the_server_spells_them() {
         normalized,
         [Ok(window("2029-12-31T23:00:00Z", "FREQ=DAILY"))]
     );
+}
+
+#[test]
+fn a_cluster_may_take_a_patch_that_only_a_faster_channel_lists() {
+    let channel = |name, versions: &[&str]| json!({"channel": name, "validVersions": versions});
+    let config = json!({"channels": [
+        channel("STABLE", &["1.27.9-gke.1"]),
+        channel("REGULAR", &["1.27.11-gke.1"]),
+        channel("RAPID", &["1.28.1-gke.1", "1.27.12-gke.1"]),
+    ]});
+    let cx = host(move |_| Response::new(200, &config));
+    let is_allowed = |version: &str| {
+        let desired = json!({
+            "name": "c", "location": "us-central1", "initial_node_count": 1,
+            "min_master_version": version, "release_channel": {"channel": "REGULAR"},
+        });
+        let cluster = ADAPTER.resource("google_container_cluster").unwrap();
+        let verdict = cluster.check(&cx, &Change::Create(desired.into()));
+        verdict.unwrap().errors.is_empty()
+    };
+    assert!(is_allowed("1.27.11-gke.1") && is_allowed("1.27.12-gke.1"));
+    for version in ["1.27.9-gke.1", "1.28.1-gke.1", "1.27.99-gke.1"] {
+        assert!(!is_allowed(version), "{version}");
+    }
 }

@@ -21,7 +21,7 @@ pub(crate) fn with_foreign_entries(
                 .unwrap_or_default();
             let was_ours = |key: &str| prior.is_some_and(|prior| secrecy::had_key(prior, key));
             for (key, value) in live {
-                if is_vendors(field, key) || (field.shared && !was_ours(key)) {
+                if is_foreign(field, Some(key), was_ours(key)) {
                     entries.entry(key.clone()).or_insert_with(|| value.clone());
                 }
             }
@@ -34,8 +34,8 @@ pub(crate) fn with_foreign_entries(
                 entries.iter().any(|entry| same_entry(field, entry, live))
             };
             let foreign = live.iter().filter(|entry| {
-                let is_vendors = entry_key(field, entry).is_some_and(|key| is_vendors(field, key));
-                (is_vendors || (field.shared && !among(were_ours, entry))) && !among(ours, entry)
+                is_foreign(field, entry_key(field, entry), among(were_ours, entry))
+                    && !among(ours, entry)
             });
             let ours = ours
                 .iter()
@@ -46,14 +46,23 @@ pub(crate) fn with_foreign_entries(
     }
 }
 
-fn is_vendors(field: &Field, key: &str) -> bool {
-    field
-        .vendor_entries
-        .iter()
-        .any(|pattern| match pattern.strip_suffix('*') {
-            Some(prefix) => key.starts_with(prefix),
-            None => key == pattern,
+/// Whether a live entry that the files do not declare now is someone else's. One that they once
+/// declared is the user's, unless the vendor would put it back.
+fn is_foreign(field: &Field, key: Option<&str>, was_declared: bool) -> bool {
+    let is_among = |patterns: &[String]| {
+        let mut patterns = patterns.iter();
+        key.is_some_and(|key| {
+            patterns.any(|pattern| match pattern.strip_suffix('*') {
+                Some(prefix) => key.starts_with(prefix),
+                None => key == pattern,
+            })
         })
+    };
+    if was_declared {
+        is_among(&field.vendor_entries) && !is_among(&field.removable_entries)
+    } else {
+        is_among(&field.vendor_entries) || field.shared
+    }
 }
 
 fn entry_key<'a>(field: &Field, entry: &'a Value) -> Option<&'a str> {

@@ -23,7 +23,13 @@ pub fn holds(field: &Field, desired: &Value, live: Option<&Value>) -> bool {
             .iter()
             .any(|wildcard| Value::from_json(wildcard).as_ref() == Some(desired))
     };
-    (is_wildcard() && live.is_some_and(|live| !live.is_zero()))
+    let is_exceeded = || {
+        let better = field.satisfied_by.get(desired.as_str()?)?;
+        let live = live?.as_str()?;
+        better.iter().find(|one| *one == live)
+    };
+    is_exceeded().is_some()
+        || (is_wildcard() && live.is_some_and(|live| !live.is_zero()))
         || holds_as(field, &field.kind, desired, live)
 }
 

@@ -9,7 +9,7 @@ use crate::declared::{effect_within, leaves};
 use crate::schema::{
     ChangeEffect, Equality, Field, Fields, Kind, OnRemoval, Presence, ResourceSchema,
 };
-use crate::{Ignored, Remark, Value, path, pool, secrecy, version};
+use crate::{Ignored, Remark, Value, futile, path, pool, secrecy, version};
 
 /// One object at each stage.
 #[derive(Clone, Copy, Debug)]
@@ -99,8 +99,9 @@ pub fn diff(schema: &ResourceSchema, stages: Stages<'_>) -> Diff {
     }
     let mut diff = differ.diff;
     if let Some(pool) = &schema.pool {
-        pool::leave_count_to_autoscaler(&schema.fields, pool, stages, &mut diff);
+        pool::settle_count(&schema.fields, pool, stages, &mut diff);
     }
+    diff.warnings.extend(futile::edits(schema, stages));
     diff
 }
 
@@ -144,7 +145,7 @@ impl<'a> Differ<'a> {
             return;
         }
         let path = path::child(prefix, &field.name);
-        if self.stages.ignored.covers(&path) {
+        if self.stages.ignored.covers(&path) || futile::is_unused(field, self.stages) {
             return;
         }
         let place = Place {

@@ -13,6 +13,7 @@ mod diff;
 pub mod embedded;
 mod exchange;
 pub mod exposed;
+mod futile;
 mod path;
 pub mod plan;
 pub mod pool;

@@ -59,6 +59,7 @@ impl Vendor for Google {
         let answer = match (request.method.as_str(), &path[..]) {
             ("POST", ["token"]) => return auth::oauth(cloud, request),
             ("POST", ["sts", "v1", "token"]) => return auth::exchange(cloud, request),
+            ("POST", ["sts", "v1", "oauthtoken"]) => return auth::workforce(cloud, request),
             ("GET", ["computeMetadata", "v1", rest @ ..]) => {
                 return Ok(auth::metadata(cloud, request, rest));
             }

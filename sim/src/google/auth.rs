@@ -1,7 +1,7 @@
 //! The endpoints that hand out access tokens. They check a request's form, not its signature.
 
 use base64::Engine;
-use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use base64::engine::general_purpose::{STANDARD, URL_SAFE_NO_PAD};
 use serde_json::{Value, json};
 
 use super::error::{Error, Result, require};
@@ -102,6 +102,23 @@ pub(super) fn exchange(cloud: &mut Cloud, request: &Request) -> Outcome {
         parameter(request, "requested_token_type")?,
     );
     Ok(Reply::ok(&grant))
+}
+
+/// For a login through workforce identity federation, whose client signs in with a password.
+pub(super) fn workforce(cloud: &mut Cloud, request: &Request) -> Outcome {
+    let client = (request.header("authorization"))
+        .and_then(|header| STANDARD.decode(header.strip_prefix("Basic ")?).ok());
+    if !client.is_some_and(|client| client.contains(&b':')) {
+        return Err(refusal("invalid_client", "The client did not sign in."));
+    }
+    if parameter(request, "grant_type")? != "refresh_token" {
+        return Err(refusal(
+            "unsupported_grant_type",
+            "Only refresh tokens are supported.",
+        ));
+    }
+    parameter(request, "refresh_token")?;
+    Ok(Reply::ok(&grant(cloud)))
 }
 
 pub(super) fn impersonate(cloud: &mut Cloud, request: &Request) -> Result<Value> {

@@ -26,8 +26,9 @@ static MESSAGES: LazyLock<HashMap<&str, HashMap<&str, &str>>> = LazyLock::new(||
         .collect()
 });
 
-/// Leaving these out means true, so false is returned.
-const TRUE_BY_DEFAULT: [(&str, &str); 3] = [
+/// Leaving these out means true, or once did, so false is returned.
+const TRUE_BY_DEFAULT: [(&str, &str); 4] = [
+    ("NodeKubeletConfig", "insecureKubeletReadonlyPortEnabled"),
     ("NodeKubeletConfig", "cpuCfsQuota"),
     ("IPEndpointsConfig", "enabled"),
     ("IPEndpointsConfig", "enablePublicEndpoint"),

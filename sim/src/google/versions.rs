@@ -36,7 +36,7 @@ pub(super) fn components(version: &str) -> Vec<u64> {
         .collect()
 }
 
-fn minor(version: &str) -> u64 {
+pub(super) fn minor(version: &str) -> u64 {
     components(version).get(1).copied().unwrap_or_default()
 }
 

@@ -85,7 +85,8 @@ pub(super) fn create_cluster(
 }
 
 pub(super) fn create_pool(cloud: &mut Cloud, name: &ClusterName, request: Value) -> Result<Value> {
-    let new = pool::build(name, &standard_cluster(cloud, name)?, request)?;
+    let cluster = standard_cluster(cloud, name)?;
+    let new = pool::build(name, &cluster, &pool::list(cloud, name), request)?;
     let pool = new.text("name").to_owned();
     check_free(cloud, &name.pool_key(&pool))?;
     operations::check_idle(cloud, name, Some(&pool))?;

@@ -6,7 +6,6 @@ placement_policy {
   policy_name  = "close"
   tpu_topology = "2x2"
 }
-queued_provisioning { enabled = true }
 
 network_config {
   create_pod_range            = true

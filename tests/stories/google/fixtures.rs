@@ -83,26 +83,39 @@ pub(super) fn pool_names(project: &Project) -> Vec<String> {
         .collect()
 }
 
-/// The key of the one instance group of a zonal pool.
-fn group_key(project: &Project, pool: &str) -> String {
+/// The keys of a pool's instance groups, one for each of its zones.
+fn group_keys(project: &Project, pool: &str) -> Vec<String> {
     let stored = stored_pool(project, pool);
-    let (_, path) = stored["instanceGroupUrls"][0]
-        .as_str()
-        .unwrap()
-        .split_once("/zones/")
-        .unwrap();
-    format!("google/projects/sim-project/zones/{path}")
+    let key = |url: &Value| {
+        let (_, path) = url.as_str().unwrap().split_once("/zones/").unwrap();
+        format!("google/projects/sim-project/zones/{path}")
+    };
+    let urls = stored["instanceGroupUrls"].as_array().unwrap();
+    urls.iter().map(key).collect()
+}
+
+/// The nodes in each of a pool's zones.
+pub(super) fn sizes(project: &Project, pool: &str) -> Vec<u64> {
+    let size = |key: &String| project.sim.object(key).unwrap()["targetSize"].as_u64();
+    let keys = group_keys(project, pool);
+    keys.iter().map(|key| size(key).unwrap_or(0)).collect()
 }
 
 pub(super) fn size(project: &Project, pool: &str) -> u64 {
-    let group = project.sim.object(&group_key(project, pool)).unwrap();
-    group["targetSize"].as_u64().unwrap_or(0)
+    sizes(project, pool).iter().sum()
 }
 
-/// Plays the autoscaler.
+/// Plays the autoscaler in each zone.
+pub(super) fn scale_zones(project: &Project, pool: &str, sizes: &[u64]) {
+    for (key, &size) in group_keys(project, pool).iter().zip(sizes) {
+        let resize = |group: &mut Value| group["targetSize"] = size.into();
+        assert!(project.sim.edit(key, resize));
+    }
+}
+
+/// Plays the autoscaler of a pool with one zone.
 pub(super) fn scale(project: &Project, pool: &str, size: u64) {
-    let resize = |group: &mut Value| group["targetSize"] = size.into();
-    assert!(project.sim.edit(&group_key(project, pool), resize));
+    scale_zones(project, pool, &[size]);
 }
 
 /// Each accepted write as its method and what follows `clusters` in its path.

@@ -43,9 +43,8 @@ fn the_vendors_own_entries_are_no_diff_and_survive_writes() {
     # more taints
   }"#,
     ));
-    change(&project, "# more taints", GPU_TAINT).wrote_nothing();
     change(&project, "\"one\"", "\"two\"");
-    change(&project, GPU_TAINT, "").wrote_nothing();
+    change(&project, "# more taints", GPU_TAINT).wrote_nothing();
 
     let config = config(&project);
     let mut taints: Vec<_> = (config["taints"].as_array().unwrap().iter())

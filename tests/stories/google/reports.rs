@@ -52,12 +52,16 @@ fn the_default_pools_kubelet_policy_is_updated_in_place() {
     assert_eq!(writes(&run), ["PUT /main/nodePools/default-pool"]);
     assert_eq!(
         run.writes[0].request_body,
-        json!({"kubeletConfig": {"cpuManagerPolicy": "static"}})
+        json!({"kubeletConfig": {
+            "cpuManagerPolicy": "static",
+            "insecureKubeletReadonlyPortEnabled": false,
+            "maxParallelImagePulls": 2,
+        }})
     );
     assert_eq!(policy(), "static");
 
     converge(project.var("cpu_manager_policy", "none"));
-    assert_eq!(policy(), Value::Null);
+    assert_eq!(policy(), "none");
     project.var("cpu_manager_policy", "").assert_empty_plan();
     project
         .unset_env("TF_VAR_cpu_manager_policy")

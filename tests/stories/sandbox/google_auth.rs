@@ -98,6 +98,20 @@ fn a_gcloud_login_is_found_in_the_home_folder() {
 }
 
 #[test]
+fn a_workforce_login_signs_in_as_its_client() {
+    let project = without_credentials();
+    let login = json!({
+        "type": "external_account_authorized_user",
+        "client_id": "gcloud",
+        "client_secret": format!("{MARKER}-client"),
+        "refresh_token": format!("{MARKER}-refresh"),
+        "token_url": url(&project, "sts/v1/oauthtoken"),
+    });
+    project.env("GOOGLE_CREDENTIALS", login);
+    applies_and_renews(&project, "/oauthtoken", MARKER);
+}
+
+#[test]
 fn workload_identity_federation_reads_its_token_from_a_file() {
     let project = without_credentials();
     project.write("../oidc.txt", MARKER);

@@ -118,6 +118,12 @@ const SIDE_EFFECTS: &[(&str, &str)] = &[
     ("disable_backup", "next_run_at"),
     ("upgrade_settings", "maxSurge"),
     ("enable_private_endpoint", "publicEndpoint"),
+    ("enable_private_endpoint", "gcpPublicCidrsAccessEnabled"),
+    ("networks_config.cidr_blocks", "gcpPublicCidrsAccessEnabled"),
+    ("ip_endpoints_config.enabled", "publicEndpoint"),
+    ("ip_endpoints_config.enabled", "privateEndpoint"),
+    ("logging_service", "loggingConfig.componentConfig"),
+    ("monitoring_service", "monitoringConfig.componentConfig"),
     ("admissionplugins", "admissionPlugins"),
 ];
 

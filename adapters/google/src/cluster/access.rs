@@ -1,12 +1,14 @@
 //! Who can reach the control plane, and as whom.
 
 use trueup_adapter_sdk::row::*;
-use trueup_adapter_sdk::{Codec, Json, Method, Row, Via, json};
+use trueup_adapter_sdk::{Codec, Json, Method, Row, Value, Via, json};
 
 use super::calls::{Desired, cluster_update};
 use crate::rows::*;
 
 pub(super) const IP_ENDPOINTS: &str = "controlPlaneEndpointsConfig.ipEndpointsConfig";
+pub(super) const HAS_IP_ENDPOINTS: &str =
+    "control_plane_endpoints_config.ip_endpoints_config.enabled";
 
 /// Three of Terraform's blocks share this one object.
 static SET_ENDPOINTS: Via = cluster_update("endpoints")
@@ -16,17 +18,51 @@ static SET_ENDPOINTS: Via = cluster_update("endpoints")
     )])
     .finish(|_, call| {
         let body = call.request.body.get_or_insert_default();
-        for output in [
-            "dnsEndpointConfig.endpoint",
-            "ipEndpointsConfig.privateEndpoint",
-            "ipEndpointsConfig.publicEndpoint",
-        ] {
-            body.pull(&format!(
-                "update.desiredControlPlaneEndpointsConfig.{output}"
-            ));
-        }
+        finish_endpoints(&mut body["update"]["desiredControlPlaneEndpointsConfig"]);
         Ok(())
     });
+
+/// Takes out of a request's endpoints what is GKE's to say, and what it would refuse.
+pub(super) fn finish_endpoints(endpoints: &mut Value) {
+    endpoints.pull("dnsEndpointConfig.endpoint");
+    let Some(ip) = endpoints.get_mut("ipEndpointsConfig") else {
+        return;
+    };
+    if ip["enabled"] == false {
+        *ip = json!({ "enabled": false });
+    }
+    ip.pull("privateEndpoint");
+    ip.pull("publicEndpoint");
+    // GKE turns this on by itself, but does not take it without a public endpoint.
+    const GOOGLE_ADDRESSES: &str = "authorizedNetworksConfig.gcpPublicCidrsAccessEnabled";
+    if ip["enablePublicEndpoint"] == false && ip.flag(GOOGLE_ADDRESSES) {
+        ip.put(GOOGLE_ADDRESSES, false);
+    }
+}
+
+/// Older replies have the endpoints only in the older fields.
+pub(super) fn move_older_endpoints(raw: &mut Value) {
+    let private = raw["privateClusterConfig"].clone();
+    if raw.at("networkConfig.defaultEnablePrivateNodes").is_null()
+        && private.flag("enablePrivateNodes")
+    {
+        raw.put("networkConfig.defaultEnablePrivateNodes", true);
+    }
+    if raw.at(IP_ENDPOINTS).is_null() {
+        let endpoints = json!({
+            "enabled": true,
+            "enablePublicEndpoint": !private.flag("enablePrivateEndpoint"),
+            "globalAccess": private.at("masterGlobalAccessConfig.enabled"),
+            "authorizedNetworksConfig": raw["masterAuthorizedNetworksConfig"],
+            "privateEndpointSubnetwork": private["privateEndpointSubnetwork"],
+            "privateEndpoint": private["privateEndpoint"],
+            "publicEndpoint": private["publicEndpoint"],
+        });
+        let mut endpoints = endpoints.as_object().cloned().unwrap_or_default();
+        endpoints.retain(|_, value| !value.is_null());
+        raw.put(IP_ENDPOINTS, endpoints);
+    }
+}
 
 static SET_LEGACY_ABAC: Via = Via::new("legacy abac", Method::Post, ":setLegacyAbac");
 
@@ -53,11 +89,20 @@ fn control_plane_endpoints_config() -> Row {
             "enable_k8s_certs_via_dns",
             "Accept client certificates there.",
         ),
-        output("endpoint", "Its host name."),
+        text(
+            "endpoint",
+            "Its host name, which GKE chooses. Writing it does nothing.",
+        )
+        .computed()
+        .create_only(),
     ];
     let ip = [boolean("enabled", "Whether it has addresses at all.")
         .default(true)
-        .affects(&["endpoint"])];
+        .affects(&[
+            "endpoint",
+            "private_cluster_config.private_endpoint",
+            "private_cluster_config.public_endpoint",
+        ])];
     let rows = [
         block("dns_endpoint_config", "Access by host name.", dns).computed(),
         block("ip_endpoints_config", "Access by address.", ip).computed(),
@@ -105,6 +150,7 @@ fn master_authorized_networks_config() -> Row {
         rows,
     )
     .switched_by("enabled")
+    .unused_unless(HAS_IP_ENDPOINTS)
     .clears()
     .cleared_as(r#"{"enabled": false}"#)
     .opens_access("without it, the control plane can be reached from any address")
@@ -126,6 +172,7 @@ fn private_cluster_config() -> Row {
         .desired("/desiredDefaultEnablePrivateNodes"),
         boolean("enable_private_endpoint", "Turn the public endpoint off.")
             .codec(Codec::INVERTED)
+            .unused_unless(HAS_IP_ENDPOINTS)
             .affects(&["endpoint", "private_cluster_config.public_endpoint"])
             .at("/controlPlaneEndpointsConfig.ipEndpointsConfig.enablePublicEndpoint")
             .updated_at(
@@ -138,6 +185,7 @@ fn private_cluster_config() -> Row {
             [global],
         )
         .computed()
+        .unused_unless(HAS_IP_ENDPOINTS)
         .at("")
         .via(&SET_ENDPOINTS),
         text("master_ipv4_cidr_block", "A /28 for the control plane.")

@@ -5,8 +5,10 @@ use trueup_adapter_sdk::{
 };
 
 use super::normalize::{OLDER_POSTURE, known_location};
+use super::rules;
 use crate::ids::{ClusterId, Location};
 use crate::pool::{check_name, check_settings};
+use crate::rules::Subject;
 use crate::versions::{ServerConfig, minor, objection, texts};
 
 const VERSION: &str = "min_master_version";
@@ -17,12 +19,14 @@ pub(super) fn check(cx: &Context, change: &Change) -> Result<Verdict> {
         Change::Create(desired) => {
             let location = known_location(cx, desired)?;
             check_declared(desired, location, &mut verdict);
+            rules::check(Subject::New(desired), &mut verdict);
             check_version_is_offered(cx, location, &desired.value, &mut verdict)?;
             check_first_pools(cx, location, desired, &mut verdict)?;
         }
         Change::Update(update) => {
             let location = Some(ClusterId::parse(&update.live.id)?.location);
             check_declared(&update.desired, location, &mut verdict);
+            rules::check(Subject::Changed(update), &mut verdict);
             if update.touches(VERSION) {
                 check_version_is_offered(cx, location, &update.planned, &mut verdict)?;
                 check_upgrade(update, &mut verdict);
@@ -86,7 +90,7 @@ fn check_version_is_offered(
 ) -> Result<()> {
     if let (Some(location), Some(version)) = (location, cluster.text(VERSION)) {
         let offer = ServerConfig::fetch(cx, location)?;
-        let offered = offer.for_control_plane(cluster.text("release_channel.channel"));
+        let offered = offer.allowed_for_control_plane(cluster.text("release_channel.channel"));
         let objection = objection(version, &offered);
         verdict
             .errors
@@ -115,6 +119,13 @@ fn check_one_way_changes(update: &Update, verdict: &mut Verdict) {
         if is_changed(path) && update.live.value.flag(path) {
             verdict.replace.push(path.into());
         }
+    }
+    const VPC_DOMAIN: &str = "dns_config.additive_vpc_scope_dns_domain";
+    if update.live.value.flag("enable_autopilot") && is_changed(VPC_DOMAIN) {
+        verdict.refuse(
+            VPC_DOMAIN,
+            "Autopilot takes this only at creation; -replace makes a new cluster",
+        );
     }
     const APIS: &str = "enable_k8s_beta_apis.enabled_apis";
     let kept = update.planned.items(APIS);
@@ -160,15 +171,28 @@ fn check_first_pools(
         );
     }
 
-    let default = json!({ "node_config": value["node_config"] });
-    check_settings(cx, location, &default.into(), &|_| true, verdict)?;
+    let default = Document {
+        value: json!({ "node_config": value["node_config"] }),
+        unknown: cluster.unknown.clone(),
+    };
+    check_settings(cx, location, Subject::New(&default), verdict)?;
     for (index, pool) in pools.iter().enumerate() {
         let name = pool.text("name").unwrap_or("(unnamed)");
         if pool["name"].is_string() && pools[..index].iter().any(|other| other["name"] == name) {
             verdict.refuse("node_pool", format!("two pools are named {name:?}"));
         }
         let mut own = Verdict::pass();
-        check_settings(cx, location, &pool.clone().into(), &|_| true, &mut own)?;
+        // The host does not say which part of the list is unknown, so any may be.
+        let names = pool
+            .as_object()
+            .into_iter()
+            .flat_map(|members| members.keys());
+        let unknown = names.filter(|_| !cluster.is_known("node_pool"));
+        let pool = Document {
+            value: pool.clone(),
+            unknown: unknown.cloned().collect(),
+        };
+        check_settings(cx, location, Subject::New(&pool), &mut own)?;
         let about_pool =
             |remark: Remark| Remark::new("node_pool", format!("pool {name}: {}", remark.message));
         verdict

@@ -4,13 +4,14 @@ use trueup_adapter_sdk::{
     Call, Context, Json, Lock, Map, Method, Request, Result, Table, Value, json,
 };
 
-use super::access::IP_ENDPOINTS;
+use super::access::{IP_ENDPOINTS, finish_endpoints};
 use super::calls::{api_zones, target};
 use super::network::{qualify, qualify_subnetwork};
 use super::normalize::ATTRIBUTION_LABEL;
 use super::resource::{DEFAULT_POOL, DEFAULT_POOL_FIELDS};
 use crate::ids::ClusterId;
-use crate::pool::add_default_scopes;
+use crate::node_config::drop_sandbox_marks;
+use crate::pool::{add_default_scopes, finish_new_pool};
 use crate::provider::CONTAINER;
 
 pub(super) fn create(cx: &Context, table: &Table, declared: &Value) -> Result<Vec<Call>> {
@@ -32,7 +33,8 @@ pub(super) fn create(cx: &Context, table: &Table, declared: &Value) -> Result<Ve
             .map(|_| "networking_mode".into()),
     );
     finish_network(id, &desired, body);
-    finish_nodes(body);
+    finish_nodes(id, &desired, body);
+    spell_services_once(body);
     if cx.settings.flag("add_terraform_attribution_label") {
         body.put(&format!("resourceLabels.{ATTRIBUTION_LABEL}"), "true");
     }
@@ -110,6 +112,9 @@ fn finish_network(id: ClusterId, desired: &Value, body: &mut Value) {
             body.put(&format!("{IP_ENDPOINTS}.{key}"), true);
         }
     }
+    if let Some(endpoints) = body.get_mut("controlPlaneEndpointsConfig") {
+        finish_endpoints(endpoints);
+    }
     // With a range for the control plane, the older flag must agree with the newer one.
     if body
         .text("privateClusterConfig.masterIpv4CidrBlock")
@@ -120,7 +125,8 @@ fn finish_network(id: ClusterId, desired: &Value, body: &mut Value) {
     }
 }
 
-fn finish_nodes(body: &mut Value) {
+fn finish_nodes(id: ClusterId, desired: &Value, body: &mut Value) {
+    let zones = body.items("locations").to_vec();
     if body.flag("autopilot.enabled") {
         if body["autoscaling"].is_object() {
             body.put("autoscaling.enableNodeAutoprovisioning", true);
@@ -128,10 +134,24 @@ fn finish_nodes(body: &mut Value) {
     } else if let Some(Value::Array(pools)) = body.get_mut("nodePools")
         && !pools.is_empty()
     {
-        pools
-            .iter_mut()
-            .for_each(|pool| add_default_scopes(pool, "config"));
+        for (pool, declared) in pools.iter_mut().zip(desired.items("node_pool")) {
+            finish_new_pool(id, &zones, declared, pool);
+        }
     } else {
         add_default_scopes(body, "nodeConfig");
+        drop_sandbox_marks(&mut body["nodeConfig"]);
+    }
+}
+
+/// GKE refuses either of the older service names beside either list of components. A service is on
+/// unless its list is empty, so the lists can say it all.
+fn spell_services_once(body: &mut Value) {
+    if body["loggingConfig"].is_null() && body["monitoringConfig"].is_null() {
+        return;
+    }
+    for kind in ["logging", "monitoring"] {
+        if body.pull(&format!("{kind}Service")) == "none" {
+            body.put(&format!("{kind}Config.componentConfig"), json!({}));
+        }
     }
 }

@@ -1,10 +1,22 @@
 //! Security, cost and fleet features, each with an update of its own.
 
-use trueup_adapter_sdk::Row;
 use trueup_adapter_sdk::row::*;
+use trueup_adapter_sdk::{Json, Row, Via};
 
-use super::calls::Desired;
+use super::calls::{Desired, cluster_update};
 use crate::rows::*;
+
+/// GKE adds the APIs in the request, and refuses one that is on already.
+static ADD_BETA_APIS: Via = cluster_update("beta apis")
+    .unrepeatable()
+    .finish(|update, call| {
+        const APIS: &str = "enable_k8s_beta_apis.enabled_apis";
+        let mut added = update.planned.items(APIS).to_vec();
+        added.retain(|api| !update.live.value.items(APIS).contains(api));
+        let body = call.request.body.get_or_insert_default();
+        body.put("update.desiredK8sBetaApis.enabledApis", added);
+        Ok(())
+    });
 
 pub(super) fn rows() -> Vec<Row> {
     let groups = [workloads(), security(), reporting(), autopilot()];
@@ -64,7 +76,8 @@ fn workloads() -> Vec<Row> {
         .computed()
         .desired("desiredPodAutoscaling"),
         block("enable_k8s_beta_apis", "Beta Kubernetes APIs.", [apis])
-            .desired("desiredK8sBetaApis"),
+            .updated_at("desiredK8sBetaApis")
+            .via(&ADD_BETA_APIS),
         block("enterprise_config", "GKE Enterprise.", tiers)
             .computed()
             .desired("desiredEnterpriseConfig"),
@@ -91,16 +104,19 @@ fn security() -> Vec<Row> {
         .absent("DISABLED"),
     ];
     let encryption = [
-        string("state", "Whether secrets are encrypted with the key.")
-            .required()
-            .one_of(&["ENCRYPTED", "DECRYPTED", "ALL_OBJECTS_ENCRYPTION_ENABLED"])
-            .absent("DECRYPTED")
-            // Newer control planes answer `ENCRYPTED` with the longer name.
-            .spelled(|state| state.replace("ALL_OBJECTS_ENCRYPTION_ENABLED", "ENCRYPTED"))
-            .sample_context(
-                r#"{"database_encryption.key_name":
+        string(
+            "state",
+            "What is encrypted with the key. `ENCRYPTED` is secrets, or more.",
+        )
+        .required()
+        .one_of(&["ENCRYPTED", "DECRYPTED", "ALL_OBJECTS_ENCRYPTION_ENABLED"])
+        .absent("DECRYPTED")
+        // Newer control planes encrypt all objects when they are asked for secrets.
+        .satisfied_by("ENCRYPTED", &["ALL_OBJECTS_ENCRYPTION_ENABLED"])
+        .sample_context(
+            r#"{"database_encryption.key_name":
                 "projects/p/locations/us/keyRings/r/cryptoKeys/a"}"#,
-            ),
+        ),
         text("key_name", "The Cloud KMS key.")
             .clears()
             .samples(

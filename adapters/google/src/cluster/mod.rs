@@ -13,6 +13,7 @@ mod nodes;
 mod normalize;
 mod read;
 mod resource;
+mod rules;
 mod table;
 
 pub(crate) use read::{members, read_with};

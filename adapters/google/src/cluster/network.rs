@@ -241,6 +241,7 @@ fn dns_config() -> Row {
     ];
     block("dns_config", "In-cluster DNS.", rows)
         .clears()
+        .computed_if(&["enable_autopilot"])
         .at("networkConfig.dnsConfig")
         .desired("desiredDnsConfig")
 }

@@ -10,6 +10,11 @@ use crate::pool;
 use crate::rows::*;
 
 static SET_AUTOSCALING: Via = cluster_update("autoscaling").finish(|update, call| {
+    // GKE keeps the defaults that a request leaves out, and Autopilot refuses to be sent its own.
+    if !update.touches("cluster_autoscaling.auto_provisioning_defaults") {
+        let body = call.request.body.get_or_insert_default();
+        body.pull("update.desiredClusterAutoscaling.autoprovisioningNodePoolDefaults");
+    }
     pool::settle_blue_green(
         update
             .desired
@@ -129,11 +134,11 @@ fn cluster_autoscaling() -> Row {
         .at("defaultComputeClassConfig.enabled"),
         blocks(
             "resource_limits",
-            "Bounds on what the cluster may hold.",
+            "Bounds on what the cluster may hold. GKE keeps them when a request has none.",
             limit,
         )
         .keyed(&["resource_type"])
-        .clears()
+        .omitted_is_unmanaged()
         .json_samples(
             r#"[{"resource_type": "cpu", "minimum": 1, "maximum": 8}]"#,
             r#"[{"resource_type": "memory", "maximum": 64}]"#,
@@ -183,6 +188,7 @@ fn auto_provisioning_defaults() -> Row {
             .equality(Equality::IgnoreCase)
             .samples("UBUNTU_CONTAINERD", "COS_CONTAINERD"),
         text("min_cpu_platform", "The oldest CPU platform to accept.")
+            .absent("automatic")
             .samples("Intel Skylake", "Intel Ice Lake"),
         block("management", "Automatic upkeep.", management).computed(),
         node_config::shielded_instance_config(),
@@ -214,9 +220,7 @@ fn node_pool_defaults() -> Row {
 }
 
 fn node_pool_auto_config() -> Row {
-    let tags = string_set("tags", "The tags.")
-        .clears()
-        .json_samples(r#"["web", "db"]"#, r#"["cache"]"#);
+    let tags = network_tags("The tags.").json_samples(r#"["web", "db"]"#, r#"["cache"]"#);
     let linux = [
         node_config::cgroup_mode(),
         node_config::kernel_module_loading(),

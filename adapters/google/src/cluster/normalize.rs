@@ -34,6 +34,12 @@ pub(super) fn normalize(cx: &Context, cluster: &mut Document) -> Result<()> {
     if cluster.value.at("network_policy.enabled") == false {
         cluster.value.pull("network_policy.provider");
     }
+    // GKE turns it on for a dual-stack cluster. Holding it to `false` would replace that for ever.
+    if cluster.value.at("ip_allocation_policy.stack_type") == "IPV4_IPV6"
+        && cluster.value["enable_l4_ilb_subsetting"] == false
+    {
+        cluster.value.pull("enable_l4_ilb_subsetting");
+    }
     // Whatever is missing here is reported by `check`, which needs it.
     if let Ok(Some(location)) = known_location(cx, cluster) {
         let (version, zones) = (

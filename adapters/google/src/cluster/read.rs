@@ -5,7 +5,7 @@ use trueup_adapter_sdk::{
     Context, Error, Json, Object, ReadOptions, Reading, Request, Response, Result, Table, Value,
 };
 
-use super::access::IP_ENDPOINTS;
+use super::access::{IP_ENDPOINTS, move_older_endpoints};
 use super::normalize::ATTRIBUTION_LABEL;
 use super::resource::DEFAULT_POOL;
 use crate::evidence::SUBSTANCE;
@@ -91,6 +91,7 @@ fn object(
     if !options.wants("node_pool") {
         raw.pull("nodePools");
     }
+    move_older_endpoints(&mut raw);
     spell_out_falses(&mut raw);
     let mut value = table.decode(&raw);
     add_derived(id, &raw, &mut value);

@@ -78,22 +78,28 @@ pub(crate) fn kernel_module_loading() -> Row {
 }
 
 fn swap_config() -> Row {
+    const WITH_SWAP: &str = r#"{"node_config.linux_node_config.swap_config.enabled": true}"#;
     let size = || {
         [
             int64("swap_size_gib", "Its size.")
                 .conflicts(&["swap_size_percent"])
-                .samples(4, 8),
-            integer("swap_size_percent", "Its share of the disk.").samples(10, 20),
+                .samples(4, 8)
+                .sample_context(WITH_SWAP),
+            integer("swap_size_percent", "Its share of the disk.")
+                .samples(10, 20)
+                .sample_context(WITH_SWAP),
         ]
     };
-    let dedicated = [int64("disk_count", "How many.").samples(1, 2)];
+    let dedicated = [int64("disk_count", "How many.")
+        .samples(1, 2)
+        .sample_context(WITH_SWAP)];
     // The profiles are alternatives, so one that is deleted must go altogether.
     let rows = [
         boolean("enabled", "Whether the nodes swap."),
         block(
             "encryption_config",
             "Encryption of swap.",
-            [boolean("disabled", "Turn it off.")],
+            [boolean("disabled", "Turn it off.").sample_context(WITH_SWAP)],
         ),
         block("boot_disk_profile", "Swap on the boot disk.", size())
             .switch(|_| true)

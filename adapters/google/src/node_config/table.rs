@@ -2,9 +2,24 @@ use trueup_adapter_sdk::Row;
 use trueup_adapter_sdk::manifest::Equality;
 use trueup_adapter_sdk::row::*;
 
+use super::sandbox::SET_MARKS;
 use super::{containerd_config, kubelet, linux, machine, oauth_scopes};
 use crate::pool::PUT;
-use crate::rows::{choice, enabled, feature, text};
+use crate::rows::{choice, enabled, feature, network_tags, text};
+
+/// GKE adds these once, to a new pool, and users also write them on other pools.
+const HARDWARE_TAINTS: [&str; 4] = [
+    "nvidia.com/gpu",
+    "google.com/tpu",
+    "kubernetes.io/arch",
+    "node.kubernetes.io/os",
+];
+/// These belong to a feature of GKE's, and stay for as long as that is on.
+const FEATURE_TAINTS: [&str; 3] = [
+    "sandbox.gke.io/runtime",
+    "cloud.google.com/gke-queued",
+    "cloud.google.com/gke-quick-remove",
+];
 
 /// Its fields are updated by keys at the top of the request.
 pub(crate) fn node_config(doc: &'static str) -> Row {
@@ -36,8 +51,7 @@ fn labels() -> Vec<Row> {
         ]
     };
     vec![
-        string_set("tags", "Network tags. Their order means nothing.")
-            .clears()
+        network_tags("Network tags. Their order means nothing.")
             .json_samples(r#"["web", "db"]"#, r#"["web", "cache"]"#)
             .updated_at("tags.tags")
             .via(&PUT),
@@ -46,7 +60,7 @@ fn labels() -> Vec<Row> {
             .vendor_entries(&["sandbox.gke.io/*"])
             .json_samples(r#"{"team": "a", "tier": "1"}"#, r#"{"team": "b"}"#)
             .updated_at("labels.labels")
-            .via(&PUT),
+            .via(&SET_MARKS),
         string_map("resource_labels", "Compute Engine labels of the nodes.")
             .clears()
             .vendor_entries(&["goog-gke*"])
@@ -56,13 +70,8 @@ fn labels() -> Vec<Row> {
         blocks("taint", "Kubernetes taints of the nodes.", taint())
             .keyed(&["key", "effect"])
             .clears()
-            .vendor_entries(&[
-                "nvidia.com/gpu",
-                "google.com/tpu",
-                "kubernetes.io/arch",
-                "node.kubernetes.io/os",
-                "sandbox.gke.io/runtime",
-            ])
+            .vendor_entries(&[&HARDWARE_TAINTS[..], &FEATURE_TAINTS].concat())
+            .removable_entries(&HARDWARE_TAINTS)
             .json_samples(
                 r#"[{"key": "a", "value": "1", "effect": "NO_SCHEDULE"}]"#,
                 r#"[{"key": "b", "value": "2", "effect": "NO_EXECUTE"}]"#,
@@ -70,7 +79,7 @@ fn labels() -> Vec<Row> {
             .at("taints")
             .updated_at("taints.taints")
             .affects(&["node_config.effective_taints"])
-            .via(&PUT),
+            .via(&SET_MARKS),
         objects(
             "effective_taints",
             "All taints, GKE's own included.",

@@ -2,6 +2,8 @@
 
 use trueup_adapter_sdk::{Call, Effect, Json, Method, Result, Update, Value, Via};
 
+use super::groups::ZONE_COUNTS;
+
 /// One key at a time: some, such as `locations`, change the meaning of the others.
 pub(crate) static PUT: Via = Via::new("update", Method::Put, "").separately();
 
@@ -29,7 +31,10 @@ pub(super) static SET_AUTOSCALING: Via = Via::new("autoscaling", Method::Post, "
 
 pub(super) static SET_SIZE: Via =
     Via::new("size", Method::Post, ":setSize").finish(|update, call| {
-        if update.planned["node_count"].as_i64() < update.live.value["node_count"].as_i64() {
+        let live = &update.live.value;
+        let zones = live[ZONE_COUNTS].as_object().into_iter().flatten();
+        let mut counts = zones.map(|(_, count)| count).chain([&live["node_count"]]);
+        if counts.any(|count| update.planned["node_count"].as_i64() < count.as_i64()) {
             call.effect = Effect::RemovesNodes;
         }
         Ok(())

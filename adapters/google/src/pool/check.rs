@@ -1,9 +1,11 @@
 //! What GKE would refuse about a pool, said at plan time.
 
-use trueup_adapter_sdk::{Change, Context, Document, Error, Json, Remark, Result, Value, Verdict};
+use trueup_adapter_sdk::{Change, Context, Error, Json, Remark, Result, Value, Verdict};
 
+use super::{home, rules};
 use crate::catalogue::machine_type_objection;
 use crate::ids::{ClusterId, Location, project};
+use crate::rules::Subject;
 use crate::versions::{ServerConfig, objection, texts};
 
 pub(super) const LONGEST_NAME: usize = 40;
@@ -18,21 +20,17 @@ pub(super) fn check(cx: &Context, change: &Change) -> Result<Verdict> {
         Change::Create(desired) => {
             let cluster = ClusterId::of_planned_pool(cx, desired)?;
             let location = cluster.map(|cluster| cluster.location);
-            check_settings(cx, location, desired, &|_| true, &mut verdict)?;
+            check_settings(cx, location, Subject::New(desired), &mut verdict)?;
+            home::check(cx, cluster, Subject::New(desired), &mut verdict)?;
         }
         Change::Update(update) => {
             let cluster = ClusterId::of_pool(cx, &update.live.value)?;
-            let changes = |path: &str| update.touches(path);
-            check_settings(
-                cx,
-                Some(cluster.location),
-                &update.desired,
-                &changes,
-                &mut verdict,
-            )?;
+            let subject = Subject::Changed(update);
+            check_settings(cx, Some(cluster.location), subject, &mut verdict)?;
+            home::check(cx, Some(cluster), subject, &mut verdict)?;
             // An empty list is no list at all on the wire.
             const STORAGE: &str = "node_config.storage_pools";
-            if changes(STORAGE)
+            if update.touches(STORAGE)
                 && update.desired.is_known(STORAGE)
                 && update.planned.items(STORAGE).is_empty()
             {
@@ -47,15 +45,14 @@ pub(super) fn check(cx: &Context, change: &Change) -> Result<Verdict> {
     Ok(verdict)
 }
 
-/// The catalogues are asked only about what `changes`.
+/// The catalogues are asked only about what changes.
 pub(crate) fn check_settings(
     cx: &Context,
     location: Option<Location>,
-    pool: &Document,
-    changes: &dyn Fn(&str) -> bool,
+    pool: Subject,
     verdict: &mut Verdict,
 ) -> Result<()> {
-    let value = &pool.value;
+    let value = &pool.declared().value;
     check_name(value, "name", verdict);
     if let Some(prefix) = value.text("name_prefix")
         && !is_name(&format!("{prefix}x"))
@@ -64,8 +61,9 @@ pub(crate) fn check_settings(
     }
     check_counts(value, verdict);
     check_node_config(value, verdict);
+    rules::check(pool, verdict);
 
-    let changed = |path| value.text(path).filter(|_| changes(path));
+    let changed = |path| value.text(path).filter(|_| pool.changes(path));
     let project = (location.map(|location| location.project)).or_else(|| project(cx, value).ok());
     if let (Some(project), Some(name)) = (project, changed(MACHINE_TYPE)) {
         match machine_type_objection(cx, project, location, value.items("node_locations"), name) {

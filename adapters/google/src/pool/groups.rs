@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use trueup_adapter_sdk::{Context, Json, Request, Result, Value, group_by, segment};
+use trueup_adapter_sdk::{Context, Json, Map, Request, Result, Value, group_by, segment};
 
 use crate::catalogue::next_page;
 use crate::ids::relative;
@@ -11,6 +11,9 @@ use crate::versions::texts;
 
 /// Past this many groups in one zone, a list is cheaper than a request for each.
 const FEW: usize = 2;
+
+/// The output that has each zone's own count, of which `node_count` is only the mean.
+pub(super) const ZONE_COUNTS: &str = "node_count_by_zone";
 
 /// A group's manager, as the collection that it is in and its name there. Links name Google's
 /// own host, whichever endpoint is configured.
@@ -42,6 +45,9 @@ pub(crate) fn add_sizes(cx: &Context, pools: &mut [&mut Value]) -> Result<()> {
             .iter()
             .map(|one| one["instanceGroup"].clone())
             .collect();
+        if let Some(counts) = by_zone(pool, &groups) {
+            pool.put(ZONE_COUNTS, counts);
+        }
         pool.put(
             "node_count",
             total.checked_div(groups.len() as u64).unwrap_or(0),
@@ -49,6 +55,14 @@ pub(crate) fn add_sizes(cx: &Context, pools: &mut [&mut Value]) -> Result<()> {
         pool.put("managed_instance_group_urls", links);
     }
     Ok(())
+}
+
+/// Nothing is said while a zone has two groups, as it does during a blue-green upgrade.
+fn by_zone(pool: &Value, groups: &[&Value]) -> Option<Map<String, Value>> {
+    let zones = managers(pool).filter_map(|(collection, _)| collection.rsplit('/').nth(1));
+    let size = |group: &&Value| group["targetSize"].as_u64().unwrap_or(0).into();
+    let counts: Map<_, _> = (zones.map(str::to_owned).zip(groups.iter().map(size))).collect();
+    (counts.len() == managers(pool).count()).then_some(counts)
 }
 
 fn fetch(cx: &Context, wanted: &[Manager]) -> Result<BTreeMap<String, BTreeMap<String, Value>>> {

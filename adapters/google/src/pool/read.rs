@@ -6,7 +6,7 @@ use trueup_adapter_sdk::{
     Value, group_by,
 };
 
-use super::groups::add_sizes;
+use super::groups::{ZONE_COUNTS, add_sizes};
 use super::table::table;
 use crate::ids::PoolId;
 use crate::operations::health;
@@ -15,7 +15,12 @@ use crate::operations::health;
 /// through their clusters, whose replies the host shares with the clusters' own reads.
 const FEW: usize = 5;
 
-const ON_DEMAND: [&str; 2] = ["node_count", "managed_instance_group_urls"];
+const ON_DEMAND: [&str; 3] = ["node_count", ZONE_COUNTS, "managed_instance_group_urls"];
+
+/// A count is only the mean, so the zones' own come with it.
+fn is_wanted(options: &ReadOptions, field: &str) -> bool {
+    options.wants(field) || (field == ZONE_COUNTS && options.wants("node_count"))
+}
 
 pub(super) fn read(cx: &Context, ids: &[String], options: &ReadOptions) -> Result<Vec<Reading>> {
     let ids: Vec<_> = ids
@@ -61,7 +66,7 @@ pub(super) fn read(cx: &Context, ids: &[String], options: &ReadOptions) -> Resul
         for (id, reading) in ids.iter().zip(&mut readings) {
             let Ok(Some(pool)) = reading else { continue };
             let lacks_size = pool.value["node_count"].is_null();
-            for field in ON_DEMAND.iter().filter(|field| !options.wants(field)) {
+            for field in ON_DEMAND.iter().filter(|field| !is_wanted(options, field)) {
                 pool.value.pull(field);
             }
             // Groups come and go only while GKE is at work on a pool, or when it is broken.

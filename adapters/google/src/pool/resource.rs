@@ -2,8 +2,8 @@ use trueup_adapter_sdk::manifest::{Naming, Pool, ResourceSchema, Timeouts};
 use trueup_adapter_sdk::*;
 
 use super::check::LONGEST_NAME;
+use super::groups::ZONE_COUNTS;
 use crate::ids::{ClusterId, PoolId};
-use crate::node_config::default_scopes;
 use crate::provider::CONTAINER;
 use crate::versions::{DEFAULT, LATEST, ServerConfig, components};
 use crate::{cluster, operations, rows};
@@ -54,6 +54,10 @@ impl Resource for NodePool {
                 autoscaler: path("autoscaling"),
                 minimum: path("autoscaling.min_node_count"),
                 maximum: path("autoscaling.max_node_count"),
+                total_minimum: path("autoscaling.total_min_node_count"),
+                total_maximum: path("autoscaling.total_max_node_count"),
+                zone_counts: path(ZONE_COUNTS),
+                always_autoscaled_if: vec!["queued_provisioning.enabled".into()],
                 zones: path("node_locations"),
                 count_per_zone: true,
                 node_labels: path("node_config.labels"),
@@ -109,18 +113,11 @@ impl Resource for NodePool {
         // GKE runs several pools' operations at once, but none beside one of the cluster's own.
         let lock = |cluster: ClusterId| Lock::shared(cluster.to_string());
         match change {
-            Change::Create(desired) => {
-                let cluster = ClusterId::of_pool(cx, &desired.value)?;
-                let mut pool = self.table().create(&desired.value);
-                add_default_scopes(&mut pool.body, "config");
-                let request = Request::new(CONTAINER, Method::Post, format!("{cluster}/nodePools"))
-                    .body(json!({ "nodePool": pool.body }));
-                Ok(vec![
-                    Call::new(request)
-                        .delivering(pool.delivers)
-                        .locking(lock(cluster)),
-                ])
-            }
+            Change::Create(desired) => Ok(vec![super::create::create(
+                cx,
+                &self.table(),
+                &desired.value,
+            )?]),
             Change::Update(update) => {
                 let id = PoolId::parse(&update.live.id)?;
                 let target = Target {
@@ -148,7 +145,7 @@ impl Resource for NodePool {
     fn locate_nodes(&self, cx: &Context, pool: &Object) -> Result<NodeGroup> {
         let id = PoolId::parse(&pool.id)?;
         let cluster = cx.require(&id.cluster.get())?;
-        let endpoint = (cluster.text("endpoint"))
+        let endpoint = reachable_endpoint(&cluster)
             .ok_or_else(|| Error::internal("the cluster has no endpoint"))?;
         // The DNS endpoint has a public certificate; only the IP one is signed by the cluster.
         let authority = (cluster.text("masterAuth.clusterCaCertificate"))
@@ -170,11 +167,14 @@ impl Resource for NodePool {
     }
 }
 
-/// For a create body whose node configuration, if it had one, would be under `key`.
-pub(crate) fn add_default_scopes(body: &mut Value, key: &str) {
-    if body[key].is_null() {
-        body.put(&format!("{key}.oauthScopes"), default_scopes());
-    }
+/// A private cluster's `endpoint` is an address inside its network. Its DNS endpoint can be reached
+/// from anywhere, if it lets users in.
+fn reachable_endpoint(cluster: &Value) -> Option<&str> {
+    let endpoints = &cluster["controlPlaneEndpointsConfig"];
+    let prefers_dns = endpoints.flag("dnsEndpointConfig.allowExternalTraffic")
+        && !endpoints.flag("ipEndpointsConfig.enablePublicEndpoint");
+    let dns = endpoints.text("dnsEndpointConfig.endpoint");
+    dns.filter(|_| prefers_dns).or(cluster.text("endpoint"))
 }
 
 /// What `latest` or `-` stands for, which depends on the control plane.

@@ -1,10 +1,11 @@
-use trueup_adapter_sdk::manifest::Equality;
+use trueup_adapter_sdk::manifest::{Equality, Kind};
 use trueup_adapter_sdk::row::*;
 use trueup_adapter_sdk::{Row, Table};
 
 use super::calls::{
     PUT, SET_AUTOSCALING, SET_MANAGEMENT, SET_NETWORK, SET_SIZE, SET_UPGRADE_SETTINGS, SET_ZONES,
 };
+use super::groups::ZONE_COUNTS;
 use crate::ids::ClusterId;
 use crate::node_config::node_config;
 use crate::rows::*;
@@ -52,8 +53,10 @@ pub(crate) fn own_rows() -> Vec<Row> {
         boolean("auto_repair", "Repair unhealthy nodes."),
         boolean(
             "auto_upgrade",
-            "Keep the nodes' version up with the control plane's.",
-        ),
+            "Keep the nodes' version up with the control plane's. It must be on in a release channel.",
+        )
+        // The sample cluster is in a channel.
+        .with(|field| field.samples = vec![true.into()]),
     ];
     let drain = [boolean(
         "respect_pdb_during_node_pool_deletion",
@@ -80,10 +83,13 @@ pub(crate) fn own_rows() -> Vec<Row> {
             .conflicts(&["name"])
             .create_only()
             .in_path(),
-        integer("initial_node_count", "Nodes in each zone at creation.")
-            .computed()
-            .at_least(0)
-            .create_only(),
+        integer(
+            "initial_node_count",
+            "Nodes in each zone at creation; by default the autoscaler's minimum.",
+        )
+        .computed()
+        .at_least(0)
+        .create_only(),
         autoscaling(),
         node_config("The nodes' machines and software.")
             .read_at("config")
@@ -96,6 +102,7 @@ pub(crate) fn own_rows() -> Vec<Row> {
         .at_least(0)
         .samples(2, 3)
         .on_demand()
+        .affects(&[ZONE_COUNTS])
         .unread()
         .created_at("initialNodeCount")
         .via(&SET_SIZE),
@@ -130,7 +137,7 @@ pub(crate) fn own_rows() -> Vec<Row> {
             r#"["us-central1-a", "us-central1-b"]"#,
             r#"["us-central1-a", "us-central1-c"]"#,
         )
-        .affects(GROUPS)
+        .affects(&[GROUPS, &[ZONE_COUNTS]].concat())
         .at("locations")
         .via(&SET_ZONES),
         upgrade_settings().whole().via(&SET_UPGRADE_SETTINGS),
@@ -154,6 +161,14 @@ pub(crate) fn own_rows() -> Vec<Row> {
             "Get nodes through provisioning requests.",
         )
         .replaces(),
+        string_map(
+            ZONE_COUNTS,
+            "The nodes in each zone. Terraform has only their mean, as `node_count`.",
+        )
+        .with(|field| field.kind = Kind::Map(Box::new(Kind::Integer)))
+        .output()
+        .on_demand()
+        .by_hand(),
         string_list(
             "instance_group_urls",
             "The managers of its instance groups.",
@@ -273,9 +288,12 @@ fn network_config() -> Row {
         .computed()
         .rolls_nodes(),
         network_performance_config().rolls_nodes(),
-        boolean("create_pod_range", "Make a new range for this pool's pods.")
-            .create_only()
-            .unread(),
+        boolean(
+            "create_pod_range",
+            "Make a range for its pods, unless another pool has the one that is named.",
+        )
+        .create_only()
+        .unread(),
         text("pod_range", "The name of the secondary range for pods.")
             .computed()
             .replaces(),

@@ -158,6 +158,22 @@ impl Row {
         self.with(|field| field.vendor_entries = texts(patterns))
     }
 
+    /// Those vendor entries that the vendor does not put back, so that one which the files declared
+    /// goes with its line.
+    pub fn removable_entries(self, patterns: &[&str]) -> Self {
+        self.with(|field| field.removable_entries = texts(patterns))
+    }
+
+    /// The other live strings that give at least what the declared one asks for.
+    pub fn satisfied_by(self, declared: &str, live: &[&str]) -> Self {
+        self.with(|field| drop(field.satisfied_by.insert(declared.into(), texts(live))))
+    }
+
+    /// It has no effect, and is not compared, while the boolean at this path is `false`.
+    pub fn unused_unless(self, path: &str) -> Self {
+        self.with(|field| field.unused_unless = Some(path.into()))
+    }
+
     /// The warning to show when emptying it widens access.
     pub fn opens_access(self, warning: &str) -> Self {
         self.with(|field| field.opens_access = Some(warning.into()))
@@ -315,6 +331,7 @@ fn field(Row(spec): Row, outer: Inherited) -> Field {
         field.presence = Presence::Output;
         field.default = None;
         field.computed_if.clear();
+        field.unused_unless = None;
     } else {
         field.effect = own.effect;
         if matches!(own.effect, ChangeEffect::InPlace | ChangeEffect::RollsNodes) {

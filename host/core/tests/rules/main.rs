@@ -2,6 +2,7 @@
 
 mod cases;
 mod properties;
+mod sizes;
 
 use std::collections::BTreeMap;
 

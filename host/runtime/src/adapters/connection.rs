@@ -132,6 +132,7 @@ fn route(service: &Service, settings: &Settings) -> Result<Route, ProviderProble
         service: service.clone(),
         base: base_url(service, settings)?,
         headers: headers(service, settings)?,
+        path_headers: path_headers(service, settings),
     })
 }
 
@@ -177,12 +178,22 @@ fn base_url(service: &Service, settings: &Settings) -> Result<Url, ProviderProbl
     Ok(url)
 }
 
+fn is_on(switch: Option<&str>, settings: &Settings) -> bool {
+    switch.is_none_or(|switch| settings.get(switch) == Some(&Value::Bool(true)))
+}
+
+fn path_headers(service: &Service, settings: &Settings) -> Vec<(HeaderName, String)> {
+    (service.path_headers.iter())
+        .filter(|header| is_on(header.only_if.as_deref(), settings))
+        .filter_map(|header| Some((header.name.parse().ok()?, header.after.clone())))
+        .collect()
+}
+
 fn headers(service: &Service, settings: &Settings) -> Result<HeaderMap, ProviderProblem> {
     let mut headers = HeaderMap::new();
     for header in &service.headers {
-        let is_on = |switch: &String| settings.get(switch) == Some(&Value::Bool(true));
         let value = settings.get(&header.setting);
-        let Some(value) = value.filter(|_| header.only_if.as_ref().is_none_or(is_on)) else {
+        let Some(value) = value.filter(|_| is_on(header.only_if.as_deref(), settings)) else {
             continue;
         };
         let text = (value.as_str()).map_or_else(|| value.to_string(), str::to_owned);

@@ -189,6 +189,10 @@ impl Review<'_> {
         for header in &service.headers {
             self.header(&header.name);
         }
+        for header in &service.path_headers {
+            self.header(&header.name);
+            header.only_if.iter().for_each(|name| self.setting(name));
+        }
         let headers = service.headers.iter();
         let settings = headers.flat_map(|header| header.only_if.iter().chain([&header.setting]));
         for name in settings.chain(&service.url_setting) {
@@ -237,6 +241,7 @@ impl Review<'_> {
             }
             if let Some(top) = top {
                 self.paths(owner, top, field.affects.iter().chain(&field.computed_if));
+                self.paths(owner, top, &field.unused_unless);
             }
             self.require(
                 field.omitted == Omitted::Unmanaged || field.can_be_omitted(),
@@ -303,6 +308,7 @@ impl Review<'_> {
             let others = [&pool.autoscaler, &pool.zones, &pool.node_labels];
             paths.extend(counts.into_iter().chain(others).flatten());
             paths.extend(pool.node_outputs.iter().chain(&pool.exclusive));
+            paths.extend(pool.newer_paths());
             paths.push(&pool.count);
         }
         for embedded in &schema.embedded {

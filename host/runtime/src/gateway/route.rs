@@ -21,6 +21,8 @@ pub(crate) struct Route {
     pub(crate) base: Url,
     /// The ones that the host adds from settings.
     pub(crate) headers: HeaderMap,
+    /// The ones that it takes from a request's path, each with the segment that its value follows.
+    pub(crate) path_headers: Vec<(HeaderName, String)>,
 }
 
 /// A request that may be sent, still without its credentials.
@@ -109,6 +111,12 @@ impl Route {
                     )));
                 }
             };
+        }
+        for (name, marker) in &self.path_headers {
+            let mut rest = request.path.split('/').skip_while(|part| part != marker);
+            if let Some(Ok(value)) = rest.nth(1).map(HeaderValue::try_from) {
+                headers.insert(name, value);
+            }
         }
         headers.extend(self.headers.clone());
         Ok(headers)

@@ -4,26 +4,12 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::{endpoints, network};
+use super::{autoscaling, endpoints, network, telemetry};
 use crate::cloud::Cloud;
 use crate::google::error::{Result, require};
 use crate::google::names::{ClusterName, check_name};
 use crate::google::{catalogue, pool, versions};
 use crate::json::Fields;
-
-/// Each service's field, its value when on, and its list of components.
-const SERVICES: [(&str, &str, &str); 2] = [
-    (
-        "loggingService",
-        "logging.googleapis.com/kubernetes",
-        "loggingConfig.componentConfig.enableComponents",
-    ),
-    (
-        "monitoringService",
-        "monitoring.googleapis.com/kubernetes",
-        "monitoringConfig.componentConfig.enableComponents",
-    ),
-];
 
 /// The cluster to store, and its pools.
 pub(crate) fn build(
@@ -64,13 +50,14 @@ pub(crate) fn build(
     if cluster.flag("autopilot.enabled") {
         add_autopilot_defaults(name, &mut cluster);
     }
+    telemetry::add_defaults(&mut cluster)?;
     add_defaults(&mut cluster);
+    add_defaults_of_version(&mut cluster);
     network::add_defaults(name, &mut cluster)?;
-    endpoints::adopt_older_fields(&mut cluster);
+    endpoints::add_defaults(name, &mut cluster);
     settle(name, &mut cluster)?;
-    let pools = pools
-        .into_iter()
-        .map(|request| pool::build(name, &cluster, request))
+    let pools = (pools.iter())
+        .map(|request| pool::build(name, &cluster, &pools, request.clone()))
         .collect::<Result<_>>()?;
     Ok((cluster, pools))
 }
@@ -130,14 +117,6 @@ fn add_autopilot_defaults(name: &ClusterName, cluster: &mut Value) {
 }
 
 fn add_defaults(cluster: &mut Value) {
-    for (service, on, components) in SERVICES {
-        cluster.or_set(service, on);
-        if cluster.text(service) != "none"
-            && !cluster.has(components.trim_end_matches(".enableComponents"))
-        {
-            cluster.set(components, vec!["SYSTEM_COMPONENTS"]);
-        }
-    }
     // It can be turned off only once the cluster exists.
     cluster.set(
         "addonsConfig.gcePersistentDiskCsiDriverConfig.enabled",
@@ -151,22 +130,37 @@ fn add_defaults(cluster: &mut Value) {
         "addonsConfig.networkPolicyConfig",
         json!({ "disabled": true }),
     );
-    cluster.or_set(
-        "monitoringConfig.managedPrometheusConfig",
-        json!({ "enabled": true }),
-    );
     cluster.or_set("shieldedNodes", json!({ "enabled": true }));
-    cluster.or_set("databaseEncryption.state", "DECRYPTED");
     cluster.or_set("securityPostureConfig", json!({ "mode": "BASIC" }));
     cluster.or_set("notificationConfig.pubsub", json!({}));
     cluster.or_set(
         "nodePoolDefaults.nodeConfigDefaults.loggingConfig.variantConfig.variant",
         "DEFAULT",
     );
-    cluster.or_set("legacyAbac", json!({}));
+    cluster.or_set(
+        "rbacBindingConfig",
+        json!({
+            "enableInsecureBindingSystemAuthenticated": true,
+            "enableInsecureBindingSystemUnauthenticated": true,
+        }),
+    );
+    cluster.or_set("enterpriseConfig.clusterTier", "STANDARD");
+    for empty in [
+        "legacyAbac",
+        "userManagedKeysConfig",
+        "networkConfig.defaultSnatStatus",
+        "networkConfig.serviceExternalIpsConfig",
+    ] {
+        cluster.or_set(empty, json!({}));
+    }
+
+    for home in ["nodePoolAutoConfig", "nodePoolDefaults.nodeConfigDefaults"] {
+        let kubelet = cluster.slot(home).slot("nodeKubeletConfig");
+        kubelet.or_set("insecureKubeletReadonlyPortEnabled", false);
+    }
 
     let certificate = cluster.flag("masterAuth.clientCertificateConfig.issueClientCertificate");
-    cluster.set("masterAuth", json!({}));
+    cluster.set("masterAuth", json!({ "clientCertificateConfig": {} }));
     if certificate {
         // Base64 of "simulated client certificate" and "simulated client key".
         cluster.set(
@@ -175,6 +169,28 @@ fn add_defaults(cluster: &mut Value) {
         );
         cluster.set("masterAuth.clientKey", "c2ltdWxhdGVkIGNsaWVudCBrZXk=");
     }
+}
+
+fn add_defaults_of_version(cluster: &mut Value) {
+    let minor = versions::minor(cluster.text("initialClusterVersion"));
+    let anonymous = if minor >= 35 { "LIMITED" } else { "ENABLED" };
+    cluster.or_set("anonymousAuthenticationConfig.mode", anonymous);
+    cluster.or_set("podAutoscaling", json!({}));
+    if minor >= 34 {
+        cluster.or_set("podAutoscaling.hpaProfile", "PERFORMANCE");
+        cluster.or_set("addonsConfig.dnsCacheConfig", json!({ "enabled": true }));
+    }
+}
+
+fn settle_encryption(cluster: &mut Value) {
+    let encrypts_all = versions::minor(cluster.text("currentMasterVersion")) >= 35;
+    let encryption = cluster.slot("databaseEncryption");
+    encryption.or_set("state", "DECRYPTED");
+    if encrypts_all && encryption.text("state") == "ENCRYPTED" {
+        encryption.set("state", "ALL_OBJECTS_ENCRYPTION_ENABLED");
+    }
+    let current = format!("CURRENT_STATE_{}", encryption.text("state"));
+    encryption.set("currentState", current);
 }
 
 /// Checks a cluster after any change, and rewrites it as the server would return it.
@@ -186,28 +202,11 @@ pub(super) fn settle(name: &ClusterName, cluster: &mut Value) -> Result<()> {
         "Locations must include the cluster's primary zone.",
     )?;
     cluster.sort_set("locations");
-    for (service, on, components) in SERVICES {
-        let value = cluster.text(service);
-        require(
-            value == on || value == "none",
-            format!("{service} must be \"{on}\" or \"none\"."),
-        )?;
-        cluster.sort_set(components);
-    }
-    if matches!(
-        cluster.text("autoscaling.autoscalingProfile"),
-        "" | "PROFILE_UNSPECIFIED"
-    ) {
-        cluster.set("autoscaling.autoscalingProfile", "BALANCED");
-    }
-    if cluster.flag("autoscaling.enableNodeAutoprovisioning") {
-        let defaults = cluster.slot("autoscaling.autoprovisioningNodePoolDefaults");
-        defaults.or_set("serviceAccount", "default");
-        defaults.or_set("imageType", catalogue::DEFAULT_IMAGE_TYPE);
-        defaults.or_set(
-            "management",
-            json!({ "autoRepair": true, "autoUpgrade": true }),
-        );
+    telemetry::settle(cluster);
+    autoscaling::settle(cluster);
+    settle_encryption(cluster);
+    if cluster.text("ipAllocationPolicy.stackType") == "IPV4_IPV6" {
+        cluster.set("networkConfig.enableL4ilbSubsetting", true);
     }
     if !cluster.has("workloadIdentityConfig.workloadPool") {
         cluster.pull("workloadIdentityConfig");
@@ -222,6 +221,5 @@ pub(super) fn settle(name: &ClusterName, cluster: &mut Value) -> Result<()> {
         window.set("startTime", start);
         window.set("duration", "PT4H0M0S");
     }
-    endpoints::settle(cluster);
-    Ok(())
+    endpoints::settle(cluster)
 }

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::build;
-use super::endpoints::IP;
+use super::endpoints::{ENFORCEMENT, IP};
+use super::{autoscaling, build, telemetry};
 use crate::google::error::{Error, Result, require};
 use crate::google::names::ClusterName;
 use crate::google::{messages, versions};
@@ -21,7 +21,7 @@ const PAIRS: [[&str; 2]; 3] = [
 ];
 
 /// Updates that replace a field whose place cannot be told from their name.
-const PLACES: [(&str, &str); 17] = [
+const PLACES: [(&str, &str); 15] = [
     (
         "desiredAutopilotClusterPolicyConfig",
         "autopilot.clusterPolicyConfig",
@@ -30,8 +30,6 @@ const PLACES: [(&str, &str); 17] = [
         "desiredPrivilegedAdmissionConfig",
         "autopilot.privilegedAdmissionConfig",
     ),
-    ("desiredClusterAutoscaling", "autoscaling"),
-    ("desiredK8sBetaApis", "enableK8sBetaApis"),
     ("desiredStackType", "ipAllocationPolicy.stackType"),
     ("desiredAutoIpamConfig", "ipAllocationPolicy.autoIpamConfig"),
     (
@@ -185,6 +183,7 @@ impl Change {
         cluster: &mut Value,
         pools: &[Value],
     ) -> Result<()> {
+        let enforcement = cluster.at(IP).at(ENFORCEMENT).clone();
         match self {
             Self::Update(update) => updates(update)
                 .try_for_each(|(key, value)| apply_update(cluster, pools, key, value))?,
@@ -215,6 +214,7 @@ impl Change {
             }
             Self::LegacyAbac(enabled) => cluster.set("legacyAbac.enabled", *enabled),
         }
+        cluster.slot(IP).or_set(ENFORCEMENT, enforcement);
         build::settle(name, cluster)
     }
 }
@@ -236,8 +236,20 @@ fn apply_update(cluster: &mut Value, pools: &[Value], key: &str, value: &Value) 
             cluster.set("locations", value.clone());
         }
         "desiredAddonsConfig" => cluster.overlay("addonsConfig", value),
-        "desiredLoggingConfig" => cluster.overlay("loggingConfig", value),
-        "desiredMonitoringConfig" => cluster.overlay("monitoringConfig", value),
+        "desiredLoggingService"
+        | "desiredLoggingConfig"
+        | "desiredMonitoringService"
+        | "desiredMonitoringConfig" => telemetry::update(cluster, key, value)?,
+        "desiredClusterAutoscaling" => autoscaling::update(cluster, value)?,
+        "desiredK8sBetaApis" => {
+            const APIS: &str = "enableK8sBetaApis.enabledApis";
+            let (on, added) = (cluster.list(APIS), value.list("enabledApis"));
+            require(
+                !added.iter().any(|api| on.contains(api)),
+                "A beta API in the request is already enabled.",
+            )?;
+            cluster.set(APIS, [on, added].concat());
+        }
         "desiredControlPlaneEndpointsConfig" => {
             let subnetwork = cluster.slot(IP).pull("privateEndpointSubnetwork");
             cluster.set("controlPlaneEndpointsConfig", value.clone());

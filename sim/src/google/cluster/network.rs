@@ -1,9 +1,10 @@
 //! A new cluster's network and address ranges.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::google::error::{Result, require};
 use crate::google::names::ClusterName;
+use crate::google::versions;
 use crate::json::{Fields, short_hash};
 
 /// A range as asked for: `wanted` is whole, only a size such as `/14`, or empty.
@@ -43,6 +44,7 @@ pub(super) fn add_defaults(name: &ClusterName, cluster: &mut Value) -> Result<()
     cluster.set("subnetwork", subnetwork);
     cluster.set("networkConfig.subnetwork", path);
 
+    let is_recent = versions::minor(cluster.text("initialClusterVersion")) >= 29;
     let older_range = cluster.text("clusterIpv4Cidr").to_owned();
     let policy = cluster.slot("ipAllocationPolicy");
     require(
@@ -53,7 +55,17 @@ pub(super) fn add_defaults(name: &ClusterName, cluster: &mut Value) -> Result<()
         policy.flag("useIpAliases") || (!policy.flag("useRoutes") && older_range.is_empty());
     policy.or_set("clusterIpv4CidrBlock", older_range);
     let pods = choose_range(policy.text("clusterIpv4CidrBlock"), "10.64.0.0", 14);
-    let services = choose_range(policy.text("servicesIpv4CidrBlock"), "10.96.0.0", 20);
+    // Google's own range, which is in no subnetwork and has no name.
+    let shares_services = aliases
+        && is_recent
+        && policy.text("servicesSecondaryRangeName").is_empty()
+        && matches!(policy.text("servicesIpv4CidrBlock"), "" | "/20");
+    let start = if shares_services {
+        "34.118.224.0"
+    } else {
+        "10.96.0.0"
+    };
+    let services = choose_range(policy.text("servicesIpv4CidrBlock"), start, 20);
     policy.set("useIpAliases", aliases);
     policy.set("useRoutes", !aliases);
     for (field, range) in [("clusterIpv4Cidr", &pods), ("servicesIpv4Cidr", &services)] {
@@ -63,6 +75,8 @@ pub(super) fn add_defaults(name: &ClusterName, cluster: &mut Value) -> Result<()
     if matches!(policy.text("stackType"), "" | "STACK_TYPE_UNSPECIFIED") {
         policy.set("stackType", "IPV4");
     }
+    policy.or_set("podCidrOverprovisionConfig", json!({}));
+    policy.or_set("networkTierConfig.networkTier", "NETWORK_TIER_DEFAULT");
     // Extra pod ranges can only be added once the cluster exists.
     policy.pull("additionalPodRangesConfig");
     if aliases {
@@ -71,10 +85,12 @@ pub(super) fn add_defaults(name: &ClusterName, cluster: &mut Value) -> Result<()
             "clusterSecondaryRangeName",
             format!("gke-{}-pods-{hash}", name.name),
         );
-        policy.or_set(
-            "servicesSecondaryRangeName",
-            format!("gke-{}-services-{hash}", name.name),
-        );
+        if !shares_services {
+            policy.or_set(
+                "servicesSecondaryRangeName",
+                format!("gke-{}-services-{hash}", name.name),
+            );
+        }
         cluster.or_set("defaultMaxPodsConstraint.maxPodsPerNode", "110");
     }
     cluster.set("clusterIpv4Cidr", pods);

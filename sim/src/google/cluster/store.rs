@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::endpoints;
 use crate::cloud::Cloud;
 use crate::google::error::Result;
 use crate::google::names::{ClusterName, location_key};
@@ -34,7 +35,15 @@ pub(crate) fn view(cloud: &Cloud, name: &ClusterName) -> Result<Value> {
     if let Some(certificate) = server.certificate_data() {
         cluster.set("masterAuth.clusterCaCertificate", certificate);
     }
-    cluster.set("endpoint", server.url);
+    if endpoints::is_reached_by_name(&cluster) {
+        let endpoints = cluster.slot("controlPlaneEndpointsConfig");
+        endpoints.set("dnsEndpointConfig.endpoint", server.url.as_str());
+    }
+    // A path that nothing is served under stands for an address inside the cluster's network.
+    let is_internal =
+        endpoints::is_reached_by_name(&cluster) && cluster.at(endpoints::IP).flag("enabled");
+    let suffix = if is_internal { "/internal" } else { "" };
+    cluster.set("endpoint", server.url + suffix);
 
     let pools = pool::list(cloud, name);
     let oldest = pools

@@ -10,7 +10,13 @@ use crate::json::{Fields, short_hash};
 
 const MOST_NODES_PER_ZONE: i64 = 1000;
 
-pub(crate) fn build(name: &ClusterName, cluster: &Value, mut pool: Value) -> Result<Value> {
+/// `others` are the pools that the cluster has, or is being made with.
+pub(crate) fn build(
+    name: &ClusterName,
+    cluster: &Value,
+    others: &[Value],
+    mut pool: Value,
+) -> Result<Value> {
     let pool_name = pool.text("name").to_owned();
     check_name("Node pool name", &pool_name, 40)?;
     pool.set("selfLink", name.link(&name.project, Some(&pool_name)));
@@ -26,6 +32,15 @@ pub(crate) fn build(name: &ClusterName, cluster: &Value, mut pool: Value) -> Res
         "management",
         json!({ "autoRepair": true, "autoUpgrade": true }),
     );
+    check_management(cluster, pool.at("management"))?;
+    let is_queued = pool.flag("queuedProvisioning.enabled");
+    if is_queued {
+        require(
+            pool.text("config.reservationAffinity.consumeReservationType") == "NO_RESERVATION",
+            "Queued_provisioning requires reservation affinity to be set to none.",
+        )?;
+        pool.or_set("upgradeSettings", json!({ "strategy": "SHORT_LIVED" }));
+    }
     pool.or_set("upgradeSettings", json!({ "maxSurge": 1 }));
     pool.or_set(
         "maxPodsConstraint",
@@ -34,6 +49,13 @@ pub(crate) fn build(name: &ClusterName, cluster: &Value, mut pool: Value) -> Res
     pool.set("podIpv4CidrSize", 24);
 
     if pool.pull("networkConfig.createPodRange") == true {
+        for key in ["networkConfig.podRange", "networkConfig.podIpv4CidrBlock"] {
+            let is_taken = |other: &Value| other.has("selfLink") && other.at(key) == pool.at(key);
+            require(
+                !(pool.has(key) && others.iter().any(is_taken)),
+                format!("The pod range {} already exists.", pool.text(key)),
+            )?;
+        }
         let block = cluster::choose_range(
             pool.text("networkConfig.podIpv4CidrBlock"),
             "10.128.0.0",
@@ -45,6 +67,16 @@ pub(crate) fn build(name: &ClusterName, cluster: &Value, mut pool: Value) -> Res
             format!("gke-{pool_name}-pods-{}", short_hash(&name.key())),
         );
     }
+    let range = pool.text("networkConfig.podRange");
+    let holder = (others.iter()).find(|other| other.at("networkConfig.podRange") == range);
+    if let Some(holder) = holder {
+        let block = holder.at("networkConfig.podIpv4CidrBlock").clone();
+        pool.or_set("networkConfig.podIpv4CidrBlock", block);
+    }
+    pool.or_set(
+        "networkConfig.networkTierConfig",
+        cluster.at("ipAllocationPolicy.networkTierConfig").clone(),
+    );
     if cluster.flag("ipAllocationPolicy.useIpAliases") {
         pool.or_set(
             "networkConfig.podRange",
@@ -65,8 +97,17 @@ pub(crate) fn build(name: &ClusterName, cluster: &Value, mut pool: Value) -> Res
     );
 
     config::add_defaults(pool.slot("config"), cluster)?;
+    config::add_taints(pool.slot("config"), others, is_queued);
     settle(name, &mut pool)?;
     Ok(pool)
+}
+
+pub(super) fn check_management(cluster: &Value, management: &Value) -> Result<()> {
+    let channel = cluster.text("releaseChannel.channel");
+    require(
+        management.flag("autoUpgrade") || matches!(channel, "" | "UNSPECIFIED"),
+        format!("Auto_upgrade must be true when release_channel {channel} is set."),
+    )
 }
 
 /// Checks a pool after any change, and rewrites it as the server would return it.
@@ -83,6 +124,11 @@ pub(super) fn settle(name: &ClusterName, pool: &mut Value) -> Result<()> {
     ) {
         pool.set("upgradeSettings.strategy", "SURGE");
     }
+    require(
+        !pool.flag("queuedProvisioning.enabled")
+            || (pool.flag("autoscaling.enabled") && pool.number("initialNodeCount") == 0),
+        "Queued_provisioning requires autoscaling, and takes no node count.",
+    )?;
     if pool.has("autoscaling") {
         let spot = pool.flag("config.spot");
         settle_autoscaling(pool.slot("autoscaling"), spot)?;

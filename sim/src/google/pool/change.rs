@@ -108,7 +108,10 @@ impl Change {
             // A resize can alter the initial count at Google, so here it always does.
             Self::Size(size) => pool.set("initialNodeCount", *size),
             Self::Autoscaling(autoscaling) => pool.set("autoscaling", autoscaling.clone()),
-            Self::Management(management) => pool.set("management", management.clone()),
+            Self::Management(management) => {
+                build::check_management(cluster, management)?;
+                pool.set("management", management.clone());
+            }
         }
         build::settle(name, pool)
     }
@@ -142,7 +145,10 @@ fn update(cluster: &Value, pool: &mut Value, request: &Value) -> Result<()> {
             "diskType" | "diskSizeGb" | "bootDisk" => {
                 config::set_disk(pool.slot("config"), request)?
             }
-            "tags" | "taints" | "labels" => pool.slot("config").set(key, value.at(key).clone()),
+            "tags" | "taints" | "labels" => {
+                config::check_reserved_entries(value)?;
+                pool.slot("config").set(key, value.at(key).clone());
+            }
             "resourceLabels" => pool.set("config.resourceLabels", value.at("labels").clone()),
             "nodeNetworkConfig" => {
                 for field in ["enablePrivateNodes", "networkPerformanceConfig"] {

@@ -10,6 +10,7 @@ use crate::google::names::check_name;
 use crate::json::Fields;
 
 const SMALLEST_DISK_GB: i64 = 12;
+const SANDBOX: &str = "sandbox.gke.io/runtime";
 
 /// Each disk field and its duplicate.
 const DISK_FIELDS: [(&str, &str); 2] = [
@@ -19,10 +20,19 @@ const DISK_FIELDS: [(&str, &str); 2] = [
 
 pub(super) fn add_defaults(config: &mut Value, cluster: &Value) -> Result<()> {
     let request = config.clone();
+    check_reserved_entries(&request)?;
     set_disk(config, &request)?;
     config.or_set("machineType", "e2-medium");
     config.or_set("imageType", DEFAULT_IMAGE_TYPE);
-    config.or_set("diskType", "pd-balanced");
+    let has_only_hyperdisk = ["n4", "c4", "m4", "a4"]
+        .iter()
+        .any(|family| config.text("machineType").starts_with(family));
+    let usual = if has_only_hyperdisk {
+        "hyperdisk"
+    } else {
+        "pd"
+    };
+    config.or_set("diskType", format!("{usual}-balanced"));
     if config.number("diskSizeGb") == 0 {
         config.set("diskSizeGb", 100);
     }
@@ -37,39 +47,88 @@ pub(super) fn add_defaults(config: &mut Value, cluster: &Value) -> Result<()> {
         config.or_set("workloadMetadataConfig.mode", "GKE_METADATA");
     }
     config.set("oauthScopes", scopes(config.texts("oauthScopes"), cluster));
+    config.or_set("windowsNodeConfig", json!({}));
+    config.or_set("kubeletConfig.insecureKubeletReadonlyPortEnabled", false);
+    if config.flag("confidentialNodes.enabled") {
+        config.or_set("confidentialNodes.confidentialInstanceType", "SEV");
+    }
+    let has_fast_disk =
+        config.has("ephemeralStorageLocalSsdConfig") || config.text("diskType") == "pd-ssd";
+    config.or_set(
+        "kubeletConfig.maxParallelImagePulls",
+        if has_fast_disk { 3 } else { 2 },
+    );
+    Ok(())
+}
 
-    // Added once: a later write that leaves them out removes them.
+/// These are added once: a later write that leaves them out removes them.
+pub(super) fn add_taints(config: &mut Value, other_pools: &[Value], is_queued: bool) {
+    let has_gpus = |config: &Value| !config.list("accelerators").is_empty();
+    // Without another pool, the system's own pods would have nowhere to run.
+    let has_plain_pool = (other_pools.iter())
+        .any(|pool| !has_gpus(pool.at("config")) && pool.text("status") != "STOPPING");
     let arm = ["t2a-", "c4a-", "n4a-"]
         .iter()
         .any(|family| config.text("machineType").starts_with(family));
     let own_taints = [
         (
-            !config.list("accelerators").is_empty(),
+            has_gpus(config) && has_plain_pool,
             "nvidia.com/gpu",
             "present",
         ),
-        (is_sandboxed(config), "sandbox.gke.io/runtime", "gvisor"),
         (arm, "kubernetes.io/arch", "arm64"),
+        (is_queued, "cloud.google.com/gke-queued", "true"),
     ];
-    let mut taints = config.list("taints").to_vec();
     for (applies, key, value) in own_taints {
-        if applies && !taints.iter().any(|taint| taint.text("key") == key) {
-            taints.push(json!({ "key": key, "value": value, "effect": "NO_SCHEDULE" }));
+        if applies {
+            add_taint(config, key, value);
         }
     }
-    config.set("taints", taints);
-    Ok(())
 }
 
-/// Logging and monitoring bring their scopes, unless a wider one covers them.
-fn scopes(mut scopes: Vec<String>, cluster: &Value) -> Vec<String> {
+fn add_taint(config: &mut Value, key: &str, value: &str) {
+    let mut taints = config.list("taints").to_vec();
+    if !taints.iter().any(|taint| taint.text("key") == key) {
+        taints.push(json!({ "key": key, "value": value, "effect": "NO_SCHEDULE" }));
+    }
+    config.set("taints", taints);
+}
+
+/// For the part of a request that holds `labels` or `taints`.
+pub(super) fn check_reserved_entries(request: &Value) -> Result<()> {
+    require(
+        request["labels"][SANDBOX].is_null(),
+        format!("Node label \"{SANDBOX}\" is reserved for gke sandbox."),
+    )?;
+    require(
+        (request.list("taints").iter()).all(|taint| taint.text("key") != SANDBOX),
+        format!(
+            "Node taints with key \"{SANDBOX}\" are managed by GKE and must not be manually specified."
+        ),
+    )
+}
+
+/// With none asked for, the usual ones. Logging and monitoring bring theirs, unless another covers
+/// them.
+pub(crate) fn scopes(mut scopes: Vec<String>, cluster: &Value) -> Vec<String> {
     let url = |scope: &str| format!("https://www.googleapis.com/auth/{scope}");
+    if scopes.is_empty() {
+        let usual = [
+            "devstorage.read_only",
+            "logging.write",
+            "monitoring",
+            "service.management.readonly",
+            "servicecontrol",
+            "trace.append",
+        ];
+        return usual.map(url).into();
+    }
     let needs = [
         ("loggingService", "logging.write", "logging.admin"),
-        ("monitoringService", "monitoring.write", "monitoring"),
+        ("monitoringService", "monitoring", "monitoring.write"),
     ];
-    for (service, scope, wider) in needs {
-        let covered = [scope, wider, "cloud-platform"]
+    for (service, scope, other) in needs {
+        let covered = [scope, other, "cloud-platform"]
             .iter()
             .any(|scope| scopes.contains(&url(scope)));
         if !covered && cluster.text(service) != "none" {
@@ -111,11 +170,9 @@ pub(super) fn settle(config: &mut Value) -> Result<()> {
     check(config)?;
     config.set("bootDisk.diskType", config.text("diskType").to_owned());
     config.set("bootDisk.sizeGb", config.number("diskSizeGb").to_string());
-    if config.text("kubeletConfig.cpuManagerPolicy") == "none" {
-        config.pull("kubeletConfig.cpuManagerPolicy");
-    }
-    if config.text("loggingConfig.variantConfig.variant") == "DEFAULT" {
-        config.pull("loggingConfig");
+    if is_sandboxed(config) {
+        config.overlay("labels", &json!({ SANDBOX: "gvisor" }));
+        add_taint(config, SANDBOX, "gvisor");
     }
     for set in [
         "tags",
@@ -151,9 +208,6 @@ pub(super) fn settle(config: &mut Value) -> Result<()> {
             "gpuDriverInstallationConfig",
             json!({ "gpuDriverVersion": "DEFAULT" }),
         );
-    }
-    if is_sandboxed(config) {
-        config.overlay("labels", &json!({ "sandbox.gke.io/runtime": "gvisor" }));
     }
     Ok(())
 }
@@ -201,6 +255,12 @@ fn check(config: &Value) -> Result<()> {
             format!("Found more than one taint with key {key} and effect {effect}."),
         )?;
     }
+    let swap = config.at("linuxNodeConfig.swapConfig");
+    let mut swap_fields = swap.as_object().into_iter().flatten();
+    require(
+        swap.flag("enabled") || swap_fields.all(|(key, value)| key == "enabled" || value.is_null()),
+        "Swap is disabled, no other swapConfig fields can be set.",
+    )?;
     let manager_tags = config
         .at("resourceManagerTags.tags")
         .as_object()

@@ -8,4 +8,5 @@ mod store;
 
 pub(super) use build::build;
 pub(super) use change::Change;
+pub(super) use config::scopes;
 pub(super) use store::{forget_all, group_owner, insert, list, node_count, store};

@@ -1,5 +1,4 @@
-//! Scaleway's own recordings of its real API, against the adapter and against the simulator.
+//! Recordings of the vendors' real APIs, against the adapters and against the simulator.
 
-mod adapter;
-mod cassette;
-mod simulator;
+mod gke;
+mod scaleway;

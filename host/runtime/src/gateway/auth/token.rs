@@ -81,7 +81,7 @@ impl Tokens {
             let lease = match (held.lease.take(), &self.source) {
                 (_, Source::Fixed(token)) => return Ok(token.clone()),
                 (Some(lease), _) if !lease.is_due() => lease,
-                (_, Source::Form { url, fields }) => redeem(link, url, fields).await?,
+                (_, Source::Form { url, fields }) => redeem(link, &form(url, fields)).await?,
                 (_, Source::Google(exchange)) => exchange.lease(link).await?,
             };
             let token = match &lease {
@@ -111,23 +111,22 @@ impl Tokens {
     }
 }
 
-/// Posts a form to an OAuth 2 token endpoint.
-pub(super) async fn redeem(
-    link: &Link,
-    url: &Url,
-    fields: &[(&'static str, String)],
-) -> Result<Lease, AdapterError> {
+pub(super) fn form(url: &Url, fields: &[(&'static str, String)]) -> Outgoing {
+    let body = form_urlencoded::Serializer::new(String::new())
+        .extend_pairs(fields)
+        .finish();
+    post(url, "application/x-www-form-urlencoded", body)
+}
+
+/// Sends a request to an OAuth 2 token endpoint.
+pub(super) async fn redeem(link: &Link, request: &Outgoing) -> Result<Lease, AdapterError> {
     #[derive(Deserialize)]
     struct Granted {
         access_token: String,
         expires_in: Option<u32>,
     }
 
-    let form = form_urlencoded::Serializer::new(String::new())
-        .extend_pairs(fields)
-        .finish();
-    let request = post(url, "application/x-www-form-urlencoded", form);
-    let granted: Granted = ask(link, &request).await?.parse(link)?;
+    let granted: Granted = ask(link, request).await?.parse(link)?;
     let seconds = granted.expires_in.unwrap_or(ASSUMED_LIFETIME_SECONDS);
     let lifetime = Duration::from_secs(seconds.into());
     Ok(Lease::lasting(granted.access_token, lifetime))

@@ -165,6 +165,15 @@ impl Search<'_> {
                     .collect::<Result<_, _>>()?,
                 json,
             }),
+            "external_account_authorized_user" => {
+                let member = |key| text(key).ok_or_else(|| format!("it has no `{key}`"));
+                let default_url = format!("{STS_URL}oauthtoken");
+                Source::Google(Box::new(Exchange::Workforce {
+                    url: url(text("token_url").unwrap_or(&default_url))?,
+                    client: format!("{}:{}", member("client_id")?, member("client_secret")?),
+                    refresh_token: member("refresh_token")?.to_owned(),
+                }))
+            }
             "impersonated_service_account" => Source::Google(Box::new(Exchange::Impersonation {
                 base: Box::new(Tokens::new(
                     self.credential(json["source_credentials"].clone())?,

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
+use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD, Engine};
+use http::header::AUTHORIZATION;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
@@ -12,8 +13,8 @@ use super::OAUTH_URL;
 use super::library::{self, Kind, Library};
 use crate::adapters::AdapterError;
 use crate::gateway::Link;
-use crate::gateway::auth::authenticator::set_bearer;
-use crate::gateway::auth::token::{Lease, Tokens, ask, post, redeem};
+use crate::gateway::auth::authenticator::{set_bearer, set_header};
+use crate::gateway::auth::token::{Lease, Tokens, ask, form, post, redeem};
 
 const LIFETIME_SECONDS: i64 = 3600;
 /// Google refuses an assertion from its future.
@@ -34,6 +35,13 @@ pub(in crate::gateway::auth) enum Exchange {
         delegates: Vec<String>,
         scopes: Vec<String>,
     },
+    /// A login through workforce identity federation, which the library does not know.
+    Workforce {
+        url: Url,
+        /// The client's id and secret, joined by a colon.
+        client: String,
+        refresh_token: String,
+    },
     Library {
         kind: Kind,
         scopes: Vec<String>,
@@ -47,7 +55,7 @@ impl Exchange {
                 let grant = "urn:ietf:params:oauth:grant-type:jwt-bearer".to_owned();
                 let assertion = assertion(link, key, scopes).await?;
                 let fields = [("grant_type", grant), ("assertion", assertion)];
-                redeem(link, url, &fields).await
+                redeem(link, &form(url, &fields)).await
             }
             Self::Impersonation {
                 base,
@@ -58,6 +66,25 @@ impl Exchange {
                 let lifetime = format!("{LIFETIME_SECONDS}s");
                 let body = json!({"scope": scopes, "delegates": delegates, "lifetime": lifetime});
                 impersonate(link, base, url, &body).await
+            }
+            Self::Workforce {
+                url,
+                client,
+                refresh_token,
+            } => {
+                let fields = [
+                    ("grant_type", "refresh_token".to_owned()),
+                    ("refresh_token", refresh_token.clone()),
+                ];
+                let client = BASE64_STANDARD.encode(client);
+                link.redactor().learn(&client);
+                let mut request = form(url, &fields);
+                set_header(
+                    &mut request,
+                    AUTHORIZATION.as_str(),
+                    &format!("Basic {client}"),
+                )?;
+                redeem(link, &request).await
             }
             Self::Library { kind, scopes } => Library::open(link, kind, scopes).map(Lease::Google),
         }

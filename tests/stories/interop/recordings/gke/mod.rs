@@ -1,0 +1,7 @@
+//! Replies of the real GKE, as three of Google's own projects recorded them.
+
+mod objects;
+mod reads;
+mod simulator;
+mod tapes;
+mod writes;
