@@ -15,7 +15,7 @@ use trueup_runtime::adapters::{Catalog, digest_of};
 
 use crate::args::Planning;
 use crate::project::Project;
-use crate::render::suggests_secret;
+use crate::render::{JsonContext, suggests_secret};
 
 const FORMAT: u32 = 1;
 /// A word this long that the plan does not show might be a secret, whatever the files call it.
@@ -32,6 +32,8 @@ pub(crate) struct SavedPlan {
     /// Likewise for `TF_VAR_*`.
     environment: BTreeMap<String, String>,
     pub plan: Plan,
+    #[serde(default)]
+    pub json_context: JsonContext,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -156,6 +158,7 @@ impl SavedPlan {
         planning: Planning,
         tfstate: Option<PathBuf>,
         plan: Plan,
+        json_context: JsonContext,
     ) -> Result<Self> {
         let public = serde_json::to_string(&plan)?;
         let harmless = |name: &str, value: &str| {
@@ -188,6 +191,7 @@ impl SavedPlan {
             planning,
             tfstate: tfstate.filter(|path| path != Path::new("-")),
             plan,
+            json_context,
         })
     }
 

@@ -191,6 +191,14 @@ impl Config {
         ProviderRef::parse(&self.tree, name)
     }
 
+    /// Its `source`, as written in the first module that requires a provider of its type.
+    pub fn provider_source(&self, provider: &ProviderRef) -> Option<&str> {
+        (self.tree.nodes.iter())
+            .flat_map(|node| node.module.provider_sources.values())
+            .map(String::as_str)
+            .find(|source| source.rsplit('/').next() == Some(provider.name()))
+    }
+
     /// The root module's variables, **sensitive ones included**. An unknown one is null.
     pub fn variables(&self) -> impl Iterator<Item = (&str, serde_json::Value)> {
         let inputs = self.inputs.iter();

@@ -94,10 +94,10 @@ impl ProviderRef {
 
 fn local_name(module: &Module, provider_type: &str) -> String {
     let renamed = module
-        .provider_types
-        .iter()
-        .find(|(_, known)| *known == provider_type);
-    renamed.map_or(provider_type, |(local, _)| local).to_owned()
+        .provider_sources
+        .keys()
+        .find(|local| module.provider_type(local) == provider_type);
+    renamed.map_or(provider_type, String::as_str).to_owned()
 }
 
 impl fmt::Display for ProviderRef {

@@ -89,3 +89,73 @@ fn text_from_the_cloud_stays_text() {
             .all(|line| !line.trim().starts_with(['`', ':']))
     );
 }
+
+#[test]
+fn json_names_each_provider_by_its_source() {
+    let project = Project::new(&format!("{NETWORK}{CLUSTER}"));
+    let sources = || {
+        let plan = project.plan_json();
+        let changes = plan["resource_changes"].as_array().unwrap();
+        [changes.first(), changes.last()].map(|change| change.unwrap()["provider_name"].clone())
+    };
+    let google = "registry.terraform.io/hashicorp/google";
+    assert_eq!(
+        sources(),
+        [google, "registry.terraform.io/scaleway/scaleway"]
+    );
+    let mirror = "mirror.example.com/acme/scaleway";
+    project.write(
+        "versions.tf",
+        format!(
+            "terraform {{\nrequired_providers {{\nscaleway = {{ source = \"{mirror}\" }}\n}}\n}}"
+        ),
+    );
+    assert_eq!(sources(), [google, mirror]);
+}
+
+#[test]
+fn json_plans_every_output_and_a_saved_plan_says_the_same() {
+    let project = applied();
+    let outputs = r#"
+      output "tags" { value = var.tags }
+      output "gone" { value = 1 }
+      output "secret" {
+        value     = "hunter2-hunter2"
+        sensitive = true
+      }"#;
+    project.write("outputs.tf", outputs).apply_ok();
+    project.var("tags", r#"["blue"]"#).edit(
+        "outputs.tf",
+        r#""gone" { value = 1 }"#,
+        r#""later" { value = scaleway_vpc_private_network.main.updated_at }"#,
+    );
+    let plan = project.ok("plan -json -out saved").json();
+    assert_eq!(plan["terraform_version"], "1.11.0");
+    let expected = json!({
+        "later": { "sensitive": false },
+        "name": { "sensitive": false, "type": "string", "value": "main" },
+        "secret": { "sensitive": true, "type": "string" },
+        "tags": { "sensitive": false, "value": ["blue"] },
+    });
+    assert_eq!(plan["planned_values"]["outputs"], expected);
+    assert_eq!(project.ok("show -json saved").json(), plan);
+    assert!(!project.read("saved").contains("hunter2"));
+}
+
+#[test]
+fn json_has_null_for_what_is_unset_and_unknown_only_for_what_comes_later() {
+    let project = Project::new(
+        r#"
+      resource "scaleway_vpc_private_network" "first" {}
+      resource "scaleway_vpc_private_network" "second" {
+        tags = split("/", scaleway_vpc_private_network.first.id)
+      }"#,
+    );
+    let plan = project.plan_json();
+    let [first, second] = [0, 1].map(|index| &plan["resource_changes"][index]["change"]);
+    assert_eq!(first["after"].get("tags"), Some(&json!(null)));
+    assert_eq!(first["after_unknown"].get("tags"), None);
+    assert_eq!(first["after_unknown"]["vpc_id"], true);
+    assert_eq!(second["after"].get("tags"), None);
+    assert_eq!(second["after_unknown"]["tags"], true);
+}

@@ -10,7 +10,7 @@ use crate::adapters::{self, Reach};
 use crate::args::{PlanArgs, PlanFormat};
 use crate::project::Project;
 use crate::render::plan::Setting;
-use crate::render::{self, report};
+use crate::render::{self, JsonContext, report};
 use crate::saved_plan::{Basis, SavedPlan};
 use crate::terminal::{self, inert, remark};
 
@@ -20,6 +20,7 @@ pub(super) async fn run(project: &Project, mut args: PlanArgs) -> Result<Exit> {
     let options = project.options(args.planning.options(&args.pace), &args.inputs)?;
     let state = project.read_state().await?;
     let basis = (args.out.as_ref()).map(|path| (path, Basis::new(project, &config, &state)));
+    let outputs = state.outputs.clone();
     let catalog = adapters::catalog(project, Reach::Cloud)?;
     let engine = Engine::new(&config, &catalog, options);
     // The process ends with this command, and freeing a fleet piece by piece is slow.
@@ -28,7 +29,8 @@ pub(super) async fn run(project: &Project, mut args: PlanArgs) -> Result<Exit> {
 
     let plan = &planned.plan;
     let setting = Setting::of(project, &args.planning);
-    print(&catalog, plan, setting, args.format.chosen()).await?;
+    let context = JsonContext::new(&config, plan, outputs);
+    print(&catalog, plan, &context, setting, args.format.chosen()).await?;
     let differs = plan.has_work();
     if let Some((path, basis)) = basis {
         let basis = basis.with_adapters(catalog.digests());
@@ -40,6 +42,7 @@ pub(super) async fn run(project: &Project, mut args: PlanArgs) -> Result<Exit> {
             args.planning,
             tfstate,
             plan.clone(),
+            context,
         )?
         .write(path)?;
         let sim = if project.global.sim { " --sim" } else { "" };
@@ -58,6 +61,7 @@ pub(super) async fn run(project: &Project, mut args: PlanArgs) -> Result<Exit> {
 pub(super) async fn print(
     catalog: &Catalog,
     plan: &Plan,
+    context: &JsonContext,
     setting: Setting<'_>,
     format: PlanFormat,
 ) -> Result<()> {
@@ -69,6 +73,7 @@ pub(super) async fn print(
             let schemas = adapters::Schemas::load(catalog, types).await?;
             terminal::say_json(&render::terraform_json::plan(
                 plan,
+                context,
                 setting.workspace,
                 &schemas,
             ));

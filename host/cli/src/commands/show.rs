@@ -28,7 +28,8 @@ pub(super) async fn show(
             simulated: saved.basis.simulated,
             planning: &saved.planning,
         };
-        return super::plan::print(&catalog, &saved.plan, setting, format).await;
+        let context = &saved.json_context;
+        return super::plan::print(&catalog, &saved.plan, context, setting, format).await;
     }
     let state = project.read_state().await?;
     match format {

@@ -3,6 +3,7 @@
 pub(crate) mod coverage;
 mod diagnostic;
 mod field;
+mod json_context;
 pub(crate) mod markdown;
 pub(crate) mod plan;
 mod rows;
@@ -12,3 +13,4 @@ pub(crate) mod terraform_json;
 pub(crate) mod verification;
 
 pub(crate) use diagnostic::{diagnostic_json, failure, report, suggests_secret};
+pub(crate) use json_context::JsonContext;

@@ -4,32 +4,48 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Map, Value as Json, json};
-use trueup_core::plan::{Action, ObjectPlan, OutputChange, Plan, Shown, Strategy};
-use trueup_core::schema::{ChangeEffect, Field, Fields, Kind};
+use trueup_core::plan::{Action, FieldDiff, ObjectPlan, OutputChange, Plan, Shown, Strategy};
+use trueup_core::schema::{ChangeEffect, Field, Fields, Kind, Presence};
 use trueup_core::state::{Output, State};
-use trueup_core::{InstanceKey, Mode, ModuleStep, ObjectAddr, Value};
+use trueup_core::{InstanceKey, Mode, ModuleStep, ObjectAddr, Value, overlaps};
 
+use super::JsonContext;
 use super::field::shown;
 use crate::adapters::Schemas;
 
-pub(crate) fn plan(plan: &Plan, workspace: &str, schemas: &Schemas) -> Json {
+/// The release of OpenTofu whose language trueup reads. Tools refuse a plan that names none.
+const LANGUAGE_VERSION: &str = "1.11.0";
+
+pub(crate) fn plan(plan: &Plan, context: &JsonContext, workspace: &str, schemas: &Schemas) -> Json {
     let fields =
         |object: &ObjectPlan| schemas.fields(object.address.instance.mode, &object.type_name);
     let planned = plan.objects.iter().filter_map(|object| {
-        let after = shaped(shown(&object.after)?, fields(object));
-        let mut resource = identity(&object.address, &object.type_name, &object.provider);
-        resource["values"] = known(&after);
+        let after = shaped_after(object, fields(object))?;
+        let mut resource = identity(
+            &object.address,
+            &object.type_name,
+            &object.provider,
+            context,
+        );
+        resource["values"] = planned_value(object, &after, fields(object));
         resource["sensitive_values"] = marks(&object.sensitive, fields(object));
         Some((&object.address, resource))
     });
-    let changes = plan.objects.iter().map(|o| resource_change(o, fields(o)));
+    let changes = plan
+        .objects
+        .iter()
+        .map(|o| resource_change(o, fields(o), context));
     let outputs = plan
         .outputs
         .iter()
         .map(|o| (o.name.clone(), output_change(o)));
     json!({
         "format_version": "1.2",
-        "planned_values": { "root_module": module_tree(planned) },
+        "terraform_version": LANGUAGE_VERSION,
+        "planned_values": {
+            "outputs": planned_outputs(plan, context),
+            "root_module": module_tree(planned),
+        },
         "resource_changes": changes.collect::<Json>(),
         "output_changes": outputs.collect::<Map<_, _>>(),
         "applyable": plan.has_work(),
@@ -48,8 +64,9 @@ pub(crate) fn plan(plan: &Plan, workspace: &str, schemas: &Schemas) -> Json {
 }
 
 pub(crate) fn state(state: &State, schemas: &Schemas) -> Json {
+    let context = JsonContext::default();
     let resources = state.objects.iter().map(|(address, record)| {
-        let mut resource = identity(address, &record.type_name, &record.provider);
+        let mut resource = identity(address, &record.type_name, &record.provider, &context);
         resource["schema_version"] = record.schema_version.into();
         resource["values"] = shaped(
             &record.value,
@@ -59,6 +76,7 @@ pub(crate) fn state(state: &State, schemas: &Schemas) -> Json {
     });
     json!({
         "format_version": "1.0",
+        "terraform_version": LANGUAGE_VERSION,
         "values": {
             "outputs": outputs(&state.outputs, false),
             "root_module": module_tree(resources),
@@ -77,14 +95,29 @@ pub(crate) fn outputs(outputs: &BTreeMap<String, Output>, reveal: bool) -> Json 
     Json::Object(each.collect())
 }
 
-fn identity(address: &ObjectAddr, type_name: &str, provider: &str) -> Json {
+/// Every output as it will be. One that is sensitive or not wholly known has no value.
+fn planned_outputs(plan: &Plan, context: &JsonContext) -> Json {
+    let mut all = outputs(&context.unchanged_outputs, false);
+    for output in &plan.outputs {
+        let Some(after) = shown(&output.after) else {
+            continue;
+        };
+        all[&output.name] = json!({ "sensitive": output.sensitive });
+        if after.is_known() && !output.sensitive {
+            all[&output.name]["value"] = after.to_json();
+        }
+    }
+    all
+}
+
+fn identity(address: &ObjectAddr, type_name: &str, provider: &str, context: &JsonContext) -> Json {
     let instance = &address.instance;
     let mut identity = json!({
         "address": address,
         "mode": if instance.mode == Mode::Data { "data" } else { "managed" },
         "type": type_name,
         "name": instance.name,
-        "provider_name": provider.split('.').next(),
+        "provider_name": context.source(provider),
     });
     match &instance.key {
         Some(InstanceKey::Index(index)) => identity["index"] = json!(index),
@@ -127,7 +160,7 @@ fn module_tree<'a>(resources: impl Iterator<Item = (&'a ObjectAddr, Json)>) -> J
     to_json(root)
 }
 
-fn resource_change(object: &ObjectPlan, fields: Option<&Fields>) -> Json {
+fn resource_change(object: &ObjectPlan, fields: Option<&Fields>, context: &JsonContext) -> Json {
     let actions: &[&str] = match object.action {
         Action::NoOp => &["no-op"],
         Action::Read => &["read"],
@@ -140,8 +173,8 @@ fn resource_change(object: &ObjectPlan, fields: Option<&Fields>) -> Json {
         Action::Delete => &["delete"],
         Action::Forget => &["forget"],
     };
-    let side = |value: &Option<Shown>| shown(value).map(|value| shaped(value, fields));
-    let (before, after) = (side(&object.before), side(&object.after));
+    let before = shown(&object.before).map(|value| shaped(value, fields));
+    let after = shaped_after(object, fields);
     let sensitive = |side: &Option<Json>| match side {
         Some(_) => marks(&object.sensitive, fields),
         None => false.into(),
@@ -149,7 +182,7 @@ fn resource_change(object: &ObjectPlan, fields: Option<&Fields>) -> Json {
     let mut change = json!({
         "actions": actions,
         "before": before,
-        "after": after.as_ref().map(known),
+        "after": after.as_ref().map(|after| planned_value(object, after, fields)),
         "after_unknown": after.as_ref().map_or(json!({}), unknown),
         "before_sensitive": sensitive(&before),
         "after_sensitive": sensitive(&after),
@@ -164,7 +197,12 @@ fn resource_change(object: &ObjectPlan, fields: Option<&Fields>) -> Json {
     if let Some(id) = &object.import {
         change["importing"] = json!({ "id": id });
     }
-    let mut resource = identity(&object.address, &object.type_name, &object.provider);
+    let mut resource = identity(
+        &object.address,
+        &object.type_name,
+        &object.provider,
+        context,
+    );
     if let steps @ [_, ..] = object.address.instance.module.as_slice() {
         resource["module_address"] = module_address(steps).into();
     }
@@ -174,6 +212,7 @@ fn resource_change(object: &ObjectPlan, fields: Option<&Fields>) -> Json {
     resource["change"] = change;
     resource["trueup"] = json!({
         "id": object.id,
+        "provider": object.provider,
         "action": object.action,
         "reason": object.reason,
         "health": object.health,
@@ -233,6 +272,79 @@ fn shaped(value: &Value, fields: Option<&Fields>) -> Json {
             Json::Object(object.iter().map(member).collect())
         }
         _ => value.to_json(),
+    }
+}
+
+fn is_new(object: &ObjectPlan) -> bool {
+    matches!(object.action, Action::Create | Action::Replace(_))
+}
+
+fn shaped_after(object: &ObjectPlan, fields: Option<&Fields>) -> Option<Json> {
+    let mut value = shown(&object.after)?.clone();
+    if let Some(fields) = fields.filter(|_| is_new(object)) {
+        settle_unset(&mut value, "", fields, &object.changes);
+    }
+    Some(shaped(&value, fields))
+}
+
+/// The plan takes all that a new object's files leave out for unknown. To Terraform only computed
+/// fields are, and a policy such as "tags are required" passes over an unknown.
+fn settle_unset(value: &mut Value, prefix: &str, fields: &Fields, written: &[FieldDiff]) {
+    for field in fields.iter() {
+        let path = format!("{prefix}{}", field.name);
+        let is_never_computed = field.presence == Presence::Optional
+            && field.effect != ChangeEffect::Local
+            && field.setting.is_none()
+            && field.computed_if.is_empty()
+            && field.computed_unless.is_empty();
+        match (value.at(&path), &field.kind) {
+            (Some(Value::Unknown), _)
+                if is_never_computed && !written.iter().any(|it| overlaps(&it.path, &path)) =>
+            {
+                value.put(&path, field.default.as_ref().and_then(Value::from_json));
+            }
+            (Some(Value::Object(_)), Kind::Object(members)) => {
+                settle_unset(value, &format!("{path}."), members, written);
+            }
+            _ => {}
+        }
+    }
+}
+
+/// As in Terraform, a new object lists the optional fields that the files leave unset.
+fn planned_value(object: &ObjectPlan, after: &Json, fields: Option<&Fields>) -> Json {
+    let mut value = known(after);
+    if let Some(fields) = fields.filter(|_| is_new(object)) {
+        add_unset(&mut value, after, fields);
+    }
+    value
+}
+
+/// `whole` is the same value with its unknown members.
+fn add_unset(value: &mut Json, whole: &Json, fields: &Fields) {
+    match value {
+        Json::Array(items) => {
+            for (index, item) in items.iter_mut().enumerate() {
+                add_unset(item, &whole[index], fields);
+            }
+        }
+        Json::Object(object) => {
+            for field in fields.iter() {
+                match (object.get_mut(&field.name), members(field)) {
+                    (Some(inner), Some(members)) if field.block => {
+                        add_unset(inner, &whole[&field.name], members);
+                    }
+                    _ if field.presence == Presence::Optional
+                        && whole.get(&field.name).is_none() =>
+                    {
+                        let unset = if field.block { json!([]) } else { Json::Null };
+                        object.insert(field.name.clone(), unset);
+                    }
+                    _ => {}
+                }
+            }
+        }
+        _ => {}
     }
 }
 

@@ -20,8 +20,8 @@ pub(crate) struct Module {
     pub ephemerals: BTreeSet<String>,
     pub calls: BTreeMap<String, Call>,
     pub providers: BTreeMap<ProviderName, Provider>,
-    /// Provider types, by the local names that `required_providers` gives them.
-    pub provider_types: BTreeMap<String, String>,
+    /// Providers' source addresses, by the local names that `required_providers` gives them.
+    pub provider_sources: BTreeMap<String, String>,
     pub moved: Vec<Moved>,
     pub removed: Vec<Removed>,
     pub imports: Vec<ImportBlock>,
@@ -31,9 +31,10 @@ pub(crate) struct Module {
 
 impl Module {
     pub(crate) fn provider_type<'a>(&'a self, local_name: &'a str) -> &'a str {
-        self.provider_types
-            .get(local_name)
-            .map_or(local_name, String::as_str)
+        let source = self.provider_sources.get(local_name);
+        source
+            .and_then(|source| source.rsplit('/').next())
+            .unwrap_or(local_name)
     }
 }
 

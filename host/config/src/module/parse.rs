@@ -305,14 +305,10 @@ impl Parser<'_> {
                     .as_ident()
                     .map(|key| key.as_str())
                     .or(key.as_expr().and_then(|key| key.as_str()));
-                let provider_type = value
-                    .expr()
-                    .as_str()
-                    .and_then(|source| source.rsplit('/').next());
-                if let (Some("source"), Some(provider_type)) = (key, provider_type) {
+                if let (Some("source"), Some(source)) = (key, value.expr().as_str()) {
                     self.module
-                        .provider_types
-                        .insert(entry.name.clone(), provider_type.to_lowercase());
+                        .provider_sources
+                        .insert(entry.name.clone(), source.to_lowercase());
                 }
             }
         }
