@@ -107,7 +107,11 @@ control_plane_endpoints_config {{
         (&ip["enablePublicEndpoint"], &ip["globalAccess"]),
         (&json!(true), &json!(true))
     );
-    assert_eq!(ip["authorizedNetworksConfig"], json!({}));
+    // GKE has this on for a control plane with its own range, even while there is no list.
+    assert_eq!(
+        ip["authorizedNetworksConfig"],
+        json!({"privateEndpointEnforcementEnabled": true})
+    );
 }
 
 #[test]
