@@ -34,7 +34,7 @@ fn replies_drop_defaults_and_spell_int64_as_text() {
     let config = &gke.get(POOL)["config"];
     assert_eq!(
         config["kubeletConfig"],
-        json!({ "cpuCfsQuota": false, "podPidsLimit": "2048" })
+        json!({ "cpuCfsQuota": false, "cpuManagerPolicy": "none", "podPidsLimit": "2048" })
     );
     assert_eq!(config["gvnic"], json!({}));
     assert!(config.get("labels").is_none());
