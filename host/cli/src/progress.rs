@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use trueup_core::ObjectAddr;
 use trueup_core::plan::Action;
-use trueup_runtime::engine::Event;
+use trueup_runtime::folder::Event;
 
 use crate::terminal::{inert, remark};
 

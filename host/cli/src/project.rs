@@ -13,7 +13,7 @@ use tokio_util::sync::CancellationToken;
 use trueup_config::{Config, LoadOptions};
 use trueup_core::state::State;
 use trueup_core::{Diagnostic, Diagnostics, Severity};
-use trueup_runtime::engine::{self, Engine, TerraformState};
+use trueup_runtime::folder::{self, Folder, TerraformState};
 use trueup_runtime::policy::Policy;
 use trueup_runtime::store::{Session, StateAddress, Store, StoreError};
 use trueup_sim::Simulator;
@@ -139,8 +139,8 @@ impl Project {
         if let Some(rest) = Config::salvage(options)
             && let Ok(catalog) = adapters::catalog(self, Reach::Offline)
         {
-            let engine = Engine::new(&rest, &catalog, engine::Options::default());
-            let mut more = engine.validate(lenient).await.diagnostics;
+            let folder = Folder::new(&rest, &catalog, folder::Options::default());
+            let mut more = folder.validate(lenient).await.diagnostics;
             more.0
                 .retain(|one| one.severity == Severity::Error && !problems.0.contains(one));
             problems.append(more);
@@ -151,9 +151,9 @@ impl Project {
     /// Adds `--tfstate`, and what `--sim` implies.
     pub(crate) fn options(
         &self,
-        mut options: engine::Options,
+        mut options: folder::Options,
         inputs: &Inputs,
-    ) -> Result<engine::Options> {
+    ) -> Result<folder::Options> {
         if let Some(path) = &inputs.tfstate {
             let bytes = self.read_input(path)?;
             let text = std::str::from_utf8(&bytes)

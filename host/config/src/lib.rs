@@ -22,7 +22,7 @@ mod texts;
 mod tree;
 
 pub use config::{Block, Config};
-pub use decode::{Declaration, Timeouts};
+pub use decode::Declaration;
 pub use eval::{Evaluator, Expansion, ForeignInstance, Import, OutputValue, Phase};
 pub use options::{LoadOptions, VariableSource};
 pub use providers::ProviderRef;

@@ -50,6 +50,18 @@ pub struct Diagnostic {
     pub location: Option<Location>,
     /// The likely fix.
     pub help: Option<String>,
+    pub fault: Option<Fault>,
+}
+
+/// The kinds of error that a caller treats apart from the rest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fault {
+    /// No call of the adapter delivers a change.
+    Undelivered,
+    /// The run was told to stop, or its time for the object is up.
+    Stopped,
+    /// Kubernetes does not let us do it.
+    Forbidden,
 }
 
 impl Diagnostic {
@@ -59,6 +71,7 @@ impl Diagnostic {
             message: message.into(),
             location: None,
             help: None,
+            fault: None,
         }
     }
 
@@ -72,6 +85,13 @@ impl Diagnostic {
     pub fn at(self, location: impl Into<Option<Location>>) -> Self {
         Self {
             location: location.into(),
+            ..self
+        }
+    }
+
+    pub fn because(self, fault: Fault) -> Self {
+        Self {
+            fault: Some(fault),
             ..self
         }
     }

@@ -86,6 +86,18 @@ pub enum Health {
     Failed(String),
 }
 
+impl Health {
+    /// The WIT has no such health, so this goes by the vendor's own word for the status.
+    pub fn is_deleting(&self) -> bool {
+        const STEMS: [&str; 4] = ["delet", "destroy", "stopping", "terminat"];
+        let Self::Settling(status) = self else {
+            return false;
+        };
+        let status = status.to_ascii_lowercase();
+        STEMS.iter().any(|stem| status.starts_with(stem))
+    }
+}
+
 /// A remote object as it was just read.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Observed {

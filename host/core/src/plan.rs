@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::schema::ChangeEffect;
-use crate::{BlockAddr, CallEffect, Health, Method, ObjectAddr, Value};
+use crate::{BlockAddr, CallEffect, Health, Method, ObjectAddr, Place, Value};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
@@ -56,6 +56,12 @@ pub struct ObjectPlan {
     pub after: Option<Shown>,
     /// Paths that are masked in `before` and `after`.
     pub sensitive: Vec<String>,
+    /// It is about an object that an unfinished replacement left, and shares its address.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub leftover: bool,
+    /// Where it is created.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub place: Option<Place>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -96,7 +102,7 @@ pub struct FieldDiff {
     pub after: Option<Shown>,
     pub effect: ChangeEffect,
     pub sensitive: bool,
-    /// Of the declared value once it is known, which is how apply holds to it.
+    /// Of the declared value once it is known, which is how a saved plan is held to it.
     pub digest: Option<String>,
     /// Terraform's state does not have the files' value either.
     pub differs_from_terraform: bool,
@@ -172,6 +178,32 @@ impl AddAssign for Disruption {
 }
 
 impl ObjectPlan {
+    /// With nothing to show yet.
+    pub fn new(address: &ObjectAddr, type_name: &str, provider: &str, action: Action) -> Self {
+        Self {
+            address: address.clone(),
+            type_name: type_name.to_owned(),
+            provider: provider.to_owned(),
+            action,
+            reason: None,
+            id: None,
+            health: None,
+            moved_from: None,
+            import: None,
+            changes: Vec::new(),
+            unknown_outputs: Vec::new(),
+            calls: Some(Vec::new()),
+            disruption: Disruption::default(),
+            notes: Vec::new(),
+            warnings: Vec::new(),
+            before: None,
+            after: None,
+            sensitive: Vec::new(),
+            leftover: false,
+            place: None,
+        }
+    }
+
     /// Whether applying it changes the cloud, which objects are ours, or their local fields.
     pub fn has_work(&self) -> bool {
         self.action != Action::NoOp

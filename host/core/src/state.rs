@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{BlockAddr, ObjectAddr, Value};
+use crate::{BlockAddr, ObjectAddr, Place, Value};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct State {
@@ -33,6 +33,9 @@ pub struct Record {
     pub schema_version: u32,
     /// The provider configuration, such as `name.alias`.
     pub provider: String,
+    /// Where it was last seen. No other endpoint is believed when it says that the object is gone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub endpoint: Option<String>,
     pub id: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub parent: Option<String>,
@@ -68,6 +71,9 @@ pub struct Intent {
     /// The adapter's continuation, once the vendor has accepted the call.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub continuation: Option<String>,
+    /// Where a create was sent, and so where to look for what it made.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub place: Option<Place>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -94,7 +100,7 @@ pub enum Purpose {
     },
 }
 
-/// A pool and its successor, between the successor's creation and the pool's deletion.
+/// A pool that is on its way out, and its successor if it gets one.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Succession {
     /// The pool that is serving and will go.

@@ -72,6 +72,17 @@ fn nothing_is_replaced_or_forgotten_on_a_reply_that_proves_nothing() {
 #[test]
 fn a_404_is_believed_from_an_endpoint_that_is_shown_to_be_the_api() {
     let acme = applied();
+    // The first release did not record where it had seen an object, which leaves only the reply.
+    let state = acme.project.read("trueup.state.json");
+    let mut state: serde_json::Value = serde_json::from_str(&state).unwrap();
+    let record = state["state"]["objects"]["acme_pool.web"]
+        .as_object_mut()
+        .unwrap();
+    let endpoint = record.remove("endpoint");
+    assert!(endpoint.is_some());
+    let _serving = serve(&acme, (404, r#"{"message": "no such pool"}"#), None);
+    acme.project.refuses("plan").shows("it was last seen at");
+    acme.project.write("trueup.state.json", state.to_string());
     for (body, list) in [(r#"{"message": "no such pool"}"#, None), ("", Some("[]"))] {
         let _serving = serve(&acme, (404, body), list);
         assert_eq!(acme.project.planned_actions()["acme_pool.web"], "create");

@@ -120,7 +120,10 @@ pub(super) fn scale(project: &Project, pool: &str, size: u64) {
 
 /// Each accepted write as its method and what follows `clusters` in its path.
 pub(super) fn writes(run: &Run) -> Vec<String> {
-    let accepted = run.writes.iter().filter(|write| write.status == 200);
+    let accepted = run
+        .writes
+        .iter()
+        .filter(|write| write.status == 200 && !write.path.contains("/api/v1/"));
     accepted
         .map(|write| {
             format!(

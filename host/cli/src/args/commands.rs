@@ -203,6 +203,9 @@ pub(crate) enum StateCommand {
         /// Resources or modules
         #[arg(value_name = "ADDRESS", required = true)]
         targets: Vec<Target>,
+        /// Forget only a call that an earlier run left unanswered, and keep the resource
+        #[arg(long)]
+        pending: bool,
         #[command(flatten)]
         edit: StateEdit,
     },

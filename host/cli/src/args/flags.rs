@@ -6,8 +6,9 @@ use std::time::Duration;
 use clap::{ArgMatches, Args, ValueEnum};
 use serde::{Deserialize, Serialize};
 use trueup_config::VariableSource;
+use trueup_core::MaxDisruption;
 use trueup_core::Target;
-use trueup_runtime::engine::{self, MaxDisruption};
+use trueup_runtime::folder;
 use trueup_runtime::recording::Traffic;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -126,7 +127,7 @@ pub(crate) struct Planning {
     /// Replace this resource even if nothing forces it
     #[arg(long, value_name = "ADDRESS", help_heading = REPLACING)]
     #[serde(with = "as_text")]
-    replace: Vec<engine::ReplaceTarget>,
+    replace: Vec<folder::ReplaceTarget>,
     /// How to replace a pool [default: successor]
     #[arg(long, value_name = "STRATEGY", help_heading = REPLACING)]
     replace_strategy: Option<ReplaceStrategy>,
@@ -154,8 +155,8 @@ impl Planning {
         }
     }
 
-    pub(crate) fn options(&self, pace: &Pace) -> engine::Options {
-        engine::Options {
+    pub(crate) fn options(&self, pace: &Pace) -> folder::Options {
+        folder::Options {
             destroy: self.destroy,
             targets: self.target.clone(),
             replace: self.replace.clone(),
@@ -171,7 +172,7 @@ impl Planning {
             parallelism: pace.parallelism.map(usize::from),
             settle: pace.settle,
             ignore: self.ignore.clone(),
-            ..engine::Options::default()
+            ..folder::Options::default()
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 use trueup_core::{InstanceAddr, Target};
-use trueup_runtime::engine::{Adoption, Engine, Options};
+use trueup_runtime::folder::{Adoption, Folder, Options};
 
 use crate::adapters::{self, Reach};
 use crate::args::{Inputs, Locking};
@@ -88,10 +88,10 @@ async fn take(
     let catalog = adapters::catalog(project, Reach::Cloud)?;
     let cancel = cancel_on_signal()?;
     let session = project.lock(locking, &cancel).await?;
-    let engine = Engine::new(&config, &catalog, options).cancelled_by(cancel);
+    let folder = Folder::new(&config, &catalog, options).cancelled_by(cancel);
     let adoption = match importing {
-        true => engine.import(&session).await,
-        false => engine.adopt(&session).await,
+        true => folder.import(&session).await,
+        false => folder.adopt(&session).await,
     };
     session.close().await?;
     let adoption = adoption?;

@@ -7,7 +7,7 @@ use tokio_util::sync::CancellationToken;
 use trueup_config::Config;
 use trueup_core::ObjectAddr;
 use trueup_core::plan::{Action, Plan};
-use trueup_runtime::engine::{Engine, Report};
+use trueup_runtime::folder::{Folder, Report};
 use trueup_runtime::store::Session;
 
 use super::Exit;
@@ -78,7 +78,7 @@ async fn locked(
         project,
         args,
         saved,
-        engine: Engine::new(config, &catalog, options)
+        folder: Folder::new(config, &catalog, options)
             .observed_by(&observer)
             .cancelled_by(cancel.clone()),
         progress: &progress,
@@ -109,7 +109,7 @@ struct Run<'a> {
     project: &'a Project,
     args: &'a ApplyArgs,
     saved: Option<&'a SavedPlan>,
-    engine: Engine<'a>,
+    folder: Folder<'a>,
     progress: &'a Progress,
     cancel: &'a CancellationToken,
 }
@@ -119,7 +119,7 @@ impl Run<'_> {
         if let Some(saved) = self.saved {
             session.with(|state| saved.basis.check_state(state))?;
         }
-        let planning = self.engine.plan_for_apply(session);
+        let planning = self.folder.plan_for_apply(session);
         let mut planned = self.progress.during(planning).await?;
         if let Some(SavedPlan { plan: saved, .. }) = self.saved {
             if saved.terraform_serial != planned.plan.terraform_serial {
@@ -133,7 +133,7 @@ impl Run<'_> {
             self.approve(&planned.plan).await?;
             let round = self
                 .progress
-                .during(self.engine.apply(session, planned))
+                .during(self.folder.apply(session, planned))
                 .await;
             total.done.extend(round.done);
             total.failed.extend(round.failed);

@@ -8,7 +8,7 @@ use console::style;
 use tempfile::TempDir;
 use tokio_util::sync::CancellationToken;
 use trueup_config::VariableSource;
-use trueup_runtime::engine::{Engine, Options};
+use trueup_runtime::folder::{Folder, Options};
 use trueup_runtime::store::DEFAULT_WORKSPACE;
 use trueup_sim::Fault;
 
@@ -143,11 +143,11 @@ async fn set_up(project: &Project, cancel: &CancellationToken) -> Result<()> {
     let config = project.config(&Inputs::default()).await?;
     let catalog = adapters::catalog(project, Reach::Cloud)?;
     let options = project.options(Options::default(), &Inputs::default())?;
-    let engine = Engine::new(&config, &catalog, options).cancelled_by(cancel.clone());
+    let folder = Folder::new(&config, &catalog, options).cancelled_by(cancel.clone());
     let session = project.lock(&Locking::default(), cancel).await?;
-    let mut next = Some(engine.plan_for_apply(&session).await?);
+    let mut next = Some(folder.plan_for_apply(&session).await?);
     while let Some(planned) = next {
-        let report = engine.apply(&session, planned).await;
+        let report = folder.apply(&session, planned).await;
         if report.diagnostics.has_errors() {
             return Err(report.diagnostics.into());
         }

@@ -3,7 +3,7 @@ use std::mem::ManuallyDrop;
 use anyhow::Result;
 use trueup_core::plan::Plan;
 use trueup_runtime::adapters::Catalog;
-use trueup_runtime::engine::Engine;
+use trueup_runtime::folder::Folder;
 
 use super::Exit;
 use crate::adapters::{self, Reach};
@@ -22,9 +22,9 @@ pub(super) async fn run(project: &Project, mut args: PlanArgs) -> Result<Exit> {
     let basis = (args.out.as_ref()).map(|path| (path, Basis::new(project, &config, &state)));
     let outputs = state.outputs.clone();
     let catalog = adapters::catalog(project, Reach::Cloud)?;
-    let engine = Engine::new(&config, &catalog, options);
+    let folder = Folder::new(&config, &catalog, options);
     // The process ends with this command, and freeing a fleet piece by piece is slow.
-    let planned = ManuallyDrop::new(engine.plan(state).await?);
+    let planned = ManuallyDrop::new(folder.plan(state).await?);
     report(&planned.warnings);
 
     let plan = &planned.plan;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail};
 use tokio_util::sync::CancellationToken;
 use trueup_core::state::{Entry, Record, State};
-use trueup_core::{InstanceAddr, ModuleStep, ObjectAddr, Target};
+use trueup_core::{InstanceAddr, ModuleStep, ObjectAddr, Owned, Target};
 use trueup_runtime::store::{self, Store};
 
 use crate::args::{Locking, StateCommand, StateEdit};
@@ -36,8 +36,12 @@ pub(super) async fn run(project: &Project, command: StateCommand) -> Result<()> 
         StateCommand::Mv { from, to, edit } => {
             change(project, &edit, |state| moves(state, &from, &to)).await?;
         }
-        StateCommand::Rm { targets, edit } => {
-            change(project, &edit, |state| removals(state, &targets)).await?;
+        StateCommand::Rm {
+            targets,
+            pending,
+            edit,
+        } => {
+            change(project, &edit, |state| removals(state, &targets, pending)).await?;
         }
         StateCommand::Pull if project.policy.is_some() => {
             bail!("the state holds sensitive outputs, which a policy withholds; use `trueup show`");
@@ -81,13 +85,8 @@ async fn change(
     Ok(())
 }
 
-fn addresses(state: &State) -> BTreeSet<&ObjectAddr> {
-    let recorded = state.objects.keys().chain(state.intents.keys());
-    recorded.chain(state.successions.keys()).collect()
-}
-
 fn matching<'a>(state: &'a State, target: &Target) -> Result<Vec<&'a ObjectAddr>> {
-    let all = addresses(state).into_iter();
+    let all = Owned::addresses(state).into_iter();
     let found: Vec<_> = all.filter(|at| target.contains(&at.instance)).collect();
     if found.is_empty() {
         bail!(missing(target));
@@ -95,30 +94,44 @@ fn matching<'a>(state: &'a State, target: &Target) -> Result<Vec<&'a ObjectAddr>
     Ok(found)
 }
 
-fn vacate(address: &ObjectAddr) -> [Entry; 3] {
-    [
-        Entry::Object(address.clone(), None),
-        Entry::Intent(address.clone(), None),
-        Entry::Succession(address.clone(), None),
-    ]
-}
-
-fn removals(state: &State, targets: &[Target]) -> Result<Edit> {
+fn removals(state: &State, targets: &[Target], only_pending: bool) -> Result<Edit> {
     let mut all = BTreeSet::new();
     for target in targets {
         all.extend(matching(state, target)?);
     }
-    let lines = all
-        .iter()
-        .map(|at| format!("Forgot {at}. It stays in the cloud."));
-    Ok((
-        all.iter().copied().flat_map(vacate).collect(),
-        lines.collect(),
-    ))
+    let (mut entries, mut lines) = (Vec::new(), Vec::new());
+    for at in all {
+        let owned = Owned::at(state, at);
+        let kept = match only_pending {
+            true => Owned {
+                intent: None,
+                ..owned.clone()
+            },
+            false => Owned::default(),
+        };
+        entries.extend(kept.changes_from(&owned, at));
+        if !only_pending {
+            lines.push(format!("Forgot {at}. It stays in the cloud."));
+            let others = owned.others();
+            lines.extend(
+                others.map(|id| {
+                    format!("Forgot {id}, from its unfinished replacement. It stays too.")
+                }),
+            );
+        }
+        let pending = owned.intent.iter().map(|intent| &intent.request);
+        lines.extend(
+            pending.map(|it| format!("Forgot that {it} was sent for {at}. Whatever it did stays.")),
+        );
+    }
+    if lines.is_empty() {
+        bail!("nothing is pending there");
+    }
+    Ok((entries, lines))
 }
 
 fn moves(state: &State, from: &Target, to: &Target) -> Result<Edit> {
-    let taken: BTreeSet<_> = addresses(state)
+    let taken: BTreeSet<_> = Owned::addresses(state)
         .into_iter()
         .map(|at| &at.instance)
         .collect();
@@ -137,7 +150,7 @@ fn moves(state: &State, from: &Target, to: &Target) -> Result<Edit> {
         }
         lines.push(format!("Moved {old} to {new}."));
         renamed.insert(old.instance.block(), new.instance.block());
-        entries.extend(vacate(old));
+        entries.extend(Owned::default().changes_from(&Owned::at(state, old), old));
         let record = records.remove(old).with_context(|| missing(old))?;
         if records.insert(new.clone(), record).is_some() {
             bail!("several instances would end up at {new}; move them one at a time");

@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde_json::json;
 use trueup_config::LoadOptions;
 use trueup_core::Severity;
-use trueup_runtime::engine::{Engine, Options, Validation};
+use trueup_runtime::folder::{Folder, Options, Validation};
 
 use super::Exit;
 use crate::adapters::{self, Reach};
@@ -65,8 +65,8 @@ async fn validate(project: &Project, inputs: &Inputs, lenient: bool) -> Result<V
     };
     let options = project.options(Options::default(), inputs)?;
     let catalog = adapters::catalog(project, Reach::Offline)?;
-    let engine = Engine::new(&config, &catalog, options);
-    let mut found = engine.validate(lenient).await;
+    let folder = Folder::new(&config, &catalog, options);
+    let mut found = folder.validate(lenient).await;
     found.diagnostics.0.splice(..0, config.warnings().0.clone());
     Ok(found)
 }

@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use console::style;
 use serde_json::json;
-use trueup_runtime::engine::{Engine, Options, Verification};
+use trueup_runtime::folder::{Folder, Options, Verification};
 use trueup_runtime::store::DEFAULT_WORKSPACE;
 
 use super::Exit;
@@ -87,8 +87,8 @@ async fn look(global: &Global, folder: &Path, args: &VerifyArgs) -> Result<Verif
         );
     }
     let catalog = adapters::catalog(&project, Reach::Cloud)?;
-    let engine = Engine::new(&config, &catalog, options);
-    let found = engine.verify(state).await?;
+    let folder = Folder::new(&config, &catalog, options);
+    let found = folder.verify(state).await?;
     report(&found.warnings);
     Ok(found)
 }

@@ -1,7 +1,7 @@
 //! What `validate --coverage` found.
 
 use serde_json::json;
-use trueup_runtime::engine::Coverage;
+use trueup_runtime::folder::Coverage;
 
 use super::rows::{self, Block, Medium, Sign};
 use crate::terminal::count;

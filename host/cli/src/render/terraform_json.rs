@@ -209,6 +209,9 @@ fn resource_change(object: &ObjectPlan, fields: Option<&Fields>, context: &JsonC
     if let Some(previous) = &object.moved_from {
         resource["previous_address"] = json!(previous);
     }
+    if object.leftover {
+        resource["deposed"] = json!(object.id);
+    }
     resource["change"] = change;
     resource["trueup"] = json!({
         "id": object.id,

@@ -3,8 +3,9 @@
 use serde::Serialize;
 use serde_json::json;
 use trueup_core::Value;
+use trueup_core::Verified;
 use trueup_core::plan::{FieldDiff, Shown};
-use trueup_runtime::engine::{Verification, Verified};
+use trueup_runtime::folder::Verification;
 
 use super::field::{SENSITIVE, shown};
 use super::rows::{self, Block, Medium, Sign};

@@ -1,10 +1,9 @@
 //! What the files say about one resource, data source or provider.
 
 use std::sync::{Arc, LazyLock};
-use std::time::Duration;
 
 use trueup_core::schema::{Field, Fields, Kind};
-use trueup_core::{Diagnostic, Diagnostics, FieldPath, Location, Target, Value};
+use trueup_core::{Diagnostic, Diagnostics, FieldPath, Location, Target, Timeouts, Value};
 
 use super::decoder::{Decoder, Subject};
 use crate::eval::Context;
@@ -28,13 +27,6 @@ pub struct Declaration {
     pub replace_triggered_by_fields: Vec<(Target, String)>,
     header: Location,
     body: Arc<Body>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Timeouts {
-    pub create: Option<Duration>,
-    pub update: Option<Duration>,
-    pub delete: Option<Duration>,
 }
 
 impl Declaration {

@@ -7,7 +7,7 @@ mod ignored;
 mod rules;
 mod values;
 
-pub use declaration::{Declaration, Timeouts};
+pub use declaration::Declaration;
 pub(crate) use declaration::{declaration, timeouts_field};
 pub(crate) use decoder::Subject;
 pub(crate) use ignored::ignored_path;

@@ -1,18 +1,20 @@
 //! An adapter with its settings and credentials. The WIT package documents each export.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use trueup_core::schema::{Fields, ResourceSchema};
-use trueup_core::{Call, Change, Observed, Outcome, Progress, Request, Response, Value, Verdict};
+use trueup_core::{
+    Admitted, Call, Change, Observed, Outcome, Progress, Request, Response, Value, Verdict,
+};
+
+use trueup_engine::retry::RETRIES;
 
 use super::evidence::{self, Absence, Presence};
 use super::reading::Read;
 use super::{Adapter, AdapterError, NodeGroup, SendError, shape};
 use crate::gateway::{Exchange, Gateway, Purpose, Reader, backoff};
 use crate::sandbox::Guest;
-
-/// After a transient refusal, or a reply that proves nothing.
-pub(super) const RETRIES: u32 = 4;
 
 pub(super) type Answer<T> = Result<T, AdapterError>;
 
@@ -191,8 +193,27 @@ impl Provider {
         self.call(subject, |guest| guest.locate_nodes(pool)).await
     }
 
+    /// Where its requests go, as far as that is not the adapter's own choice. `None` under `--sim`,
+    /// whose address is new in every run.
+    pub(crate) fn endpoint(&self) -> Option<String> {
+        let routes = self.gateway.routes.values();
+        let bases = routes.map(|it| (it.base.as_str().trim_end_matches('/'), &it.service.base_url));
+        let chosen = bases.filter(|(base, usual)| *base != usual.trim_end_matches('/'));
+        let chosen: BTreeSet<_> = chosen.map(|(base, _)| base).collect();
+        (!self.adapter.surroundings.simulated).then(|| match chosen.is_empty() {
+            true => "the usual endpoint".to_owned(),
+            false => Vec::from_iter(chosen).join(" and "),
+        })
+    }
+
+    /// Waits until the vendor's rate limit has room for a write. True if that took a wait.
+    pub(crate) async fn take_turn_to_write(&self) -> bool {
+        self.gateway.take_turn_to_write().await
+    }
+
     /// The only way to write to a vendor's API.
-    pub(crate) async fn send(&self, call: &Call) -> Result<Response, SendError> {
+    pub(crate) async fn send(&self, admitted: Admitted) -> Result<Response, SendError> {
+        let call = admitted.call();
         if let Some(policy) = &self.adapter.surroundings.policy {
             policy.permit_write().map_err(|denial| {
                 SendError::NotSent(self.gateway.deny(&call.request, Purpose::Write, &denial))

@@ -3,9 +3,10 @@
 use futures::future::join_all;
 use trueup_core::Observed;
 use trueup_core::schema::ResourceSchema;
+use trueup_engine::retry::RETRIES;
 
 use super::evidence::{Presence, blame_junk};
-use super::provider::{Answer, RETRIES, Subject, deserves_retry};
+use super::provider::{Answer, Subject, deserves_retry};
 use super::{AdapterError, Provider};
 use crate::gateway::{Exchange, Reader, backoff};
 

@@ -232,7 +232,7 @@ fn is_undelivered(refusal: &Diagnostics) -> bool {
     refusal
         .0
         .iter()
-        .any(|problem| problem.message.contains(crate::engine::UNDELIVERED))
+        .any(|problem| problem.fault == Some(trueup_core::Fault::Undelivered))
 }
 
 fn summary(object: &ObjectPlan) -> String {

@@ -7,10 +7,10 @@ use tempfile::TempDir;
 use trueup_config::{Config, LoadOptions};
 use trueup_core::plan::{Action, Plan};
 use trueup_core::state::Entry;
-use trueup_core::{Diagnostic, Diagnostics, InstanceAddr, ObjectAddr};
+use trueup_core::{Diagnostic, Diagnostics, InstanceAddr, ObjectAddr, fill_import_id};
 
 use crate::adapters::Catalog;
-use crate::engine::{Engine, Options, fill_import_id};
+use crate::folder::{Folder, Options};
 use crate::store::{Session, StateAddress, Store};
 
 pub(super) struct Workbench<'a> {
@@ -60,29 +60,29 @@ impl<'a> Workbench<'a> {
         })
     }
 
-    fn engine<'e>(
+    fn folder_of<'e>(
         &'e self,
         config: &'e Config,
         imports: Vec<(InstanceAddr, String)>,
-    ) -> Engine<'e> {
+    ) -> Folder<'e> {
         let options = Options {
             no_drain: true,
             settle: self.settle,
             imports,
             ..Options::default()
         };
-        Engine::new(config, self.catalog, options)
+        Folder::new(config, self.catalog, options)
     }
 
     pub(super) async fn plan(&self, config: &Config) -> Result<Plan, Diagnostics> {
-        let engine = self.engine(config, Vec::new());
-        Ok(engine.plan(self.session.state()).await?.plan)
+        let folder = self.folder_of(config, Vec::new());
+        Ok(folder.plan(self.session.state()).await?.plan)
     }
 
     /// Returns the plan that it applied. No case is about a replacement, so one is refused.
     pub(super) async fn apply(&self, config: &Config) -> Result<Plan, Setback> {
-        let engine = self.engine(config, Vec::new());
-        let planned = engine
+        let folder = self.folder_of(config, Vec::new());
+        let planned = folder
             .plan_for_apply(&self.session)
             .await
             .map_err(Setback::Refused)?;
@@ -92,7 +92,7 @@ impl<'a> Workbench<'a> {
             let refusal = format!("it would replace {} rather than update it", object.address);
             return Err(Setback::Refused(problem(refusal)));
         }
-        let report = engine.apply(&self.session, planned).await;
+        let report = folder.apply(&self.session, planned).await;
         match report.diagnostics.has_errors() {
             true => Err(Setback::Failed(report.diagnostics)),
             false => Ok(plan),
@@ -117,8 +117,8 @@ impl<'a> Workbench<'a> {
             .await
             .map_err(problem)?;
 
-        let engine = self.engine(config, vec![(address, id)]);
-        let imported = engine.import(&self.session).await;
+        let folder = self.folder_of(config, vec![(address, id)]);
+        let imported = folder.import(&self.session).await;
         if imported.is_err() {
             let restore = records
                 .into_iter()

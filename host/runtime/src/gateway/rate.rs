@@ -21,11 +21,13 @@ impl Rate {
         }
     }
 
-    pub(super) async fn take_turn(&self) {
+    /// True if that took a wait.
+    pub(super) async fn take_turn(&self) -> bool {
         let wait = self.reserve(Instant::now());
         if !wait.is_zero() {
             tokio::time::sleep(wait).await;
         }
+        !wait.is_zero()
     }
 
     fn reserve(&self, now: Instant) -> Duration {

@@ -1,24 +1,16 @@
-//! When a request is sent again, and after how long.
+//! Repeating a request that does no harm, by the engine's rules for what is temporary.
 
 use std::time::Duration;
 
 use http::header::RETRY_AFTER;
+use trueup_engine::retry::{self as rules, RETRIES, RETRIES_WHEN_THROTTLED};
 
 use super::Purpose;
 use super::link::{Failure, Reply};
 
-const RETRIES: u32 = 4;
-/// Enough to outlast a quota that is counted by the minute.
-const RETRIES_WHEN_THROTTLED: u32 = 8;
-const FIRST_PAUSE: Duration = Duration::from_millis(100);
-const LONGEST_PAUSE: Duration = Duration::from_secs(30);
-/// A server that asks for more is not waited for, and its reply is reported.
-const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(120);
-
-/// The pause before retry number `retry`, counted from 0: tripling, with jitter.
+/// The pause before retry number `retry`, counted from 0.
 pub(crate) fn backoff(retry: u32) -> Duration {
-    let ceiling = FIRST_PAUSE.saturating_mul(3_u32.saturating_pow(retry));
-    (ceiling.min(LONGEST_PAUSE)).mul_f64(0.5 + fastrand::f64() / 2.0)
+    rules::backoff(retry, fastrand::f64())
 }
 
 /// The retries of one request.
@@ -42,26 +34,21 @@ impl Retries {
         true
     }
 
-    /// A write is repeated only when it certainly took no effect.
+    /// Only the engine repeats a write, since it has to be translated again.
     fn pause(&self, result: &Result<Reply, Failure>) -> Option<Duration> {
-        let harmless = self.purpose != Purpose::Write;
         let allowed = match result {
+            _ if self.purpose == Purpose::Write => 0,
             Ok(reply) if reply.status == 429 => RETRIES_WHEN_THROTTLED,
-            Ok(reply) if harmless && matches!(reply.status, 408 | 500 | 502..) => RETRIES,
-            Err(Failure::Unreachable(_)) => RETRIES,
-            Err(Failure::Interrupted(_)) if harmless => RETRIES,
+            Ok(reply) if rules::is_passing_status(reply.status) => RETRIES,
+            Err(Failure::Unreachable(_) | Failure::Interrupted(_)) => RETRIES,
             _ => 0,
         };
         let asked = result.as_ref().ok().and_then(retry_after);
-        let asked = asked.unwrap_or_default();
-        (self.made < allowed && asked <= LONGEST_RETRY_AFTER).then(|| {
-            // After a stated wait, only enough is added to spread the waiting requests out.
-            asked + backoff(if asked.is_zero() { self.made } else { 0 })
-        })
+        rules::pause(self.made, allowed, asked, fastrand::f64())
     }
 }
 
-fn retry_after(reply: &Reply) -> Option<Duration> {
+pub(super) fn retry_after(reply: &Reply) -> Option<Duration> {
     let text = reply.headers.get(RETRY_AFTER)?.to_str().ok()?;
     text.parse().map(Duration::from_secs).ok().or_else(|| {
         let date = jiff::fmt::rfc2822::parse(text).ok()?.timestamp();
@@ -82,10 +69,10 @@ mod tests {
     }
 
     #[test]
-    fn a_write_that_may_have_arrived_is_never_repeated() {
+    fn a_write_is_never_repeated_here() {
         for (result, read, write) in [
-            (reply(429, ""), true, true),
-            (Err(Failure::Unreachable(String::new())), true, true),
+            (reply(429, ""), true, false),
+            (Err(Failure::Unreachable(String::new())), true, false),
             (reply(503, ""), true, false),
             (Err(Failure::Interrupted(String::new())), true, false),
             (Err(Failure::Unusable(String::new())), false, false),

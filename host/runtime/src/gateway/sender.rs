@@ -10,7 +10,7 @@ use url::Url;
 use super::auth::Authenticator;
 use super::link::{Failure, Outgoing, Reply};
 use super::rate::Rate;
-use super::retry::Retries;
+use super::retry::{Retries, retry_after};
 use super::route::Vetted;
 use super::{Link, Purpose, Route};
 use crate::adapters::{AdapterError, SendError};
@@ -59,11 +59,20 @@ impl Gateway {
         Ok(self.response(route, reply, vetted.returns_secret))
     }
 
+    pub(crate) async fn take_turn_to_write(&self) -> bool {
+        self.writes.take_turn().await
+    }
+
+    /// A write that had to wait would be stale, so this neither waits its turn nor retries.
     pub(crate) async fn write(&self, request: &Request) -> Result<Response, SendError> {
         let (route, vetted) = (self.vet(request, Purpose::Write)).map_err(SendError::NotSent)?;
         match self.deliver(route, &vetted.outgoing).await {
             Ok(reply) if is_redirect(&reply) => {
                 Err(SendError::Ambiguous(self.redirected(request, &reply)))
+            }
+            Ok(reply) if reply.status == 429 => {
+                let message = self.printable(&format!("{request} answered 429: {}", reply.body));
+                Err(SendError::Throttled(message, retry_after(&reply)))
             }
             Ok(Reply { status, body, .. }) if status >= 500 => {
                 let message = format!("{request} answered {status}: {body}");
@@ -104,14 +113,12 @@ impl Gateway {
     }
 
     async fn deliver(&self, route: &Route, outgoing: &Outgoing) -> Result<Reply, Failure> {
-        let rate = match outgoing.purpose {
-            Purpose::Write => &self.writes,
-            Purpose::Read | Purpose::Auth => &self.reads,
-        };
         let mut retries = Retries::new(outgoing.purpose);
         let mut renewed = false;
         loop {
-            rate.take_turn().await;
+            if outgoing.purpose != Purpose::Write {
+                self.reads.take_turn().await;
+            }
             let slot = self.in_flight.acquire().await;
             // Signed only now, so that no queue can outlast a token or a timestamp.
             let mut signed = outgoing.clone();

@@ -278,7 +278,8 @@ fn collection<K: Kind>(namespace: Option<&str>) -> kube::core::Request {
 
 /// A refusal with a stated cause, such as a budget, is an answer.
 fn deserves_retry(error: &Error) -> bool {
-    error.is_passing() && !matches!(error, Error::Refused { cause: Some(_), .. })
+    trueup_engine::retry::is_passing_in_kubernetes(&error.trouble())
+        && !matches!(error, Error::Refused { cause: Some(_), .. })
 }
 
 fn unless_gone<T>(outcome: Result<T, Error>) -> Result<Option<T>, Error> {

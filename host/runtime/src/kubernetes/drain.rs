@@ -9,6 +9,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 use k8s_openapi::api::core::v1::Pod;
 use kube::ResourceExt;
 use serde_json::json;
+use trueup_engine::DrainProgress as Progress;
 
 use super::client::AT_ONCE;
 use super::workload::{self, Groups, Workload};
@@ -21,19 +22,6 @@ pub(crate) struct Drain<'n> {
     left: Groups,
     /// How many pods of each workload were serving.
     goals: BTreeMap<Workload, u32>,
-}
-
-/// In rising order of what the user needs to hear.
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Progress {
-    Done,
-    /// What is awaited, which may never come.
-    Waiting(String),
-    /// The pod that may not be evicted, and the budget that says so.
-    Blocked(String),
-    /// A pod is within its grace period, however long that is.
-    Ending(String),
-    Evicted(String),
 }
 
 impl<'n> Drain<'n> {

@@ -1,6 +1,6 @@
 //! Why Kubernetes did not answer. Every text is safe to print.
 
-use crate::adapters::AdapterError;
+use trueup_engine::{AdapterError, Trouble};
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Error {
@@ -24,19 +24,12 @@ pub(crate) enum Error {
 }
 
 impl Error {
-    /// Whether asking again later may work, as when a control plane restarts.
-    pub(crate) fn is_passing(&self) -> bool {
+    pub(crate) fn trouble(&self) -> Trouble {
         match self {
-            Self::Unreachable { .. } => true,
-            // 410 is a listing whose next page has expired.
-            Self::Refused { status, .. } => matches!(status, 408 | 410 | 429 | 500..),
-            Self::Provider(error) => {
-                matches!(
-                    error,
-                    AdapterError::Transport(_) | AdapterError::Transient(_)
-                )
-            }
-            Self::Kubeconfig { .. } | Self::Malformed(_) => false,
+            Self::Provider(error) => Trouble::Provider(error.clone()),
+            Self::Unreachable { .. } => Trouble::Unreachable,
+            Self::Refused { status, .. } => Trouble::Status(*status),
+            Self::Kubeconfig { .. } | Self::Malformed(_) => Trouble::Unusable,
         }
     }
 

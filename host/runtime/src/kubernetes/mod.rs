@@ -13,7 +13,6 @@ mod pods;
 mod survey;
 mod workload;
 
-pub(crate) use drain::{Drain, Progress};
+pub(crate) use drain::Drain;
 pub(crate) use error::Error;
 pub(crate) use nodes::Nodes;
-pub(crate) use survey::Outlook;

@@ -49,6 +49,21 @@ impl Nodes {
         Ok(ready.count() as u64)
     }
 
+    /// Whether a node outside this pool, and outside those with these names or ids, would take pods.
+    pub(crate) async fn has_refuge(&self, leaving: &[String]) -> Result<bool, Error> {
+        let all: Vec<Node> = self.client.list(None, ListParams::default()).await?;
+        let is_leaving = |node: &Node| {
+            let mut names = self
+                .identity_labels
+                .iter()
+                .filter_map(|key| node.labels().get(key));
+            self.includes(node) || names.any(|name| leaving.contains(name))
+        };
+        Ok(all
+            .iter()
+            .any(|node| is_available(node) && !is_leaving(node)))
+    }
+
     pub(crate) async fn cordon(&self) -> Result<(), Error> {
         let patch = json!({
             "metadata": { "annotations": { CORDON_MARK: "true" } },

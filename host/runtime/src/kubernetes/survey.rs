@@ -8,6 +8,7 @@ use k8s_openapi::api::policy::v1::PodDisruptionBudget;
 use kube::ResourceExt;
 use kube::api::ListParams;
 use kube::core::{Selector, SelectorExt};
+use trueup_engine::{Outlook, Survey};
 
 use super::placement::Needs;
 use super::workload::{self, Groups};
@@ -16,28 +17,6 @@ use super::{Error, Nodes, nodes, pods};
 const ZONE: &str = "topology.kubernetes.io/zone";
 /// Stands for a name that is not chosen yet. No label can have this value.
 const UNCHOSEN: &str = "?";
-
-/// How a successor's nodes will differ from its predecessor's, as far as the files say.
-#[derive(Default)]
-pub(crate) struct Outlook<'a> {
-    /// The old name and the new, if the first successor gets a name that is known now.
-    pub renaming: Option<(&'a str, &'a str)>,
-    /// Empty if they stay as they are.
-    pub zones: Vec<&'a str>,
-    /// `None` removes a label.
-    pub labels: Vec<(&'a str, Option<&'a str>)>,
-}
-
-#[derive(Default)]
-pub(crate) struct Survey {
-    pub node_count: usize,
-    /// The workloads that could not run on the successor, each with the reason.
-    pub stranded: Vec<(String, String)>,
-    /// Pods that no controller would make again.
-    pub unmanaged: Vec<String>,
-    /// Budgets that cover one of the pods and allow no eviction at the moment.
-    pub spent_budgets: Vec<String>,
-}
 
 impl Nodes {
     pub(crate) async fn survey(&self, outlook: &Outlook<'_>) -> Result<Survey, Error> {
@@ -52,7 +31,10 @@ impl Nodes {
 
         let renamed = hosts.iter().map(|node| self.renamed(node, outlook));
         let renamed: Vec<_> = renamed.collect();
-        let foreseen: Vec<_> = renamed.iter().flat_map(|it| outlook.variants(it)).collect();
+        let foreseen: Vec<_> = renamed
+            .iter()
+            .flat_map(|it| variants(outlook, it))
+            .collect();
         let mut stranded = self.stranded(&moving, &hosts, &foreseen).await?;
         stranded.extend(self.stranded_daemons(daemons, &hosts, &renamed).await?);
         let unmanaged = moving.get(&None).into_iter().flatten();
@@ -187,31 +169,33 @@ impl Nodes {
     }
 }
 
-impl Outlook<'_> {
-    /// The node with the successor's labels, in each of its zones.
-    fn variants(&self, node: &Node) -> Vec<Node> {
-        let mut node = node.clone();
-        for &(key, value) in &self.labels {
-            match value {
-                Some(value) => node.labels_mut().insert(key.to_owned(), value.to_owned()),
-                None => node.labels_mut().remove(key),
-            };
-        }
-        let Some(zone) = node.labels().get(ZONE).filter(|_| !self.zones.is_empty()) else {
-            return vec![node];
+/// The node with the successor's labels, in each of its zones.
+fn variants(outlook: &Outlook<'_>, node: &Node) -> Vec<Node> {
+    let mut node = node.clone();
+    for &(key, value) in &outlook.labels {
+        match value {
+            Some(value) => node.labels_mut().insert(key.to_owned(), value.to_owned()),
+            None => node.labels_mut().remove(key),
         };
-        let in_zone = |other: &&str| {
-            let mut moved = node.clone();
-            // Storage drivers repeat the zone under keys of their own.
-            let copies = moved
-                .labels_mut()
-                .values_mut()
-                .filter(|value| *value == zone);
-            copies.for_each(|value| *value = (*other).to_owned());
-            moved
-        };
-        self.zones.iter().map(in_zone).collect()
     }
+    let Some(zone) = node
+        .labels()
+        .get(ZONE)
+        .filter(|_| !outlook.zones.is_empty())
+    else {
+        return vec![node];
+    };
+    let in_zone = |other: &&str| {
+        let mut moved = node.clone();
+        // Storage drivers repeat the zone under keys of their own.
+        let copies = moved
+            .labels_mut()
+            .values_mut()
+            .filter(|value| *value == zone);
+        copies.for_each(|value| *value = (*other).to_owned());
+        moved
+    };
+    outlook.zones.iter().map(in_zone).collect()
 }
 
 fn home<'n>(pod: &Pod, hosts: &'n [Node]) -> Option<&'n Node> {

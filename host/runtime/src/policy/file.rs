@@ -6,33 +6,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer, de};
-use trueup_core::{Diagnostic, Diagnostics, Location, SourceFile};
+use trueup_core::{Diagnostic, Diagnostics, Effect, Location, SourceFile};
 
 use super::{Checkout, Denial, Grants, Permit};
 use crate::gateway::origin_of;
 
 /// In place of a digest: the adapter of that name that is built into this binary.
 const BUNDLED: &str = "bundled";
-
-/// What a policy can refuse while it allows other writes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Effect {
-    Delete,
-    Replace,
-    RollNodes,
-}
-
-impl Effect {
-    /// As it is written in `refuse`.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Delete => "delete",
-            Self::Replace => "replace",
-            Self::RollNodes => "roll_nodes",
-        }
-    }
-}
 
 /// The rules for a checkout that is not trusted. An empty one grants nothing.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -88,8 +68,8 @@ impl Policy {
         self.writes
     }
 
-    pub fn refuses(&self, effect: Effect) -> bool {
-        self.refuse.contains(&effect)
+    pub fn refused(&self) -> &BTreeSet<Effect> {
+        &self.refuse
     }
 
     /// Where state lives, in the form that `TRUEUP_STATE` takes.

@@ -9,6 +9,6 @@ mod grants;
 mod permit;
 
 pub use checkout::Checkout;
-pub use file::{Effect, Policy};
+pub use file::Policy;
 pub use grants::Grants;
 pub(crate) use permit::{Denial, PathGrant, Permit};

@@ -1,0 +1,87 @@
+//! What the state remembers of an object, with its secrets masked.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::Desired;
+use crate::declared::{self, Leaf};
+use crate::state::Record;
+use crate::{Observed, Value, embedded, secrecy};
+
+/// In place of a hash while a write may or may not have arrived. No value matches it.
+const IN_DOUBT: &str = "in doubt";
+
+/// The record of an object that matches the files. It keeps `prior`'s hashes; with no prior, the
+/// write-only fields are taken to be as the files say.
+pub fn record_of(desired: &Desired, live: &Observed, prior: Option<&Record>) -> Record {
+    let mut record = blank_record(desired, &live.id);
+    record.parent.clone_from(&live.parent);
+    let sensitive = desired.sensitive_with(prior, &live.value);
+    record.value = secrecy::masked_reading(&desired.kind.schema, &live.value, &sensitive);
+    match prior {
+        Some(prior) => {
+            record.hashes.clone_from(&prior.hashes);
+            record.deposed.clone_from(&prior.deposed);
+        }
+        None => note_sent(desired, &mut record, |_| true),
+    }
+    record
+}
+
+/// The record of an object that has not been read yet.
+pub fn blank_record(desired: &Desired, id: &str) -> Record {
+    let (kind, schema) = (&desired.kind, &desired.kind.schema);
+    let mut declared =
+        secrecy::masked_declaration(&schema.fields, &desired.value, &desired.sensitive);
+    if !schema.embedded.is_empty()
+        && let Value::Object(members) = Arc::make_mut(&mut declared)
+    {
+        members.retain(|name, _| !embedded::declares_children(schema, name));
+    }
+    if !declared.is_known() {
+        declared = Arc::new(declared.known_part());
+    }
+    Record {
+        type_name: kind.name.clone(),
+        schema_version: schema.version,
+        provider: kind.provider.clone(),
+        endpoint: kind.endpoint.clone(),
+        id: id.to_owned(),
+        parent: None,
+        declared,
+        hashes: BTreeMap::new(),
+        value: Arc::new(Value::empty_object()),
+        dependencies: desired.shared.dependencies.clone(),
+        unfinished: false,
+        deposed: Vec::new(),
+    }
+}
+
+/// Hashes the write-only fields for which `was_sent` is true.
+pub fn note_sent(desired: &Desired, record: &mut Record, was_sent: impl Fn(&str) -> bool) {
+    for leaf in write_only(desired).filter(|leaf| was_sent(&leaf.path)) {
+        // Each field has a salt of its own, so that equal secrets do not show as equal.
+        let place = Value::String(format!("{} {}", desired.address, leaf.path));
+        let salt = secrecy::digest(&desired.shared.salt, &place);
+        let hash = secrecy::salted_hash(&salt[..32], leaf.value);
+        record.hashes.insert(leaf.path, hash);
+    }
+}
+
+/// No read can tell whether a write-only field arrived, so until the vendor has answered, neither
+/// the old value nor the new one counts as being there.
+pub fn doubt_sent(desired: &Desired, record: &mut Record, is_sent: impl Fn(&str) -> bool) {
+    for leaf in write_only(desired).filter(|leaf| is_sent(&leaf.path)) {
+        record.hashes.insert(leaf.path, IN_DOUBT.to_owned());
+    }
+}
+
+fn write_only(desired: &Desired) -> impl Iterator<Item = Leaf<'_>> {
+    let fields = &desired.kind.schema.fields;
+    let is_write_only = |path: &str| {
+        let outer = path.match_indices('.').map(|(end, _)| &path[..end]);
+        (outer.chain([path])).any(|outer| fields.at(outer).is_some_and(|field| field.write_only))
+    };
+    let leaves = declared::leaves(fields, &desired.value).into_iter();
+    leaves.filter(move |leaf| is_write_only(&leaf.path) && leaf.value.is_known())
+}

@@ -1,0 +1,201 @@
+//! A resource type under one provider configuration, as plain data.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::schema::{Field, Manifest, Naming, ResourceSchema};
+use crate::{Value, covers};
+
+#[derive(Debug)]
+pub struct ResourceType {
+    pub name: String,
+    pub schema: Arc<ResourceSchema>,
+    pub adapter: String,
+    /// The provider configuration, such as `name.alias`.
+    pub provider: String,
+    /// Where that provider's requests go. `None` if that means nothing to a later run.
+    pub endpoint: Option<String>,
+    /// Whether node pools live in objects of this type, and so go with them.
+    pub hosts_pools: bool,
+    pub calls_per_lock: u32,
+    /// How long reads may lag behind a write.
+    pub settling_window: Duration,
+    /// The settings that the user chose, as opposed to the adapter's own defaults.
+    chosen: BTreeMap<String, Value>,
+    child_namings: BTreeMap<String, Naming>,
+}
+
+/// Where a create lands, as far as that is not written in the object's own fields.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Place {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    endpoint: Option<String>,
+    /// The provider's settings that stand in for omitted fields. `None` is the adapter's default.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    settings: BTreeMap<String, Option<String>>,
+}
+
+/// The first thing that differs between two places.
+pub struct Displacement {
+    what: String,
+    then: Option<String>,
+    now: Option<String>,
+}
+
+/// An adapter may take an omitted location from either of these, without its schema saying which.
+const LOCATION_SETTINGS: [&str; 2] = ["region", "zone"];
+
+impl ResourceType {
+    /// `None` if the manifest has no type of this name. `settings` hold no secret.
+    pub fn new(
+        manifest: &Manifest,
+        name: &str,
+        provider: &str,
+        settings: &Value,
+        endpoint: Option<String>,
+    ) -> Option<Self> {
+        let schema = manifest.resources.get(name)?.clone();
+        let chosen = manifest.settings.iter().filter_map(|setting| {
+            let built_in = setting.field.default.as_ref().and_then(Value::from_json);
+            let value = settings.at(&setting.field.name)?;
+            (Some(value) != built_in.as_ref()).then(|| (setting.field.name.clone(), value.clone()))
+        });
+        let child_namings = schema.embedded.iter().filter_map(|embedding| {
+            let naming = manifest
+                .resources
+                .get(&embedding.child_type)?
+                .naming
+                .clone()?;
+            Some((embedding.child_type.clone(), naming))
+        });
+        let mut types = manifest.resources.values();
+        Some(Self {
+            name: name.to_owned(),
+            adapter: manifest.name.clone(),
+            provider: provider.to_owned(),
+            endpoint,
+            hosts_pools: !schema.embedded.is_empty()
+                || types.any(|it| it.pool.is_some() && it.parent.as_deref() == Some(name)),
+            calls_per_lock: manifest.limits.calls_per_lock,
+            settling_window: Duration::from_secs(manifest.limits.settle_seconds.into()),
+            chosen: chosen.collect(),
+            child_namings: child_namings.collect(),
+            schema,
+        })
+    }
+
+    /// The setting that stands in for the field, if the user chose it.
+    pub fn provider_default(&self, field: &Field) -> Option<&Value> {
+        self.chosen.get(field.setting.as_ref()?)
+    }
+
+    pub(crate) fn child_naming(&self, child_type: &str) -> Option<&Naming> {
+        self.child_namings.get(child_type)
+    }
+
+    pub(crate) fn is_identity(&self, path: &str) -> bool {
+        (self.schema.identity.iter()).any(|identity| covers(identity, path))
+    }
+
+    /// Where an object with these fields would be created now.
+    pub fn place(&self, value: &Value) -> Place {
+        let schema = &self.schema;
+        let omitted = schema
+            .fields
+            .iter()
+            .filter(|it| value.at(&it.name).is_none());
+        let mut names: Vec<_> = omitted.filter_map(|it| it.setting.as_deref()).collect();
+        let is_named = |path: &String| schema.naming.as_ref().is_some_and(|it| it.field == *path);
+        if (schema.identity.iter()).any(|path| value.at(path).is_none() && !is_named(path)) {
+            names.extend(LOCATION_SETTINGS);
+        }
+        let setting = |name: &str| (name.to_owned(), self.chosen.get(name).map(Value::to_string));
+        Place {
+            endpoint: self.endpoint.clone(),
+            settings: names.into_iter().map(setting).collect(),
+        }
+    }
+
+    /// The id that `import` takes, here and in Terraform.
+    pub fn import_id(&self, value: &Value, id: &str) -> String {
+        fill_import_id(self.schema.import_id.as_deref(), value, id)
+    }
+}
+
+pub fn fill_import_id(template: Option<&str>, value: &Value, own_id: &str) -> String {
+    let mut parts = template.unwrap_or("{id}").split(['{', '}']);
+    let mut id = parts.next().unwrap_or_default().to_owned();
+    while let Some(path) = parts.next() {
+        id += value.at(path).and_then(Value::as_str).unwrap_or(own_id);
+        id += parts.next().unwrap_or_default();
+    }
+    id
+}
+
+impl Place {
+    pub fn displacement(&self, now: &Self) -> Option<Displacement> {
+        let endpoints = self.endpoint.as_ref().zip(now.endpoint.as_ref());
+        if endpoints.is_some_and(|(then, now)| then != now) {
+            return Some(Displacement {
+                what: "endpoint".to_owned(),
+                then: self.endpoint.clone(),
+                now: now.endpoint.clone(),
+            });
+        }
+        self.settings.iter().find_map(|(name, then)| {
+            let now = now.settings.get(name).filter(|now| *now != then)?;
+            Some(Displacement {
+                what: name.clone(),
+                then: then.clone(),
+                now: now.clone(),
+            })
+        })
+    }
+}
+
+impl fmt::Display for Displacement {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [then, now] = [&self.then, &self.now].map(|it| it.as_deref().unwrap_or("not set"));
+        write!(
+            f,
+            "the provider's {} was {then}, and is now {now}",
+            self.what
+        )
+    }
+}
+
+/// How much of an object to read.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Depth {
+    pub on_demand: Vec<String>,
+    /// The vendor's own object, which a change is translated from.
+    pub raw: bool,
+}
+
+impl Depth {
+    pub fn includes(&self, other: &Self) -> bool {
+        (self.raw || !other.raw) && other.on_demand.iter().all(|it| self.on_demand.contains(it))
+    }
+
+    /// With a pool's node count, which may cost a request of its own.
+    pub fn counting_nodes(mut self, schema: &ResourceSchema) -> Self {
+        let counts = schema.pool.iter().map(|pool| &pool.count);
+        let is_extra = |count: &&String| schema.fields.at(count).is_some_and(|it| it.on_demand);
+        self.on_demand.extend(counts.filter(is_extra).cloned());
+        self.on_demand.sort();
+        self.on_demand.dedup();
+        self
+    }
+
+    /// Enough to plan a change from.
+    pub fn full(self, schema: &ResourceSchema) -> Self {
+        Self {
+            raw: true,
+            ..self.counting_nodes(schema)
+        }
+    }
+}

@@ -1,0 +1,318 @@
+//! Taking the steps of a pool's replacement. The journal says at every moment which pool is which,
+//! so any run can carry on.
+
+use trueup_core::handover::{Aside, Step};
+use trueup_core::plan::Action;
+use trueup_core::state::Succession;
+use trueup_core::{Desired, Diagnostic, Diagnostics, Handover, Observed, Slot};
+
+use crate::job::Job;
+use crate::{Outcome, Task, drain, watch, writes};
+
+/// A pool on its way to a successor.
+pub struct Hop<'t> {
+    task: Task<'t>,
+    handover: Handover,
+}
+
+/// Where taking steps has to stop.
+enum Halt {
+    ForDependents(Observed),
+    OldPoolGone,
+    Settled(Observed),
+}
+
+impl<'t> Hop<'t> {
+    /// Goes as far as a successor that is ready, or else winds the replacement up.
+    pub(crate) async fn begin(
+        task: Task<'t>,
+        handover: Handover,
+    ) -> Result<Outcome<'t>, Diagnostics> {
+        let mut hop = Box::new(Self { task, handover });
+        Ok(match hop.advance().await? {
+            Halt::ForDependents(both) => Outcome::Paused { hop, both },
+            Halt::Settled(live) => Outcome::Done(Some(live)),
+            Halt::OldPoolGone => Outcome::Done(hop.handover.successor),
+        })
+    }
+
+    /// Empties and deletes the old pool, now that its dependents admit the new nodes. The address is
+    /// then to be decided again, for the next hop or to settle.
+    pub async fn finish(mut self) -> Result<(), Diagnostics> {
+        self.advance().await.map(drop)
+    }
+
+    /// Gives up with the old pool still serving.
+    pub async fn abandon(mut self, why: &str) -> Diagnostics {
+        let problem = self.task.facts.error("", why);
+        self.stand_down(problem.into()).await
+    }
+
+    pub fn old(&self) -> &Observed {
+        &self.handover.old
+    }
+
+    pub fn successor(&self) -> Option<&Observed> {
+        self.handover.successor.as_ref()
+    }
+
+    fn job(&self, action: Action) -> Job<'_> {
+        Job::new(self.task.world, &self.task.facts, action).counting_nodes_if(true)
+    }
+
+    async fn advance(&mut self) -> Result<Halt, Diagnostics> {
+        loop {
+            let step = self
+                .handover
+                .next_step(&self.task.world.clock.random_text(4));
+            let can_stand_down = !matches!(step, Step::Restore | Step::DeleteOld | Step::Settle);
+            let taken = self.take(step).await;
+            self.catch_up();
+            match taken {
+                Ok(Some(halt)) => return Ok(halt),
+                Ok(None) => {}
+                Err(problems) if can_stand_down => return Err(self.stand_down(problems).await),
+                Err(problems) => return Err(problems),
+            }
+        }
+    }
+
+    /// Tells the state machine what the last step has journalled.
+    fn catch_up(&mut self) {
+        if let Some(journalled) = self.job(Action::Update).owned().succession {
+            let asked = self.handover.succession.asked;
+            self.handover.succession = Succession {
+                asked,
+                ..journalled
+            };
+        }
+    }
+
+    async fn take(&mut self, step: Step) -> Result<Option<Halt>, Diagnostics> {
+        let approval = self.task.approval;
+        match step {
+            Step::Restore => self.restore().await?,
+            Step::DiscardSuccessor(live) => {
+                self.discard(&live).await?;
+                self.handover.successor = None;
+            }
+            Step::CreateSuccessor(desired) => {
+                self.handover.successor = Some(self.create_successor(&desired).await?);
+            }
+            Step::UpdateSuccessor(desired, record) => {
+                let job = self.job(Action::Update);
+                let live = read(&job, &record.id).await?;
+                let updating = writes::update(
+                    &job,
+                    approval,
+                    &desired,
+                    Slot::Successor,
+                    (*record).clone(),
+                    live,
+                );
+                self.handover.successor = Some(updating.await?);
+            }
+            Step::AwaitNodes(live) => {
+                let ready =
+                    drain::await_nodes(&self.job(Action::Create), &self.handover.pool, &live.id)
+                        .await?;
+                self.handover.successor = Some(ready);
+            }
+            Step::ApplyDependents(both) => {
+                self.job(Action::Create).step("applying its dependents");
+                return Ok(Some(Halt::ForDependents(both)));
+            }
+            Step::AwaitRoom => {
+                let job = self.job(Action::Delete);
+                if let Some(nodes) = drain::nodes_of(&job, &self.handover.old).await? {
+                    drain::await_room(&job, &*nodes).await?;
+                }
+            }
+            Step::PauseAutoscaler(aside) => {
+                let setting = self.handover.running_autoscaler().cloned();
+                let job = self.job(Action::Update);
+                job.amend_succession(|it| it.paused_autoscaler = setting)
+                    .await?;
+                self.set_aside(aside).await?;
+            }
+            Step::Drain => self.empty().await?,
+            Step::DeleteOld => return self.delete_old().await.map(|()| Some(Halt::OldPoolGone)),
+            Step::Settle => return self.settle().await.map(|live| Some(Halt::Settled(live))),
+        }
+        Ok(None)
+    }
+
+    async fn create_successor(&self, desired: &Desired) -> Result<Observed, Diagnostics> {
+        let job = self.job(Action::Create);
+        let earlier = job.owned().succession;
+        job.amend(|owned| owned.succession = Some(self.handover.succession.clone()))
+            .await?;
+        let created = writes::create(
+            &job,
+            self.task.approval,
+            desired,
+            Slot::Successor,
+            Vec::new(),
+        )
+        .await;
+        let is_made = job.owned().successor().is_some();
+        job.amend(|owned| match &mut owned.succession {
+            // From here on, whether the successor is sound decides whether the replacement goes on.
+            Some(succession) if is_made => succession.asked = false,
+            _ if owned.intent.is_none() => owned.succession = earlier,
+            _ => {}
+        })
+        .await?;
+        created.map_err(|mut problems| {
+            for problem in problems.0.iter_mut().filter(|_| is_made) {
+                problem.help =
+                    Some("the next apply mends the successor, or makes another".to_owned());
+            }
+            problems
+        })
+    }
+
+    /// Pods may have landed on it, so it is drained like any other pool.
+    async fn discard(&self, live: &Observed) -> Result<(), Diagnostics> {
+        let (job, approval) = (self.job(Action::Delete), self.task.approval);
+        approval
+            .permits_delete(&live.id)
+            .map_err(|objection| job.refusal(objection))?;
+        job.step("discarding an earlier successor");
+        if let Some(nodes) = drain::nodes_of(&job, live).await?
+            && let Err(problem) = drain::drain(&job, &*nodes).await
+        {
+            let uncordoning = drain::uncordon(&job, live).await;
+            return Err(Diagnostics(
+                [problem].into_iter().chain(uncordoning.err()).collect(),
+            ));
+        }
+        if let Some(live) = watch::as_it_is(&job, &live.id).await? {
+            writes::delete(&job, approval, live).await?;
+        }
+        Ok(job.conclude(|owned| owned.release(&live.id)).await?)
+    }
+
+    async fn empty(&self) -> Result<(), Diagnostic> {
+        let (job, old, world) = (
+            self.job(Action::Delete),
+            &self.handover.old,
+            self.task.world,
+        );
+        self.task
+            .approval
+            .permits_delete(&old.id)
+            .map_err(|objection| job.refusal(objection))?;
+        let nodes = drain::nodes_of(&job, old).await?;
+        if let Some(nodes) = &nodes {
+            job.amend_succession(|it| it.cordoned = true).await?;
+            drain::drain(&job, &**nodes).await?;
+        }
+        if !world.hold.is_zero() {
+            job.step(format_args!(
+                "holding the old pool for {}",
+                humantime::format_duration(world.hold)
+            ));
+            world.clock.sleep(world.hold).await;
+        }
+        // A pod or a node may have slipped in since, or a workload may have fallen over.
+        if let Some(nodes) = &nodes {
+            drain::drain(&job, &**nodes).await?;
+        }
+        job.renew();
+        job.may_go_on()?;
+        // The successor is all that will be left, and it was last seen before the drain.
+        match self.successor() {
+            Some(successor) => drain::sound_successor(&job, &successor.id).await.map(drop),
+            None => Err(job.error("its successor is not on record")),
+        }
+    }
+
+    async fn delete_old(&self) -> Result<(), Diagnostics> {
+        let job = Job::new(self.task.world, &self.task.facts, Action::Delete);
+        if let Some(live) = watch::as_it_is(&job, &self.handover.old.id).await? {
+            writes::delete(&job, self.task.approval, live).await?;
+        }
+        self.task.approval.note_renewed();
+        Ok(job.conclude(trueup_core::Owned::promote).await?)
+    }
+
+    async fn settle(&self) -> Result<Observed, Diagnostics> {
+        let (job, handover) = (self.job(Action::Update), &self.handover);
+        let record = job
+            .owned()
+            .current
+            .unwrap_or_else(|| handover.succession.old.clone());
+        let (live, slot) = (read(&job, &record.id).await?, handover.owner.into());
+        let updating = writes::update(
+            &job,
+            self.task.approval,
+            &handover.desired,
+            slot,
+            (*record).clone(),
+            live,
+        );
+        let live = updating.await?;
+        self.task.approval.note_renewed();
+        job.amend(|owned| owned.succession = None).await?;
+        Ok(live)
+    }
+
+    /// Leaves the old pool serving after a failure. An interrupt has no time for that.
+    async fn stand_down(&mut self, mut problems: Diagnostics) -> Diagnostics {
+        if self.task.world.clock.is_interrupted() {
+            return problems;
+        }
+        for problem in &mut problems.0 {
+            let next = problem
+                .help
+                .as_deref()
+                .unwrap_or("the next apply carries on");
+            problem.help = Some(format!("the old pool is still serving; {next}"));
+        }
+        problems.append(self.restore().await.err().unwrap_or_default());
+        problems
+    }
+
+    async fn restore(&self) -> Result<(), Diagnostics> {
+        let (job, handover) = (self.job(Action::Update), &self.handover);
+        let mut uncordoned = Ok(());
+        if handover.succession.cordoned {
+            uncordoned = drain::uncordon(&job, &handover.old).await;
+        }
+        // The journal has room for one call, and an open create must not be written over.
+        let is_creating = matches!(job.owned().intent, Some(it) if matches!(it.purpose, trueup_core::state::Purpose::Create { .. }));
+        if !is_creating {
+            if let Some(aside) = handover.resuming() {
+                self.set_aside(aside).await?;
+            }
+            job.amend_succession(|it| it.paused_autoscaler = None)
+                .await?;
+        }
+        uncordoned?;
+        Ok(job.amend_succession(|it| it.cordoned = false).await?)
+    }
+
+    async fn set_aside(&self, Aside { desired, record }: Aside) -> Result<(), Diagnostics> {
+        let job = self.job(Action::Update);
+        let live = read(&job, &record.id).await?;
+        writes::update(
+            &job,
+            self.task.approval,
+            &desired,
+            Slot::Aside,
+            record,
+            live,
+        )
+        .await
+        .map(drop)
+    }
+}
+
+async fn read(job: &Job<'_>, id: &str) -> Result<Observed, Diagnostic> {
+    let gone = || {
+        job.error("it has been deleted since the plan")
+            .help("plan again to make it anew")
+    };
+    watch::at_rest(job, id).await?.ok_or_else(gone)
+}

@@ -1,0 +1,11 @@
+//! All that the engine needs of the outside world.
+
+mod clock;
+mod cloud;
+mod journal;
+mod nodes;
+
+pub use clock::Clock;
+pub use cloud::{Answer, Cloud};
+pub use journal::Journal;
+pub use nodes::{Drain, DrainProgress, Nodes, NodesError, Outlook, PoolNodes, Survey, Trouble};

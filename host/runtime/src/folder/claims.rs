@@ -1,0 +1,446 @@
+//! Which remote object each declared address stands for, and reading those in batches.
+
+use std::collections::{BTreeMap, HashMap};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use futures::future::join_all;
+use futures::{StreamExt, stream};
+use trueup_config::Block;
+use trueup_core::desired::{as_made_with_parent, blank_record};
+use trueup_core::embedded::{self, Role};
+use trueup_core::state::Record;
+use trueup_core::{
+    Claim, Depth, Desired, Diagnostic, Diagnostics, InstanceAddr, ObjectAddr, Owned, Owner,
+    ResourceType, Value, declared,
+};
+use trueup_engine::{AdapterError, Cloud, Journal};
+
+use super::desires::{self, Declared};
+use super::pass::Pass;
+use super::publish::mask_children;
+use super::terraform::in_schema_shape;
+use crate::adapters::IdSource;
+
+/// Enough to keep the vendors' request limits full.
+const INSTANCES_AT_ONCE: usize = 128;
+
+pub(super) struct Claimed {
+    pub declared: Declared,
+    pub owned: Owned,
+    /// The object to go by if the address owns none.
+    pub offered: Option<Claim>,
+}
+
+impl Claimed {
+    pub(super) fn claim(&self) -> Option<Claim> {
+        self.owned.claim().or_else(|| self.offered.clone())
+    }
+}
+
+fn failure(desired: &Desired) -> impl Fn(AdapterError) -> Diagnostic {
+    |error| desired.error(error.path(), &error)
+}
+
+/// Claims and reads a block's instances, and publishes what `examine` makes of each.
+pub(super) async fn examine_instances(
+    pass: &Pass<'_>,
+    block: &Block,
+    kind: &Rc<ResourceType>,
+    instances: &[InstanceAddr],
+    examine: impl AsyncFn(Claimed) -> Result<Value, Diagnostics>,
+) -> Result<(), Diagnostics> {
+    let (folder, fields) = (pass.folder, &kind.schema.fields);
+    // `import` is how the user settles a create that stayed ambiguous.
+    let is_imported = |address: &ObjectAddr| {
+        folder
+            .options
+            .imports
+            .iter()
+            .any(|it| it.0 == address.instance)
+    };
+    pass.recover(|it| {
+        it.instance.block() == block.address
+            && pass.scope.has_instance(&it.instance)
+            && !is_imported(it)
+    })
+    .await?;
+    let evaluating = desires::of_instances(
+        folder,
+        (&pass.evaluator, &pass.cloud),
+        block,
+        kind,
+        instances,
+    );
+    let ((), evaluated) = futures::join!(read_all_ahead(pass, kind), evaluating);
+    let claimed = join_all(
+        evaluated
+            .into_iter()
+            .map(async |declared| claim(pass, declared?).await),
+    )
+    .await;
+    let failures = read_together(pass, kind, claimed.iter().flatten()).await;
+
+    let examining = instances
+        .iter()
+        .zip(claimed)
+        .map(async |(instance, claimed)| {
+            let publishing = async {
+                let claimed = claimed?;
+                let desired = &claimed.declared.desired;
+                if let Some(error) = claimed.claim().and_then(|claim| failures.get(&claim.id)) {
+                    return Err(failure(desired)(error.clone()).into());
+                }
+                let sensitive = desired.sensitive.clone();
+                // Boxed, or a fleet would hold a large future for every instance at once.
+                let mut value = Box::pin(examine(claimed)).await?;
+                if block.referenced {
+                    mask_children(
+                        folder,
+                        &pass.ledger.state(),
+                        block,
+                        &kind.schema,
+                        &mut value,
+                    );
+                    pass.evaluator
+                        .publish(instance, fields, &value, &sensitive)?;
+                }
+                Ok::<_, Diagnostics>(())
+            };
+            if let Err(problems) = publishing.await {
+                pass.report(problems);
+                pass.report(
+                    pass.evaluator
+                        .publish(instance, fields, &Value::Unknown, &[])
+                        .err()
+                        .unwrap_or_default(),
+                );
+            }
+        });
+    stream::iter(examining)
+        .for_each_concurrent(INSTANCES_AT_ONCE, |it| it)
+        .await;
+    Ok(())
+}
+
+pub(super) async fn owned(
+    pass: &Pass<'_>,
+    address: &ObjectAddr,
+    kind: &ResourceType,
+) -> Result<Owned, Diagnostic> {
+    trueup_engine::upgraded(&pass.cloud, address, kind, pass.ledger.owned(address)).await
+}
+
+async fn claim(pass: &Pass<'_>, declared: Declared) -> Result<Claimed, Diagnostics> {
+    let desired = &declared.desired;
+    pass.findings
+        .borrow_mut()
+        .declared
+        .insert(desired.address.clone());
+    let owned = owned(pass, &desired.address, &desired.kind).await?;
+    let offered = match owned.current {
+        Some(_) => None,
+        None => Box::pin(offered(pass, desired, owned.succession.is_none())).await?,
+    };
+    Ok(Claimed {
+        declared,
+        owned,
+        offered,
+    })
+}
+
+/// Terraform's object at this address, or else the one to import.
+async fn offered(
+    pass: &Pass<'_>,
+    desired: &Desired,
+    is_current: bool,
+) -> Result<Option<Claim>, Diagnostic> {
+    let (kind, address) = (&desired.kind, &desired.address);
+    let provider = pass.cloud.provider(kind).map_err(failure(desired))?;
+    let parse = async |source| {
+        provider
+            .parse_id(&kind.name, source)
+            .await
+            .map_err(failure(desired))
+    };
+    if let Some(attributes) = terraform_attributes(pass, &address.instance) {
+        let id = parse(IdSource::Terraform(attributes.to_string())).await?;
+        let id = pass
+            .folder
+            .renewed_ids
+            .borrow()
+            .get(address)
+            .cloned()
+            .unwrap_or(id);
+        let recorded = in_schema_shape(&kind.schema.fields, attributes);
+        let canonical = provider.normalize(&kind.name, &[&recorded]).await;
+        let recorded = canonical
+            .ok()
+            .and_then(|mut values| values.pop()?.ok())
+            .unwrap_or(recorded);
+        if is_current {
+            desired.refuse_other_workspace(&recorded)?;
+        }
+        return Ok(Some(Claim {
+            terraform: Some(Arc::new(recorded)),
+            ..Claim::new(id, Owner::Terraform)
+        }));
+    }
+    let Some(given) = pass.imports.get(&address.instance) else {
+        return Ok(None);
+    };
+    let id = parse(IdSource::Import(given.clone())).await?;
+    Ok(Some(Claim {
+        import: Some(given.clone()),
+        ..Claim::new(id, Owner::Trueup)
+    }))
+}
+
+/// Terraform's state may not have caught up with the `moved` blocks.
+fn terraform_attributes<'p>(
+    pass: &'p Pass<'_>,
+    instance: &InstanceAddr,
+) -> Option<&'p serde_json::Value> {
+    let terraform = pass.folder.options.terraform.as_ref()?;
+    terraform.attributes(instance).or_else(|| {
+        let mut same_type = terraform
+            .addresses()
+            .filter(|old| old.type_name == instance.type_name);
+        terraform.attributes(
+            same_type.find(|old| pass.folder.config.moved(old).as_ref() == Some(instance))?,
+        )
+    })
+}
+
+/// The children that a parent declares and that there is something to say about. `claim` is the
+/// parent's, unless it is yet to be made. `None` while they are unknown.
+pub(super) async fn children(
+    pass: &Pass<'_>,
+    parent: &Declared,
+    claim: Option<&Claim>,
+    exposed: &Value,
+) -> Result<Option<Vec<Claimed>>, Diagnostics> {
+    let (address, desired) = (&parent.desired.address, &parent.desired);
+    let Some(children) = desires::of_children(pass.folder, &pass.cloud, parent, exposed).await?
+    else {
+        if claim.is_some() {
+            let reason = format!("the children that {address} declares are not known yet");
+            pass.findings
+                .borrow_mut()
+                .deferred
+                .insert(address.instance.block(), reason);
+        }
+        return Ok(None);
+    };
+    if claim.is_some()
+        && desired
+            .kind
+            .schema
+            .embedded
+            .iter()
+            .any(|it| desired.ignored.covers(&it.field))
+    {
+        pass.findings
+            .borrow_mut()
+            .untouched
+            .insert(address.instance.clone());
+    }
+    let mut all = Vec::new();
+    for child in join_all(children.into_iter().map(|it| child(pass, it, claim))).await {
+        let child = child?;
+        let (desired, found) = (&child.declared.desired, child.claim());
+        let is_optional = desired.role() == Role::Incidental || desired.ignored.all;
+        if desired.role() == Role::CreationOnly {
+            // One on record is an orphan now. One that an unfinished create left is deleted the same way.
+            if let Some(found) = &found {
+                let record = found
+                    .record
+                    .clone()
+                    .unwrap_or_else(|| Arc::new(blank_record(desired, &found.id)));
+                pass.ledger.put(
+                    &desired.address,
+                    &Owned {
+                        current: Some(record),
+                        ..child.owned.clone()
+                    },
+                );
+                pass.findings
+                    .borrow_mut()
+                    .outstayed
+                    .insert(desired.address.clone());
+            }
+        } else if claim.is_none() || found.is_some() || !is_optional {
+            pass.findings
+                .borrow_mut()
+                .declared
+                .insert(desired.address.clone());
+        } else {
+            continue;
+        }
+        all.push(child);
+    }
+    Ok(Some(all))
+}
+
+async fn child(
+    pass: &Pass<'_>,
+    declared: Declared,
+    parents: Option<&Claim>,
+) -> Result<Claimed, Diagnostic> {
+    let child = &declared.desired;
+    let mut owned = owned(pass, &child.address, &child.kind).await?;
+    // Until a create-first replacement is finished, the record is of the predecessor's child.
+    if let Some(parent) = parents
+        .and_then(Claim::prior)
+        .filter(|parent| parent.unfinished)
+        && owned
+            .current
+            .as_ref()
+            .and_then(|it| it.parent.as_ref())
+            .is_some_and(|id| *id != parent.id)
+    {
+        owned = Owned::default();
+    }
+    let offered = match parents.filter(|_| owned.current.is_none()) {
+        Some(parents) => offered_with_parent(pass, child, parents).await?,
+        None => None,
+    };
+    Ok(Claimed {
+        declared,
+        owned,
+        offered,
+    })
+}
+
+/// A child goes with its parent when that is taken over, or when we made the parent and were
+/// stopped before recording its children. Otherwise a name proves nothing.
+async fn offered_with_parent(
+    pass: &Pass<'_>,
+    child: &Desired,
+    parents: &Claim,
+) -> Result<Option<Claim>, Diagnostic> {
+    let is_unfinished = parents.prior().is_some_and(|record| record.unfinished);
+    if !is_unfinished && (parents.prior().is_some() || child.role() == Role::CreationOnly) {
+        return Ok(None);
+    }
+    let (kind, value) = (&child.kind, as_made_with_parent(child).known_part());
+    let found = pass
+        .cloud
+        .find(kind, &value)
+        .await
+        .map_err(failure(child))?;
+    let id = found
+        .into_iter()
+        .find(|id| pass.ledger.holder(&kind.name, id).is_none());
+    let recorded = |terraform: &Arc<Value>| {
+        let (name, key) = (
+            &kind.schema.naming.as_ref()?.field,
+            child.address.child.as_ref()?,
+        );
+        let mut blocks = terraform.at(&key.field)?.as_list()?.iter();
+        blocks
+            .find(|block| block.at(name) == value.at(name))
+            .cloned()
+            .map(Arc::new)
+    };
+    let terraform = parents.terraform.as_ref().and_then(recorded);
+    Ok(id.map(|id| Claim {
+        terraform,
+        ..Claim::new(id, parents.owner)
+    }))
+}
+
+/// Reads all of a provider's stored objects at once, without waiting for their blocks' turns.
+async fn read_all_ahead(pass: &Pass<'_>, kind: &ResourceType) {
+    let once = pass
+        .findings
+        .borrow_mut()
+        .read_ahead
+        .entry(kind.provider.clone())
+        .or_default()
+        .clone();
+    let read = async || {
+        let mut kinds = HashMap::new();
+        let mut batches: BTreeMap<(String, Depth), Vec<String>> = BTreeMap::new();
+        // What is read before a pending call has been waited for would be out of date.
+        let state = pass.ledger.state();
+        let stored = state
+            .objects
+            .iter()
+            .filter(|(_, it)| state.intents.is_empty() && it.provider == kind.provider);
+        for (address, record) in
+            stored.filter(|(address, _)| pass.scope.is_targeted(&address.instance))
+        {
+            if !kinds.contains_key(&record.type_name) {
+                kinds.insert(
+                    record.type_name.clone(),
+                    pass.folder.providers.sibling(kind, &record.type_name).ok(),
+                );
+            }
+            if let Some(kind) = &kinds[&record.type_name] {
+                let key = (
+                    record.type_name.clone(),
+                    likely_depth(pass, kind, address, record),
+                );
+                batches.entry(key).or_default().push(record.id.clone());
+            }
+        }
+        drop(state);
+        // A failure shows again, with its resource, when that is read on its own.
+        let kinds = &kinds;
+        join_all(batches.into_iter().map(async |((type_name, depth), ids)| {
+            Some(
+                pass.cloud
+                    .read_ahead(kinds[&type_name].as_ref()?, ids, &depth)
+                    .await,
+            )
+        }))
+        .await;
+    };
+    once.get_or_init(read).await;
+}
+
+fn likely_depth(
+    pass: &Pass<'_>,
+    kind: &ResourceType,
+    address: &ObjectAddr,
+    record: &Record,
+) -> Depth {
+    let needed = |path: &str| {
+        let first = path.split('.').next().unwrap_or(path);
+        (record.declared.at(path).is_some() && !embedded::declares_children(&kind.schema, path))
+            || (address.child.is_none()
+                && pass
+                    .folder
+                    .config
+                    .refers_to(&address.instance.block(), first))
+    };
+    Depth {
+        on_demand: declared::on_demand(&kind.schema.fields, &needed),
+        raw: false,
+    }
+}
+
+/// Returns the failures by id.
+pub(super) async fn read_together<'c>(
+    pass: &Pass<'_>,
+    kind: &ResourceType,
+    claimed: impl Iterator<Item = &'c Claimed>,
+) -> HashMap<String, AdapterError> {
+    let mut batches: BTreeMap<Depth, Vec<String>> = BTreeMap::new();
+    for it in claimed {
+        let ids = it
+            .claim()
+            .map(|claim| claim.id)
+            .into_iter()
+            .chain(it.owned.others().cloned());
+        batches
+            .entry(it.declared.desired.depth(it.owned.current.as_deref()))
+            .or_default()
+            .extend(ids);
+    }
+    let reads = batches
+        .into_iter()
+        .map(async |(depth, ids)| pass.cloud.read_ahead(kind, ids, &depth).await);
+    join_all(reads).await.into_iter().flatten().collect()
+}

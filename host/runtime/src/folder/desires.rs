@@ -1,0 +1,227 @@
+//! From a block's instances, and their inline children, to what is desired of each.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use futures::future::join_all;
+use trueup_config::{Block, Declaration, Evaluator};
+use trueup_core::declared::{self, Occasion};
+use trueup_core::desired::{Inline, Shared};
+use trueup_core::{
+    Desired, Diagnostic, Diagnostics, Ignored, InstanceAddr, ObjectAddr, ResourceType, Value,
+    embedded, secrecy,
+};
+use trueup_engine::Clock;
+
+use super::Folder;
+use super::walk::managed_dependencies;
+use crate::ports::Vendors;
+
+/// Batches run on separate cores.
+const VALUES_PER_BATCH: usize = 250;
+
+/// An object, and the block's instance that it comes from.
+pub(super) struct Declared {
+    pub desired: Desired,
+    /// Its value has moved to `desired`.
+    pub declaration: Rc<Declaration>,
+}
+
+impl Declared {
+    /// Attributes that the files set and trueup cannot manage.
+    pub(super) fn unsupported(&self) -> impl Iterator<Item = &(String, Diagnostic)> {
+        (self.declaration.unsupported.iter()).filter(|_| self.desired.inline.is_none())
+    }
+}
+
+/// Evaluates instances of one block, in the same order.
+pub(super) async fn of_instances(
+    folder: &Folder<'_>,
+    (evaluator, cloud): (&Evaluator<'_>, &Vendors),
+    block: &Block,
+    kind: &Rc<ResourceType>,
+    instances: &[InstanceAddr],
+) -> Vec<Result<Declared, Diagnostics>> {
+    let fields = &kind.schema.fields;
+    let is_referenced = |path: &str| {
+        folder
+            .config
+            .refers_to(&block.address, path.split('.').next().unwrap_or(path))
+    };
+    let shared = Rc::new(Shared {
+        dependencies: managed_dependencies(folder.config, block),
+        referenced: declared::on_demand(fields, &is_referenced),
+        salt: folder.clock.random_text(24),
+    });
+    let declared = instances.iter().map(|instance| {
+        let mut declaration = evaluator.declare(instance, fields)?;
+        let address = ObjectAddr::from(instance.clone());
+        let mut ignored = Ignored {
+            all: declaration.ignore_all,
+            paths: declaration.ignore_changes.clone(),
+        };
+        ignored
+            .paths
+            .extend(folder.exemptions.paths(&address, fields, &declaration));
+        let written = Arc::new(std::mem::replace(&mut declaration.value, Value::Unknown));
+        let mut sensitive = secrecy::sensitive_paths(fields, &written);
+        let is_masked = |path: &&String| {
+            secrecy::secrets_in(&written, &[(*path).clone()])
+                .iter()
+                .any(|it| it == secrecy::MASK)
+        };
+        if let Some(path) = sensitive.iter().find(is_masked) {
+            let message = format!(
+                "{address}: {path} is taken from a value that is masked because it is sensitive"
+            );
+            let problem = Diagnostic::error(message).at(declaration.location(path));
+            return Err(problem
+                .help("refer to the resource or variable that declares it")
+                .into());
+        }
+        sensitive.extend(declaration.sensitive.iter().cloned());
+        let declaration = Rc::new(declaration);
+        let lines = declaration.clone();
+        let desired = Desired {
+            address,
+            kind: kind.clone(),
+            value: written.clone(),
+            written,
+            ignored,
+            sensitive,
+            inline: None,
+            shared: shared.clone(),
+            origin: Rc::new(move |path| Some(lines.location(path))),
+        };
+        Ok(Declared {
+            desired,
+            declaration,
+        })
+    });
+    canonicalize(cloud, kind, declared.collect()).await
+}
+
+/// The children that a parent declares, or `None` while that is unknown. `exposed` is the parent as
+/// expressions see it.
+pub(super) async fn of_children(
+    folder: &Folder<'_>,
+    cloud: &Vendors,
+    parent: &Declared,
+    exposed: &Value,
+) -> Result<Option<Vec<Declared>>, Diagnostics> {
+    let (
+        Declared {
+            desired: parent,
+            declaration,
+        },
+        mut all,
+    ) = (parent, Vec::new());
+    let shared = Rc::new(Shared {
+        dependencies: parent.shared.dependencies.clone(),
+        referenced: Vec::new(),
+        salt: parent.shared.salt.clone(),
+    });
+    for (index, embedding) in parent.kind.schema.embedded.iter().enumerate() {
+        let kind = folder
+            .providers
+            .sibling(&parent.kind, &embedding.child_type)?;
+        let fields = &kind.schema.fields;
+        let children = embedded::children(
+            embedding,
+            &kind.schema,
+            &parent.written,
+            &parent.ignored,
+            &parent.sensitive,
+        );
+        let Some(children) = children else {
+            return Ok(None);
+        };
+        let declared = children.into_iter().map(|mut child| {
+            for (own, parents) in &embedding.link {
+                child.written.put(
+                    own,
+                    Some(exposed.at(parents).cloned().unwrap_or(Value::Unknown)),
+                );
+            }
+            let address = ObjectAddr {
+                instance: parent.address.instance.clone(),
+                child: Some(child.key),
+            };
+            if child.role == embedded::Role::Declared && child.position.is_some() {
+                folder.config.check_not_moved(&address)?;
+            }
+            child
+                .ignored
+                .paths
+                .extend(folder.exemptions.paths(&address, fields, declaration));
+            child
+                .sensitive
+                .extend(secrecy::sensitive_paths(fields, &child.written));
+            let (lines, schema, position) = (
+                declaration.clone(),
+                parent.kind.schema.clone(),
+                child.position,
+            );
+            let written = Arc::new(child.written);
+            let desired = Desired {
+                address,
+                kind: kind.clone(),
+                value: written.clone(),
+                written,
+                ignored: child.ignored,
+                sensitive: child.sensitive,
+                inline: Some(Inline {
+                    role: child.role,
+                    position,
+                }),
+                shared: shared.clone(),
+                origin: Rc::new(move |path| {
+                    Some(lines.location(&embedded::origin(&schema.embedded[index], position, path)))
+                }),
+            };
+            Ok(Declared {
+                desired,
+                declaration: declaration.clone(),
+            })
+        });
+        for child in canonicalize(cloud, &kind, declared.collect()).await {
+            all.push(child?);
+        }
+    }
+    Ok(Some(all))
+}
+
+async fn canonicalize(
+    cloud: &Vendors,
+    kind: &ResourceType,
+    mut all: Vec<Result<Declared, Diagnostics>>,
+) -> Vec<Result<Declared, Diagnostics>> {
+    let batches = all.chunks_mut(VALUES_PER_BATCH).map(async |batch| {
+        let written: Vec<_> = batch
+            .iter()
+            .flatten()
+            .map(|it| &*it.desired.written)
+            .collect();
+        if written.is_empty() {
+            return;
+        }
+        let normalizing = async { cloud.provider(kind)?.normalize(&kind.name, &written).await };
+        let canonical = normalizing
+            .await
+            .unwrap_or_else(|error| vec![Err(error); written.len()]);
+        for (slot, canonical) in batch.iter_mut().filter(|slot| slot.is_ok()).zip(canonical) {
+            let Ok(Declared { desired, .. }) = slot else {
+                continue;
+            };
+            match canonical {
+                Ok(mut value) => {
+                    declared::add_defaults(&kind.schema.fields, &mut value, Occasion::Update);
+                    desired.value = Arc::new(value);
+                }
+                Err(error) => *slot = Err(desired.error(error.path(), &error).into()),
+            }
+        }
+    });
+    join_all(batches).await;
+    all
+}

@@ -1,0 +1,186 @@
+//! A folder of `.tf` files with its state: which objects there are, and in what order.
+//!
+//! Validate, verify, plan and apply are visitors of one [`walk`] over the blocks. How one object is
+//! decided is `trueup_core`'s business, and how it is changed is `trueup_engine`'s.
+//!
+//! The futures here are not `Send`. One thread steers, while guest code and requests run on the
+//! runtime's workers.
+
+mod adopt;
+mod apply;
+mod claims;
+mod data;
+mod desires;
+mod exemptions;
+mod ledger;
+mod options;
+mod pass;
+mod plan;
+mod providers;
+mod publish;
+mod report;
+mod scope;
+mod survey;
+mod terraform;
+mod validate;
+mod walk;
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
+pub use options::{Options, ReplaceTarget};
+pub use plan::Planned;
+pub use report::{Adoption, Coverage, Report, Validation, Verification};
+pub use terraform::TerraformState;
+use tokio_util::sync::CancellationToken;
+use trueup_config::Config;
+use trueup_core::state::State;
+use trueup_core::{Diagnostic, Diagnostics, Guards, ObjectAddr, Value};
+pub use trueup_engine::Event;
+use trueup_engine::{Cloud, Journal, Locks, World};
+
+use self::exemptions::Exemptions;
+use self::providers::Providers;
+use crate::adapters::Catalog;
+use crate::ports::{Clusters, SystemClock};
+use crate::store::Session;
+
+pub struct Folder<'a> {
+    config: &'a Config,
+    catalog: &'a Catalog,
+    options: Options,
+    providers: Providers<'a>,
+    exemptions: Exemptions,
+    clusters: Clusters,
+    clock: SystemClock,
+    locks: Locks,
+    observer: Box<dyn Fn(Event) + 'a>,
+    /// What the engine has warned of while it applied.
+    warnings: Rc<RefCell<Diagnostics>>,
+    warn: Box<dyn Fn(Diagnostic)>,
+    /// Terraform's pools that this run replaced, which its state still has under their old ids.
+    renewed_ids: RefCell<HashMap<ObjectAddr, String>>,
+}
+
+impl<'a> Folder<'a> {
+    pub fn new(config: &'a Config, catalog: &'a Catalog, options: Options) -> Self {
+        let providers = Providers::new(config, catalog);
+        let warnings = Rc::<RefCell<Diagnostics>>::default();
+        let sink = warnings.clone();
+        Self {
+            config,
+            catalog,
+            exemptions: Exemptions::new(&options.ignore),
+            clusters: Clusters {
+                connections: providers.connections.clone(),
+                kubeconfig: options.kubeconfig.clone(),
+            },
+            providers,
+            options,
+            clock: SystemClock::default(),
+            locks: Locks::default(),
+            observer: Box::new(|_| {}),
+            warnings,
+            warn: Box::new(move |warning| sink.borrow_mut().push(warning)),
+            renewed_ids: RefCell::default(),
+        }
+    }
+
+    pub fn observed_by(self, observer: &'a dyn Fn(Event)) -> Self {
+        let catalog = self.catalog;
+        let observer = Box::new(move |mut event| {
+            if let Event::Step { step, .. } = &mut event {
+                *step = catalog.redact(step);
+            }
+            observer(event);
+        });
+        Self { observer, ..self }
+    }
+
+    pub fn cancelled_by(mut self, cancel: CancellationToken) -> Self {
+        self.clock.cancel = cancel;
+        self
+    }
+
+    /// Checks the files with no state, no credentials and no network. Resources that have no adapter
+    /// are listed in the coverage. They are errors unless `lenient`.
+    pub async fn validate(&self, lenient: bool) -> Validation {
+        validate::validate(self, lenient).await
+    }
+
+    /// Compares the cloud with the files, and nothing else.
+    pub async fn verify(&self, state: State) -> Result<Verification, Diagnostics> {
+        Ok(survey::survey(self, state).await?.verification)
+    }
+
+    /// For showing and saving. To apply, use [`plan_for_apply`](Self::plan_for_apply).
+    pub async fn plan(&self, mut state: State) -> Result<Planned, Diagnostics> {
+        // No plan depends on the values that were last read, and they are most of a fleet's state.
+        let nothing = Arc::new(Value::empty_object());
+        for record in state.objects.values_mut() {
+            Arc::make_mut(record).value = nothing.clone();
+        }
+        plan::plan(self, state, None, plan::Round::first(self)).await
+    }
+
+    /// First waits for, and records, whatever an earlier run left pending.
+    pub async fn plan_for_apply(&self, session: &Session) -> Result<Planned, Diagnostics> {
+        plan::plan(
+            self,
+            session.state(),
+            Some(session),
+            plan::Round::first(self),
+        )
+        .await
+    }
+
+    /// Writes only what `planned` shows, reads each write back, and then plans again.
+    pub async fn apply(&self, session: &Session, planned: Planned) -> Report {
+        let mut report = apply::apply(self, session, planned).await;
+        report.diagnostics.append(self.warnings.take());
+        report.diagnostics = self.tidy(std::mem::take(&mut report.diagnostics));
+        report
+    }
+
+    /// Takes over every supported resource that Terraform's state has, or none.
+    pub async fn adopt(&self, session: &Session) -> Result<Adoption, Diagnostics> {
+        adopt::adopt(self, session).await
+    }
+
+    /// Records the objects of `Options::imports`.
+    pub async fn import(&self, session: &Session) -> Result<Adoption, Diagnostics> {
+        adopt::import(self, session).await
+    }
+
+    fn world<'w>(&'w self, cloud: &'w dyn Cloud, journal: &'w dyn Journal) -> World<'w> {
+        World {
+            cloud,
+            journal,
+            nodes: &self.clusters,
+            clock: &self.clock,
+            locks: &self.locks,
+            observer: &*self.observer,
+            warn: &*self.warn,
+            settle: self.options.settle,
+            hold: self.options.hold,
+            only_plans: self.catalog.policy().is_some_and(|it| !it.allows_writes()),
+        }
+    }
+
+    fn guards(&self) -> Guards {
+        Guards {
+            max_disruption: self.options.max_disruption,
+            refused: self
+                .catalog
+                .policy()
+                .map(|it| it.refused().clone())
+                .unwrap_or_default(),
+        }
+    }
+
+    fn tidy(&self, diagnostics: Diagnostics) -> Diagnostics {
+        report::tidy(diagnostics, self.catalog)
+    }
+}

@@ -1,0 +1,369 @@
+//! The walk of a plan: each declared object's situation, and then its proposal.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+
+use futures::future::join_all;
+use trueup_config::{Block, Evaluator, Expansion};
+use trueup_core::decide::{Creator, Decision, Demand, Facts, Fate, Lifecycle, Situation};
+use trueup_core::embedded::{self, Role};
+use trueup_core::plan::{Action, ObjectPlan};
+use trueup_core::review::Proposals;
+use trueup_core::{
+    BlockAddr, Diagnostic, Diagnostics, Mode, ObjectAddr, Owned, Proposal, ResourceType, Value,
+    exposed,
+};
+
+use super::outlook::{Fates, Outlook};
+use super::triggers::{self, Written};
+use crate::folder::claims::{self, Claimed};
+use crate::folder::data::{self, Query};
+use crate::folder::desires::Declared;
+use crate::folder::pass::Pass;
+use crate::folder::providers::{Schema, Served, Support, kind_of};
+use crate::folder::walk::{Visitor, upstream};
+
+pub(super) struct Planning<'p, 'c> {
+    pub pass: &'p Pass<'c>,
+    pub outlook: RefCell<Outlook>,
+    applied: &'p BTreeSet<BlockAddr>,
+    /// Blocks under something that is replaced create-first, and so is still there when their
+    /// successors are needed.
+    carry_create_first: BTreeSet<&'p BlockAddr>,
+    proposals: RefCell<Proposals>,
+    reads: RefCell<Vec<ObjectPlan>>,
+    written: RefCell<Vec<Written>>,
+}
+
+impl<'c> Visitor<'c> for Planning<'_, 'c> {
+    fn evaluator(&self) -> &Evaluator<'c> {
+        &self.pass.evaluator
+    }
+
+    fn enters(&self, block: &Block) -> bool {
+        self.pass.scope.has_block(&block.address)
+    }
+
+    fn foreign(&self, block: &Block, problem: Diagnostic) -> Result<(), Diagnostics> {
+        self.pass.foreign(block, problem)
+    }
+
+    async fn served(
+        &self,
+        block: &Block,
+        served: &Served,
+        mut expansion: Expansion,
+    ) -> Result<(), Diagnostics> {
+        let pass = self.pass;
+        let is_deferred = |it: &&BlockAddr| pass.findings.borrow().deferred.contains_key(*it);
+        if let Some(awaited) = block
+            .dependencies
+            .union(&block.ordered_after)
+            .find(is_deferred)
+        {
+            expansion
+                .deferred
+                .get_or_insert_with(|| format!("it depends on {awaited}"));
+        }
+        let Some((provider, instances)) = pass.instances(block, served, expansion)? else {
+            return Ok(());
+        };
+        if let Schema::Data(_) = served.schema {
+            let waits = |query: &Query<'_>| self.waits(query, &served.type_name);
+            data::read_all(pass, block, (served, &provider), &instances, waits).await;
+            return Ok(());
+        }
+        let kind = kind_of(&provider, &block.provider.to_string(), &served.type_name)?;
+        let common = self.situation_of_block(block, &kind);
+        let examine = async |claimed| self.instance(block, &common, claimed).await;
+        claims::examine_instances(pass, block, &kind, &instances, examine).await
+    }
+
+    fn failed(&self, _: &Block, problems: Diagnostics) {
+        self.pass.report(problems);
+    }
+}
+
+impl<'p, 'c> Planning<'p, 'c> {
+    pub(super) async fn new(
+        pass: &'p Pass<'c>,
+        applied: &'p BTreeSet<BlockAddr>,
+        written: Vec<Written>,
+    ) -> Self {
+        let (folder, mut carry_create_first) = (pass.folder, BTreeSet::new());
+        for block in folder
+            .config
+            .blocks()
+            .iter()
+            .filter(|it| it.create_before_destroy)
+        {
+            // An object with a parent follows that instead.
+            if let Ok(Support::Served(Served {
+                schema: Schema::Resource(schema),
+                ..
+            })) = folder.providers.support(block).await
+                && schema.parent.is_none()
+            {
+                carry_create_first.extend(upstream(folder.config, [block]));
+            }
+        }
+        let mut outlook = Outlook::default();
+        outlook.fates = Fates::of(&pass.ledger.state());
+        Self {
+            pass,
+            outlook: RefCell::new(outlook),
+            applied,
+            carry_create_first,
+            proposals: RefCell::default(),
+            reads: RefCell::default(),
+            written: RefCell::new(written),
+        }
+    }
+
+    /// The proposals, the data sources that are read during apply, and all that the run writes.
+    pub(super) fn into_results(self) -> (Proposals, Vec<ObjectPlan>, Vec<Written>) {
+        (
+            self.proposals.into_inner(),
+            self.reads.into_inner(),
+            self.written.into_inner(),
+        )
+    }
+
+    pub(super) fn add(&self, proposal: Proposal) {
+        self.outlook.borrow_mut().note(&proposal);
+        self.written.borrow_mut().extend(Written::of(&proposal));
+        self.proposals
+            .borrow_mut()
+            .insert(proposal.facts.address.clone(), proposal);
+    }
+
+    /// A data source is read during apply if what it looks at is about to change.
+    fn waits(&self, query: &Query<'_>, type_name: &str) -> bool {
+        let (block, awaits_changes) = (
+            query.block,
+            self.outlook.borrow().awaits_changes(query.block),
+        );
+        let waits = awaits_changes || !query.arguments.is_known();
+        if waits && (awaits_changes || self.pass.folder.options.terraform.is_none()) {
+            let (address, provider) = (query.instance.clone().into(), block.provider.to_string());
+            self.reads.borrow_mut().push(ObjectPlan::new(
+                &address,
+                type_name,
+                &provider,
+                Action::Read,
+            ));
+            self.outlook
+                .borrow_mut()
+                .changing
+                .insert(block.address.clone());
+        }
+        waits
+    }
+
+    fn situation_of_block(&self, block: &Block, kind: &ResourceType) -> Situation {
+        let options = &self.pass.folder.options;
+        let beside_terraform = options.terraform.is_some();
+        Situation {
+            lifecycle: Lifecycle {
+                prevent_destroy: block.prevent_destroy,
+                create_before_destroy: block.create_before_destroy
+                    || (!kind.schema.unique && self.carry_create_first.contains(&block.address)),
+                forget: false,
+            },
+            upstream: self.outlook.borrow().upstream(
+                block,
+                kind,
+                beside_terraform && self.pass.has_errors(),
+            ),
+            delete_first: options.delete_first,
+            no_drain: options.no_drain,
+            beside_terraform,
+            location: Some(block.location.clone()),
+            ..Situation::default()
+        }
+    }
+
+    /// Returns the instance as expressions see it.
+    async fn instance(
+        &self,
+        block: &Block,
+        common: &Situation,
+        claimed: Claimed,
+    ) -> Result<Value, Diagnostics> {
+        let (declared, is_new) = (&claimed.declared, claimed.claim().is_none());
+        let desired = &declared.desired;
+        let unsupported = declared
+            .unsupported()
+            .filter(|(path, _)| is_new || !desired.ignored.covers(path));
+        unsupported.for_each(|(_, problem)| self.pass.report(problem.clone()));
+        let creator = match is_new && !self.is_ours_to_create(block) {
+            true => Creator::Terraform,
+            false => Creator::Trueup,
+        };
+        let mut proposal = self.propose(common, &claimed, creator).await?;
+        let has_children = !desired.kind.schema.embedded.is_empty();
+        let mut exposed = match block.referenced || has_children {
+            true => proposal.exposed(desired),
+            false => Value::Unknown,
+        };
+        if matches!(proposal.decision, Decision::LeaveToTerraform) {
+            self.pass
+                .findings
+                .borrow_mut()
+                .untouched
+                .insert(desired.address.instance.clone());
+        } else if has_children {
+            self.outlook.borrow_mut().note(&proposal);
+            Box::pin(self.children(common, declared, &mut proposal, &mut exposed)).await?;
+        }
+        self.add(proposal);
+        Ok(exposed)
+    }
+
+    async fn children(
+        &self,
+        common: &Situation,
+        declared: &Declared,
+        parent: &mut Proposal,
+        exposed: &mut Value,
+    ) -> Result<(), Diagnostics> {
+        let is_new = matches!(parent.action(), Action::Create | Action::Replace(_));
+        let claim = parent.facts.claim().filter(|_| !is_new);
+        let children = claims::children(self.pass, declared, claim.as_ref(), exposed).await?;
+        let (passing, lasting): (Vec<_>, Vec<_>) = children
+            .iter()
+            .flatten()
+            .partition(|it| it.declared.desired.role() == Role::CreationOnly);
+        let creator = match (
+            is_new,
+            parent.facts.owned.current.is_none() && common.beside_terraform,
+        ) {
+            (true, _) => Creator::Parent,
+            (false, true) => Creator::Terraform,
+            (false, false) => Creator::Trueup,
+        };
+        for child in passing.iter().filter(|_| is_new) {
+            let address = &child.declared.desired.address;
+            parent
+                .remarks
+                .notes
+                .push(format!("{address} is created with it, and then deleted"));
+        }
+        let mut problems = Diagnostics::default();
+        for proposal in join_all(
+            lasting
+                .iter()
+                .map(|child| self.propose(common, child, creator)),
+        )
+        .await
+        {
+            match proposal {
+                Ok(proposal) => {
+                    parent.children_change |= !is_new && proposal.action() != Action::NoOp;
+                    self.add(proposal);
+                }
+                Err(more) => problems.append(more),
+            }
+        }
+        if parent.children_change {
+            let schema = &declared.desired.kind.schema;
+            let upcoming = exposed::upcoming(&schema.fields, &declared.desired.written);
+            embedded::child_blocks(schema)
+                .for_each(|it| exposed.put(&it.name, upcoming.at(&it.name).cloned()));
+        }
+        if problems.has_errors() {
+            Err(problems)
+        } else {
+            Ok(())
+        }
+    }
+
+    async fn propose(
+        &self,
+        common: &Situation,
+        claimed: &Claimed,
+        creator: Creator,
+    ) -> Result<Proposal, Diagnostics> {
+        let Claimed {
+            declared,
+            owned,
+            offered,
+        } = claimed;
+        let situation = Situation {
+            claim: offered.clone(),
+            parents: self.parents(
+                &declared.desired.kind,
+                owned,
+                offered.as_ref().map(|it| &it.id),
+            ),
+            demand: self.demand(declared),
+            creator,
+            timeouts: declared.declaration.timeouts,
+            ..common.clone()
+        };
+        let facts = Facts::declared(declared.desired.clone(), owned.clone(), situation);
+        trueup_engine::propose(self.pass.world(), facts).await
+    }
+
+    /// What becomes of the objects that an address's own live in, by their records and their readings.
+    pub(super) fn parents(
+        &self,
+        kind: &ResourceType,
+        owned: &Owned,
+        offered: Option<&String>,
+    ) -> BTreeMap<String, Fate> {
+        let read = owned
+            .ids()
+            .chain(offered)
+            .filter_map(|id| self.pass.cloud.known(kind, id)?.parent);
+        let recorded = owned
+            .serving()
+            .into_iter()
+            .filter_map(|record| record.parent.clone());
+        self.outlook
+            .borrow()
+            .fates
+            .of_parents(kind, recorded.chain(read))
+    }
+
+    fn demand(
+        &self,
+        Declared {
+            desired,
+            declaration,
+        }: &Declared,
+    ) -> Option<Demand> {
+        let address = &desired.address;
+        if !self.applied.is_empty() && self.applied.contains(&address.instance.block()) {
+            return None;
+        }
+        if self
+            .pass
+            .folder
+            .options
+            .replace
+            .iter()
+            .any(|target| target.names(address))
+        {
+            return Some(Demand::Flag);
+        }
+        let trigger = triggers::fired(declaration, &self.written.borrow());
+        trigger
+            .filter(|_| desired.inline.is_none())
+            .cloned()
+            .map(Demand::Trigger)
+    }
+
+    /// Beside Terraform, only what builds on our own objects is ours to create. Terraform could not:
+    /// it has let go of them.
+    fn is_ours_to_create(&self, block: &Block) -> bool {
+        let is_related = |other: &BlockAddr| {
+            other.mode == Mode::Managed
+                && (*other == block.address || block.dependencies.contains(other))
+        };
+        let is_ours = |address: &ObjectAddr| is_related(&address.instance.block());
+        self.pass.folder.options.terraform.is_none()
+            || self.pass.ledger.state().objects.keys().any(is_ours)
+            || self.outlook.borrow().creating.keys().any(is_related)
+    }
+}

@@ -1,0 +1,86 @@
+//! `replace_triggered_by`: which writes call for another object's replacement.
+
+use std::sync::Arc;
+
+use trueup_config::Declaration;
+use trueup_core::decide::Decision;
+use trueup_core::{InstanceAddr, Proposal, Target, Value, exposed, overlaps};
+
+/// An update or a replacement, in this round or an earlier one.
+#[derive(Clone)]
+pub(super) struct Written {
+    instance: InstanceAddr,
+    how: How,
+}
+
+#[derive(Clone)]
+enum How {
+    /// With the paths that change.
+    Updated(Vec<String>),
+    Replaced {
+        before: Arc<Value>,
+        after: Arc<Value>,
+    },
+}
+
+impl Written {
+    pub(super) fn of(proposal: &Proposal) -> Option<Self> {
+        let (facts, desired) = (&proposal.facts, proposal.facts.desired.as_ref()?);
+        let fields = &facts.kind.schema.fields;
+        let how = match &proposal.decision {
+            Decision::Update(existing) => {
+                let mut unknown = proposal.unknown_paths();
+                unknown.retain(|path| !fields.at(path).is_some_and(|field| field.volatile));
+                How::Updated(
+                    existing
+                        .diff
+                        .changes
+                        .iter()
+                        .map(|it| it.path.clone())
+                        .chain(unknown)
+                        .collect(),
+                )
+            }
+            Decision::Replace(replacement) => How::Replaced {
+                before: replacement.old.live.value.clone(),
+                after: Arc::new(exposed::upcoming(fields, &desired.value)),
+            },
+            _ => return None,
+        };
+        Some(Self {
+            instance: facts.address.instance.clone(),
+            how,
+        })
+    }
+
+    fn changes(&self, path: &str) -> bool {
+        match &self.how {
+            How::Updated(paths) => paths.iter().any(|changed| overlaps(changed, path)),
+            How::Replaced { before, after } => before.at(path) != after.at(path),
+        }
+    }
+}
+
+/// The first of a block's triggers that has fired.
+pub(super) fn fired<'d>(declaration: &'d Declaration, written: &[Written]) -> Option<&'d Target> {
+    let is_written = |trigger: &&Target| written.iter().any(|it| trigger.contains(&it.instance));
+    let is_changed = |(trigger, path): &&(Target, String)| {
+        written
+            .iter()
+            .any(|it| trigger.contains(&it.instance) && it.changes(path))
+    };
+    let by_field = || {
+        Some(
+            &declaration
+                .replace_triggered_by_fields
+                .iter()
+                .find(is_changed)?
+                .0,
+        )
+    };
+    declaration
+        .replace_triggered_by
+        .iter()
+        .find(is_written)
+        .or_else(by_field)
+}

@@ -1,0 +1,11 @@
+//! The real implementations of what the engine needs of the outside world.
+
+mod clock;
+mod clusters;
+mod journal;
+mod readings;
+mod vendors;
+
+pub(crate) use clock::SystemClock;
+pub(crate) use clusters::Clusters;
+pub(crate) use vendors::{Connections, Vendors};

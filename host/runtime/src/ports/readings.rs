@@ -1,0 +1,92 @@
+//! What one pass has read of the cloud, so that it reads each object once.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+use futures::future::join_all;
+use trueup_core::{Depth, Observed, ResourceType};
+use trueup_engine::AdapterError;
+
+use crate::adapters::Provider;
+
+/// Large enough for one list request to serve many objects, small enough for a guest's memory.
+const IDS_PER_READ: usize = 2000;
+
+/// By provider configuration and type, and then by id.
+#[derive(Default)]
+pub(super) struct Readings(RefCell<HashMap<(String, String), HashMap<String, Seen>>>);
+
+struct Seen {
+    object: Option<Observed>,
+    depth: Depth,
+}
+
+fn shelf(kind: &ResourceType) -> (String, String) {
+    (kind.provider.clone(), kind.name.clone())
+}
+
+impl Readings {
+    /// Reads those of `ids` that were not yet read this deeply. A failure is returned, not kept.
+    pub(super) async fn refresh(
+        &self,
+        reader: &Provider,
+        kind: &ResourceType,
+        mut ids: Vec<String>,
+        depth: &Depth,
+    ) -> HashMap<String, AdapterError> {
+        if let Some(seen) = self.0.borrow().get(&shelf(kind)) {
+            ids.retain(|id| !seen.get(id).is_some_and(|it| it.suffices(depth)));
+        }
+        ids.sort();
+        ids.dedup();
+        let batches = ids.chunks(IDS_PER_READ).map(async |ids| {
+            (
+                ids,
+                reader
+                    .read(&kind.name, ids, &depth.on_demand, depth.raw)
+                    .await,
+            )
+        });
+        let mut failures = HashMap::new();
+        for (ids, readings) in join_all(batches).await {
+            let readings = readings.unwrap_or_else(|error| vec![Err(error); ids.len()]);
+            let mut objects = self.0.borrow_mut();
+            let seen = objects.entry(shelf(kind)).or_default();
+            for (id, reading) in ids.iter().zip(readings) {
+                match reading {
+                    Ok(object) => drop(seen.insert(
+                        id.clone(),
+                        Seen {
+                            object,
+                            depth: depth.clone(),
+                        },
+                    )),
+                    Err(error) => drop(failures.insert(id.clone(), error)),
+                }
+            }
+        }
+        failures
+    }
+
+    /// What was read, if that was deep enough.
+    pub(super) fn get(
+        &self,
+        kind: &ResourceType,
+        id: &str,
+        depth: &Depth,
+    ) -> Option<Option<Observed>> {
+        let objects = self.0.borrow();
+        let seen = objects.get(&shelf(kind))?.get(id)?;
+        seen.suffices(depth).then(|| seen.object.clone())
+    }
+
+    pub(super) fn clear(&self) {
+        self.0.borrow_mut().clear();
+    }
+}
+
+impl Seen {
+    fn suffices(&self, depth: &Depth) -> bool {
+        self.object.is_none() || self.depth.includes(depth)
+    }
+}

@@ -1,0 +1,222 @@
+//! The configured adapters, as the engine's view of the cloud.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use async_trait::async_trait;
+use trueup_core::{
+    Admitted, Call, Depth, Observed, Progress, Request, ResourceType, Response, Value, Verdict,
+    Write,
+};
+use trueup_engine::{AdapterError, Answer, Cloud, SendError};
+
+use super::readings::Readings;
+use crate::adapters::Provider;
+
+/// The providers of one run, by configuration and adapter. They keep their tokens and rate limits.
+#[derive(Default)]
+pub(crate) struct Connections(RefCell<HashMap<(String, String), Provider>>);
+
+impl Connections {
+    pub(crate) fn add(&self, name: &str, provider: &Provider) {
+        let adapter = provider.adapter().manifest().name.clone();
+        self.0
+            .borrow_mut()
+            .insert((name.to_owned(), adapter), provider.clone());
+    }
+
+    pub(crate) fn serving(&self, kind: &ResourceType) -> Answer<Provider> {
+        let found = self
+            .0
+            .borrow()
+            .get(&(kind.provider.clone(), kind.adapter.clone()))
+            .cloned();
+        found.ok_or_else(|| {
+            AdapterError::Internal(format!("provider {} is not configured", kind.provider))
+        })
+    }
+}
+
+pub(crate) struct Vendors {
+    connections: Rc<Connections>,
+    /// For a pass that only reads, in which equal requests may share one reply.
+    shares_reads: bool,
+    readers: RefCell<HashMap<String, Provider>>,
+    readings: Readings,
+    /// By provider configuration, type and arguments.
+    data: RefCell<HashMap<[String; 3], Value>>,
+}
+
+impl Vendors {
+    /// For applying: every answer is asked for anew.
+    pub(crate) fn fresh(connections: &Rc<Connections>) -> Self {
+        Self {
+            connections: connections.clone(),
+            shares_reads: false,
+            readers: RefCell::default(),
+            readings: Readings::default(),
+            data: RefCell::default(),
+        }
+    }
+
+    pub(crate) fn sharing_reads(connections: &Rc<Connections>) -> Self {
+        Self {
+            shares_reads: true,
+            ..Self::fresh(connections)
+        }
+    }
+
+    /// The provider to ask about this type.
+    pub(crate) fn provider(&self, kind: &ResourceType) -> Answer<Provider> {
+        Ok(self.reader(self.connections.serving(kind)?, &kind.provider))
+    }
+
+    fn reader(&self, provider: Provider, name: &str) -> Provider {
+        if !self.shares_reads {
+            return provider;
+        }
+        let key = format!("{name} {}", provider.adapter().manifest().name);
+        (self.readers.borrow_mut().entry(key))
+            .or_insert_with(|| provider.sharing_reads())
+            .clone()
+    }
+
+    /// Reads many objects at once, for later calls of `read`. Returns the failures by id.
+    pub(crate) async fn read_ahead(
+        &self,
+        kind: &ResourceType,
+        ids: Vec<String>,
+        depth: &Depth,
+    ) -> HashMap<String, AdapterError> {
+        match self.provider(kind) {
+            Ok(reader) => self.readings.refresh(&reader, kind, ids, depth).await,
+            Err(error) => ids.into_iter().map(|id| (id, error.clone())).collect(),
+        }
+    }
+
+    /// The object, if this pass has read it.
+    pub(crate) fn known(&self, kind: &ResourceType, id: &str) -> Option<Observed> {
+        self.readings.get(kind, id, &Depth::default()).flatten()
+    }
+
+    /// A data source keeps its answer for the whole run, unless it is asked `afresh`.
+    pub(crate) async fn data(
+        &self,
+        (provider, name): (&Provider, &str),
+        type_name: &str,
+        arguments: &Value,
+        afresh: bool,
+    ) -> Answer<Value> {
+        let key = [name.to_owned(), type_name.to_owned(), arguments.to_string()];
+        if !afresh && let Some(value) = self.data.borrow().get(&key) {
+            return Ok(value.clone());
+        }
+        let reader = if afresh {
+            provider.clone()
+        } else {
+            self.reader(provider.clone(), name)
+        };
+        let value = reader.read_data(type_name, arguments).await?;
+        self.data.borrow_mut().insert(key, value.clone());
+        Ok(value)
+    }
+
+    /// With the data sources' answers, and nothing else that was read.
+    pub(crate) fn without_objects(&self) -> Self {
+        Self {
+            data: self.data.clone(),
+            ..Self::sharing_reads(&self.connections)
+        }
+    }
+
+    /// Has every object read again.
+    pub(crate) fn forget_objects(&self) {
+        self.readers.borrow_mut().clear();
+        self.readings.clear();
+    }
+}
+
+#[async_trait(?Send)]
+impl Cloud for Vendors {
+    async fn read(&self, kind: &ResourceType, id: &str, depth: &Depth) -> Answer<Option<Observed>> {
+        if let Some(known) = self.readings.get(kind, id, depth) {
+            return Ok(known);
+        }
+        if self.shares_reads {
+            let failures = self.read_ahead(kind, vec![id.to_owned()], depth).await;
+            failures.into_values().next().map_or(Ok(()), Err)?;
+        }
+        match self.readings.get(kind, id, depth) {
+            Some(known) => Ok(known),
+            None => self.reread(kind, id, depth).await,
+        }
+    }
+
+    async fn reread(
+        &self,
+        kind: &ResourceType,
+        id: &str,
+        depth: &Depth,
+    ) -> Answer<Option<Observed>> {
+        let (provider, ids) = (self.connections.serving(kind)?, [id.to_owned()]);
+        let mut readings = provider
+            .read(&kind.name, &ids, &depth.on_demand, depth.raw)
+            .await?;
+        readings
+            .pop()
+            .unwrap_or_else(|| Err(AdapterError::Internal("`read` gave no reading".to_owned())))
+    }
+
+    async fn find(&self, kind: &ResourceType, value: &Value) -> Answer<Vec<String>> {
+        self.provider(kind)?.find(&kind.name, value).await
+    }
+
+    async fn upgrade(&self, kind: &ResourceType, version: u32, stored: &Value) -> Answer<Value> {
+        self.provider(kind)?
+            .upgrade(&kind.name, version, stored)
+            .await
+    }
+
+    async fn check(&self, kind: &ResourceType, write: &Write) -> Answer<Verdict> {
+        self.provider(kind)?.check(&kind.name, write.change()).await
+    }
+
+    async fn translate(&self, kind: &ResourceType, write: &Write) -> Answer<Vec<Call>> {
+        self.provider(kind)?
+            .translate(&kind.name, write.change())
+            .await
+    }
+
+    async fn take_turn(&self, kind: &ResourceType) -> bool {
+        match self.connections.serving(kind) {
+            Ok(provider) => provider.take_turn_to_write().await,
+            Err(_) => false,
+        }
+    }
+
+    async fn send(&self, kind: &ResourceType, call: Admitted) -> Result<Response, SendError> {
+        let provider = self.connections.serving(kind).map_err(SendError::NotSent)?;
+        provider.send(call).await
+    }
+
+    async fn replied(
+        &self,
+        kind: &ResourceType,
+        id: Option<&str>,
+        request: &Request,
+        response: &Response,
+    ) -> Answer<Progress> {
+        self.connections
+            .serving(kind)?
+            .replied(&kind.name, id, request, response)
+            .await
+    }
+
+    async fn resumed(&self, kind: &ResourceType, continuation: &str) -> Answer<Progress> {
+        self.connections
+            .serving(kind)?
+            .resumed(&kind.name, continuation)
+            .await
+    }
+}
