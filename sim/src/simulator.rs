@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::net::{SocketAddr, TcpListener};
 use std::path::PathBuf;
@@ -195,7 +195,24 @@ impl Simulator {
     /// request's connection. No other request is served meanwhile. It replaces any earlier hook.
     pub fn on_write(&self, nth: usize, moment: Moment, callback: impl FnOnce() + Send + 'static) {
         self.world.lock().hook = Some(Hook {
+            only: None,
             writes_left: nth,
+            moment,
+            callback: Box::new(callback),
+        });
+    }
+
+    /// Like [`on_write`](Self::on_write), at the next write with this method and this text in its path.
+    pub fn on_write_to(
+        &self,
+        method: &str,
+        path: &str,
+        moment: Moment,
+        callback: impl FnOnce() + Send + 'static,
+    ) {
+        self.world.lock().hook = Some(Hook {
+            only: Some((method.to_owned(), path.to_owned())),
+            writes_left: 1,
             moment,
             callback: Box::new(callback),
         });
@@ -228,6 +245,11 @@ impl Simulator {
     /// The nodes of the cluster with this key.
     pub fn nodes(&self, cluster: &str) -> Vec<Node> {
         self.world.lock().cloud.cluster_nodes(cluster)
+    }
+
+    /// A name for each node of every cluster. A node that is rebuilt gets another.
+    pub fn node_names(&self) -> BTreeSet<String> {
+        self.world.lock().cloud.node_names()
     }
 
     /// A cluster's count of Ready nodes at the start or the last reset, and after each change.

@@ -22,6 +22,8 @@ pub enum Moment {
 pub(crate) type Callback = Box<dyn FnOnce() + Send>;
 
 pub(crate) struct Hook {
+    /// Only writes with this method, and this text in their path, count.
+    pub only: Option<(String, String)>,
     /// Counts down; the write that finds 1 here is the one.
     pub writes_left: usize,
     pub moment: Moment,
@@ -68,8 +70,12 @@ impl World {
     pub(crate) fn serve(&mut self, vendor: &dyn Vendor, request: Request) -> io::Result<Served> {
         let write = vendor.is_write(&request);
         let hook = self.hook.take_if(|hook| {
-            hook.writes_left = hook.writes_left.saturating_sub(write.into());
-            write && hook.writes_left == 0
+            let counts = write
+                && (hook.only.as_ref()).is_none_or(|(method, part)| {
+                    request.method == *method && request.path.contains(part)
+                });
+            hook.writes_left = hook.writes_left.saturating_sub(counts.into());
+            counts && hook.writes_left == 0
         });
         let answer = match &hook {
             Some(Hook {

@@ -19,6 +19,7 @@ mod lifecycle;
 mod ovh;
 mod recording;
 mod replace;
+mod safety;
 mod sandbox;
 mod scaleway;
 mod schema_walk;

@@ -1,6 +1,6 @@
 //! Every cluster's nodes, in one form for all vendors. Clusters and pools go by their object keys.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -66,6 +66,17 @@ impl Cloud {
         self.under(&pool_key(cluster, ""))
             .flat_map(|(_, nodes)| parse(nodes))
             .collect()
+    }
+
+    pub(crate) fn node_names(&self) -> BTreeSet<String> {
+        let pools = self.under("_nodes/");
+        let named = |(pool, nodes): (&str, &Value)| {
+            let nodes = parse(nodes).into_iter();
+            nodes
+                .map(|node| format!("{pool}/{}", node.name))
+                .collect::<Vec<_>>()
+        };
+        pools.flat_map(named).collect()
     }
 
     /// A cluster's count of Ready nodes after each change, from its first or from the last reset.

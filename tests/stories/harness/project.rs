@@ -40,6 +40,36 @@ impl Project {
         Self::on(Arc::new(Simulator::start(options).unwrap()))
     }
 
+    /// With no files, on the cloud that a simulator at `address` once kept as `cloud.jsonl`.
+    pub fn with_cloud(kept: &str, address: &str) -> Self {
+        let root = TempDir::new().unwrap();
+        let folder = root.path().join("cloud");
+        let start = || {
+            let options = Options {
+                folder: Some(folder.clone()),
+                ..Options::default()
+            };
+            Simulator::start(options).unwrap()
+        };
+        // Objects hold links, so the port has to be known first. A kept cloud gets its last port
+        // again, unless another story has taken that meanwhile.
+        let sim = loop {
+            let url = start().url().to_owned();
+            let port = url.rsplit(':').next().unwrap();
+            let moved = kept.replace(address, url.trim_start_matches("http://"));
+            fs::write(
+                folder.join("cloud.jsonl"),
+                format!("{moved}{{\"_port\":{port}}}\n"),
+            )
+            .unwrap();
+            let sim = start();
+            if sim.url() == url {
+                break sim;
+            }
+        };
+        Self::in_folder(root, Arc::new(sim))
+    }
+
     /// With a copy of `examples/NAME`.
     pub fn example(name: &str) -> Self {
         let project = Self::empty();
@@ -53,7 +83,10 @@ impl Project {
     }
 
     fn on(sim: Arc<Simulator>) -> Self {
-        let root = TempDir::new().unwrap();
+        Self::in_folder(TempDir::new().unwrap(), sim)
+    }
+
+    fn in_folder(root: TempDir, sim: Arc<Simulator>) -> Self {
         for folder in ["files", "home"] {
             fs::create_dir(root.path().join(folder)).unwrap();
         }
@@ -240,10 +273,24 @@ impl Project {
     /// Runs a command and kills it with SIGKILL at its `nth` write request, counting from 1. The
     /// run has no exit code if it got that far.
     pub fn kill_at_write(&self, arguments: &str, nth: usize, moment: Moment) -> Run {
+        self.kill_on_cue(arguments, |kill| self.sim.on_write(nth, moment, kill))
+    }
+
+    /// Kills a command at a write that it must reach, given as a method and a part of the path.
+    #[track_caller]
+    pub fn kill_at(&self, arguments: &str, moment: Moment, write: &str) -> Run {
+        let (method, path) = write.split_once(' ').unwrap();
+        let cue = |kill| self.sim.on_write_to(method, path, moment, kill);
+        let run = self.kill_on_cue(arguments, cue);
+        assert!(run.code.is_none(), "expected {write} from {run}");
+        run
+    }
+
+    fn kill_on_cue(&self, arguments: &str, cue: impl FnOnce(Box<dyn FnOnce() + Send>)) -> Run {
         let (sender, killer) = mpsc::channel::<Box<dyn FnOnce() + Send>>();
-        self.sim.on_write(nth, moment, move || {
-            killer.recv().into_iter().for_each(|kill| kill());
-        });
+        cue(Box::new(move || {
+            killer.recv().into_iter().for_each(|kill| kill())
+        }));
         let running = self.spawn(arguments);
         sender.send(Box::new(running.killer())).unwrap();
         let run = running.wait();

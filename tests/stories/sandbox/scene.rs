@@ -47,7 +47,7 @@ pub(crate) fn impose(project: &Project, policy: &str) {
 }
 
 /// A network that is applied under a policy which allows just that.
-pub(super) fn governed() -> Project {
+pub(crate) fn governed() -> Project {
     let project = Project::new(NETWORK);
     impose(
         &project,
