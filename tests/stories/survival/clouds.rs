@@ -56,11 +56,54 @@ pub(crate) fn quick_project(seed: Option<u64>) -> Project {
 
 impl Cloud {
     pub(crate) fn write(self, project: &Project, pools: &Pools) {
-        let pools = pools.iter().map(|(name, pool)| self.pool_block(name, pool));
+        let pools = pools.iter().map(|(name, pool)| {
+            let labels = (pool.labels.as_ref()).map(|labels| format!("labels = {}", json!(labels)));
+            let machine = self.machines()[usize::from(pool.large)].to_string();
+            let body = self.pool_body(
+                &pool.size.to_string(),
+                &machine,
+                &labels.unwrap_or_default(),
+            );
+            format!(
+                "resource \"{}\" \"{name}\" {{\nname = \"{name}\"\n{body}\n}}\n",
+                self.pool_type()
+            )
+        });
         project.write(
             "main.tf",
             self.cluster_blocks().to_owned() + &pools.collect::<String>(),
         );
+    }
+
+    /// One instance of `module.env` for each entry, with a cluster that is named after its key.
+    pub(super) fn write_instances<'a>(
+        self,
+        project: &Project,
+        instances: impl Iterator<Item = (&'a str, &'a Pools)>,
+    ) {
+        let describe = |pool: &Pool| {
+            let machine = &self.machines()[usize::from(pool.large)];
+            json!({ "size": pool.size, "machine": machine, "labels": pool.labels })
+        };
+        let instances = instances.map(|(key, pools)| {
+            let pools = pools.iter().map(|(name, pool)| (name, describe(pool)));
+            (key, pools.collect::<Value>())
+        });
+        let call = format!(
+            "module \"env\" {{\nsource = \"./env\"\nfor_each = {}\nname = each.key\npools = each.value\n}}",
+            instances.collect::<Value>()
+        );
+        let module = format!(
+            "variable \"name\" {{}}\nvariable \"pools\" {{}}\n{}\nresource \"{}\" \"pool\" {{\nfor_each = var.pools\nname = each.key\n{}\n}}",
+            self.cluster_blocks().replace("= \"main\"", "= var.name"),
+            self.pool_type(),
+            self.pool_body(
+                "each.value.size",
+                "each.value.machine",
+                "labels = each.value.labels"
+            ),
+        );
+        project.write("main.tf", call).write("env/main.tf", module);
     }
 
     fn cluster_blocks(self) -> &'static str {
@@ -106,15 +149,9 @@ impl Cloud {
         }
     }
 
-    fn pool_block(self, name: &str, pool: &Pool) -> String {
-        let size = pool.size;
-        let labels = pool
-            .labels
-            .as_ref()
-            .map(|labels| format!("labels = {}", json!(labels)))
-            .unwrap_or_default();
-        let machine = &self.machines()[usize::from(pool.large)];
-        let body = match self {
+    /// `size` and `machine` are expressions, and `labels` is a whole line.
+    fn pool_body(self, size: &str, machine: &str, labels: &str) -> String {
+        match self {
             Self::Google => format!(
                 "cluster = google_container_cluster.main.id\nnode_count = {size}\nnode_config {{\nservice_account = {machine}\n{labels}\n}}"
             ),
@@ -137,11 +174,7 @@ impl Cloud {
                    ram_size          = {machine}
                    {labels}"#
             ),
-        };
-        format!(
-            "resource \"{}\" \"{name}\" {{\nname = \"{name}\"\n{body}\n}}\n",
-            self.pool_type()
-        )
+        }
     }
 
     pub(crate) fn pool_type(self) -> &'static str {
@@ -195,6 +228,18 @@ impl Cloud {
             .collect()
     }
 
+    /// The key of the one cluster of this name, if there is any.
+    #[track_caller]
+    pub(super) fn cluster_named(self, sim: &Simulator, name: &str) -> Option<String> {
+        let is_named = |key: &String| {
+            sim.object(key)
+                .is_some_and(|it| it.pointer(self.pointers()[0]).unwrap() == name)
+        };
+        let mut keys: Vec<_> = self.clusters(sim).into_iter().filter(is_named).collect();
+        assert!(keys.len() <= 1, "{keys:?}");
+        keys.pop()
+    }
+
     /// Each stored pool's key, with its name.
     pub(crate) fn pool_keys(self, sim: &Simulator) -> Vec<(String, String)> {
         let pools = self
@@ -235,15 +280,26 @@ impl Cloud {
     /// The simulator holds these pools in one cluster, and no orphan or duplicate of anything.
     #[track_caller]
     pub(crate) fn assert_holds(self, sim: &Simulator, pools: &Pools, context: &str) {
-        let clusters = self.clusters(sim);
-        assert_eq!(clusters.len(), 1, "{context}");
+        self.assert_clusters(sim, 1, context);
+        self.assert_pools(sim, &self.clusters(sim)[0], pools, context);
+    }
+
+    /// There are this many clusters, and as many of whatever each one needs beside it.
+    #[track_caller]
+    pub(super) fn assert_clusters(self, sim: &Simulator, count: usize, context: &str) {
+        assert_eq!(self.clusters(sim).len(), count, "{context}");
         let others = self.stored(sim, &["private-networks", "datacenters"]).len();
         assert_eq!(
             others,
-            usize::from(matches!(self, Self::Scaleway | Self::Ionos)),
+            count * usize::from(matches!(self, Self::Scaleway | Self::Ionos)),
             "{context}"
         );
+    }
+
+    #[track_caller]
+    pub(super) fn assert_pools(self, sim: &Simulator, cluster: &str, pools: &Pools, context: &str) {
         let mut stored = self.pool_keys(sim);
+        stored.retain(|(key, _)| key.starts_with(cluster));
         stored.sort_by(|left, right| left.1.cmp(&right.1));
         assert_eq!(
             stored.iter().map(|(_, name)| name).collect::<Vec<_>>(),
@@ -265,11 +321,7 @@ impl Cloud {
                 assert_eq!(&self.labels(sim, key), labels, "{name}: {context}");
             }
         }
-        let ready = sim
-            .nodes(&clusters[0])
-            .iter()
-            .filter(|node| node.ready)
-            .count();
+        let ready = sim.nodes(cluster).iter().filter(|node| node.ready).count();
         assert_eq!(
             ready,
             pools.values().map(|pool| pool.size).sum::<usize>(),
