@@ -9,10 +9,13 @@
 //! assert_eq!(project.sim.object(POOL).unwrap()["size"], 2);
 //! project.assert_empty_plan();
 //! ```
+//!
+//! Every apply and destroy is also held to the plan that it printed; see [`shown`].
 
 mod project;
 mod run;
 mod server;
+mod shown;
 
 pub use project::{Project, repository};
 pub use run::{Run, Running, wait_until};

@@ -1,5 +1,6 @@
 use std::fmt;
-use std::io::Write;
+use std::io::{Read, Write};
+use std::net::TcpStream;
 use std::process::{Child, ChildStdin, Command, Stdio};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -7,6 +8,8 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 use tempfile::NamedTempFile;
 use trueup_sim::{Exchange, Simulator};
+
+use super::shown::Before;
 
 /// Only a hang takes this long, even on a loaded machine.
 const PATIENCE: Duration = Duration::from_secs(600);
@@ -100,6 +103,8 @@ pub struct Running {
     streams: [NamedTempFile; 2],
     sim: Arc<Simulator>,
     earlier_writes: usize,
+    /// Only for an apply or a destroy.
+    before: Option<Before>,
     arguments: String,
 }
 
@@ -107,6 +112,9 @@ impl Running {
     pub(super) fn start(mut command: Command, arguments: &str, sim: Arc<Simulator>) -> Self {
         let streams = [(); 2].map(|()| NamedTempFile::new().unwrap());
         let earlier_writes = sim.writes().len();
+        let applies =
+            (arguments.split_whitespace()).any(|word| matches!(word, "apply" | "destroy"));
+        let before = applies.then(|| Before::of(&sim));
         let [stdout, stderr] = streams.each_ref().map(|file| file.reopen().unwrap());
         command.stdin(Stdio::piped()).stdout(stdout).stderr(stderr);
         let mut child = command.spawn().unwrap();
@@ -116,6 +124,7 @@ impl Running {
             streams,
             sim,
             earlier_writes,
+            before,
             arguments: arguments.to_owned(),
         }
     }
@@ -182,7 +191,24 @@ impl Running {
     pub fn wait(mut self) -> Run {
         self.input = None;
         wait_until(&self.arguments, || self.has_ended());
-        self.so_far()
+        if (self.child.lock().unwrap().wait().unwrap().code()).is_none() {
+            self.let_requests_arrive();
+        }
+        let run = self.so_far();
+        let departure = (self.before.as_ref()).and_then(|before| before.departure(&run, &self.sim));
+        if let Some(departure) = departure {
+            panic!("{departure}, in {run}");
+        }
+        run
+    }
+
+    /// What a killed command had sent must not pass for the next one's. The simulator has one
+    /// thread, so it reads those requests before it answers on a later connection.
+    fn let_requests_arrive(&self) {
+        let address = self.sim.url().trim_start_matches("http://");
+        let mut connection = TcpStream::connect(address).unwrap();
+        connection.write_all(b"GET / HTTP/1.0\r\n\r\n").unwrap();
+        connection.read_to_end(&mut Vec::new()).unwrap();
     }
 }
 
