@@ -7,7 +7,7 @@ use trueup_core::decide::{Demand, Facts, Lifecycle, Situation};
 use trueup_core::plan::Action;
 use trueup_core::review::{Proposals, Surroundings, review};
 use trueup_core::{Approval, Desired, Diagnostic, Diagnostics, ObjectAddr, Owned, Proposal, show};
-use trueup_engine::{Journal, Locks, Neighbours, Outcome, Task, Waiting, World};
+use trueup_engine::{Locks, Neighbours, Outcome, Task, Waiting, World};
 
 use crate::adapter;
 use crate::cloud::{Kubernetes, Vendor};
