@@ -62,9 +62,9 @@ impl<'t> Hop<'t> {
 
     async fn advance(&mut self) -> Result<Halt, Diagnostics> {
         loop {
-            let step = self
-                .handover
-                .next_step(&self.task.world.clock.random_text(4));
+            let address = self.task.facts.address.to_string();
+            let suffix = self.task.world.clock.random_text(&address, 4);
+            let step = self.handover.next_step(&suffix);
             let can_stand_down = !matches!(step, Step::Restore | Step::DeleteOld | Step::Settle);
             let taken = self.take(step).await;
             self.catch_up();

@@ -1,10 +1,13 @@
 //! What was recorded replays, with the same output.
 
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
 use trueup_sim::{Fault, FaultKind};
 
-use super::scene::{recipient, record, replay, round_trip};
+use super::scene::{TAPE, recipient, record, replay, round_trip};
 use crate::harness::Project;
-use crate::replace::scene::{Scene, Vendor, at_every_vendor};
+use crate::replace::scene::{SCALEWAY, Scene, Vendor, at_every_vendor};
 
 const APPLY: &str = "apply -auto-approve";
 
@@ -41,11 +44,10 @@ fn a_plan_replays_word_for_word() {
 at_every_vendor!(a_replacement_replays_with_its_drains);
 fn a_replacement_replays_with_its_drains(vendor: &'static Vendor) {
     let scene = Scene::new(vendor);
-    scene.var("name", "front");
-    let command = scene.replacing("-var big=true -var name=front");
+    let command = scene.replacing("-var big=true");
     let recorded = record(&scene, &command).exits(0);
     assert!(recorded.writes.iter().any(|it| it.vendor == "kubernetes"));
-    scene.assert_settled(&["front big"]);
+    scene.assert_settled(&["web big"]);
     let recipient = recipient(&scene);
     drop(scene);
     replay(&recipient, &command).exits(0).shows("1 replaced");
@@ -90,7 +92,47 @@ fn a_run_on_the_built_in_simulator_replays_without_starting_it() {
 #[test]
 fn the_conformance_kit_replays() {
     let project = Project::empty();
-    let command = "adapter test scaleway --sim --only scaleway_k8s_pool.tags";
+    let command = "adapter test scaleway --sim --only scaleway_k8s_pool.tags --only scaleway_rdb_instance.password";
     let (recorded, replayed) = round_trip(&project, command);
-    assert_eq!(replayed.stdout, recorded.shows("1 passed").stdout);
+    assert_eq!(replayed.stdout, recorded.shows("2 passed").stdout);
+}
+
+#[test]
+fn made_up_names_and_values_come_out_the_same() {
+    let project = Project::new(
+        r#"
+        resource "scaleway_vpc_private_network" "many" {
+          count = 6
+          tags  = [uuid(), timestamp()]
+          lifecycle { ignore_changes = [tags] }
+        }"#,
+    );
+    let (recorded, _) = round_trip(&project, APPLY);
+    let writes = recorded.exits(0).writes;
+    let mut names: Vec<_> = writes
+        .iter()
+        .map(|it| it.request_body["name"].as_str().unwrap())
+        .collect();
+    names.sort_unstable();
+    names.dedup();
+    assert_eq!(names.len(), 6);
+}
+
+#[test]
+fn a_long_run_replays_faster() {
+    let scene = Scene::new(&SCALEWAY);
+    let command = scene.replacing("-var big=true -var name=front");
+    record(&scene, &command).exits(0);
+    let (recipient, tape) = (recipient(&scene), scene.read(TAPE));
+    let (header, rest) = tape.split_once('\n').unwrap();
+    let mut header: Value = serde_json::from_str(header).unwrap();
+    header["recording"]["seconds"] = 3600.into();
+    recipient.write(TAPE, format!("{header}\n{rest}"));
+    let started = Instant::now();
+    replay(&recipient, &format!("{command} --hold 2m")).exits(0);
+    let taken = started.elapsed();
+    assert!(
+        taken > Duration::from_secs(5) && taken < Duration::from_secs(120),
+        "{taken:?}"
+    );
 }

@@ -17,8 +17,9 @@ pub trait Clock {
 
     fn is_interrupted(&self) -> bool;
 
-    /// Lower-case letters and digits, for names and salts.
-    fn random_text(&self, length: usize) -> String;
+    /// Lower-case letters and digits, for names and salts. `subject` says whose they are, so that a
+    /// replay can give each object the same ones again, whichever asks first.
+    fn random_text(&self, subject: &str, length: usize) -> String;
 
     /// From 0 to 1, to spread out requests that would come at once.
     fn jitter(&self) -> f64;

@@ -27,7 +27,10 @@ pub(crate) async fn create(
 ) -> Result<Observed, Diagnostics> {
     // Until it is made, the defaults and the generated name count as declared.
     let creating = desired.with_value(creation_value(desired, |naming| {
-        let suffix = job.world.clock.random_text(8);
+        let suffix = job
+            .world
+            .clock
+            .random_text(&job.facts.address.to_string(), 8);
         Value::String(embedded::generated_name(naming, &desired.value, &suffix))
     }));
     let mut it = Convergence {

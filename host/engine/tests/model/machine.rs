@@ -96,7 +96,7 @@ impl Clock for Machine {
         false
     }
 
-    fn random_text(&self, length: usize) -> String {
+    fn random_text(&self, _: &str, length: usize) -> String {
         std::iter::repeat_with(|| self.random.borrow_mut().digit(36))
             .take(length)
             .collect()

@@ -56,6 +56,7 @@ impl<'a> Workbench<'a> {
         Config::load(&LoadOptions {
             root,
             untrusted: true,
+            texts: self.catalog.traffic().texts(),
             ..LoadOptions::default()
         })
     }

@@ -51,7 +51,7 @@ pub(super) async fn of_instances(
     let shared = Rc::new(Shared {
         dependencies: managed_dependencies(folder.config, block),
         referenced: declared::on_demand(fields, &is_referenced),
-        salt: folder.clock.random_text(24),
+        salt: folder.clock.random_text("salt", 24),
     });
     let declared = instances.iter().map(|instance| {
         let mut declaration = evaluator.declare(instance, fields)?;

@@ -79,7 +79,7 @@ impl<'a> Folder<'a> {
             },
             providers,
             options,
-            clock: SystemClock::default(),
+            clock: SystemClock::new(catalog.traffic()),
             locks: Locks::default(),
             observer: Box::new(|_| {}),
             warnings,

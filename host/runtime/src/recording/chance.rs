@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 
 use super::format::Header;
 
-pub struct Chance {
+pub(crate) struct Chance {
     seed: u32,
     started: SystemTime,
     /// How many numbers each subject has had.
@@ -26,13 +26,13 @@ impl Chance {
     }
 
     /// When the recorded run began.
-    pub fn started(&self) -> SystemTime {
+    pub(crate) fn started(&self) -> SystemTime {
         self.started
     }
 
     /// Each subject has a sequence of its own, because objects that are worked on side by side do
     /// not take their turns in the same order twice.
-    pub fn number(&self, subject: &str) -> u64 {
+    pub(crate) fn number(&self, subject: &str) -> u64 {
         let mut draws = self.draws.lock().unwrap_or_else(PoisonError::into_inner);
         let draw = draws.entry(subject.to_owned()).or_default();
         *draw += 1;
@@ -41,7 +41,7 @@ impl Chance {
     }
 
     /// Lower-case letters and digits.
-    pub fn text(&self, subject: &str, length: usize) -> String {
+    pub(crate) fn text(&self, subject: &str, length: usize) -> String {
         let digit = || char::from_digit((self.number(subject) % 36) as u32, 36);
         std::iter::from_fn(digit).take(length).collect()
     }
@@ -56,6 +56,7 @@ mod tests {
             format: 1,
             trueup: String::new(),
             started: 0,
+            seconds: 0,
             seed,
         })
     }

@@ -31,6 +31,9 @@ pub(super) struct Header {
     pub(super) trueup: String,
     /// Seconds since 1970.
     pub(super) started: u64,
+    /// How long the run took.
+    #[serde(default)]
+    pub(super) seconds: u64,
     /// Of the names that the run made up. Tools that hold numbers as floats keep 32 bits intact.
     pub(super) seed: u32,
 }

@@ -16,7 +16,7 @@ mod state;
 mod track;
 mod traffic;
 
-pub use chance::Chance;
+pub(crate) use chance::Chance;
 pub use error::RecordingError;
 pub(crate) use format::{Asked, Ending, Exchange, FailureKind, ProviderSetup, Told};
 pub use player::Player;

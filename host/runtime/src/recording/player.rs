@@ -18,9 +18,14 @@ use crate::gateway::Purpose;
 use crate::store::Store;
 
 const MOST_DIFFERENCES_SHOWN: usize = 10;
+/// A run that took longer is replayed faster, so as to take about this long.
+const SECONDS_TO_AIM_AT: u64 = 30;
+/// The replay's own work counts against timeouts at the same rate, so it cannot be much higher.
+const HIGHEST_SPEED: u64 = 20;
 
 pub struct Player {
     pub(super) chance: Chance,
+    speed: u32,
     states: Vec<StartingState>,
     folders: Folders,
     /// Holds the states while the replay changes them.
@@ -76,6 +81,7 @@ impl Player {
         }
         Ok(Self {
             chance: Chance::of(&header),
+            speed: (header.seconds / SECONDS_TO_AIM_AT).clamp(1, HIGHEST_SPEED) as u32,
             states,
             folders: Folders::default(),
             scratch: TempDir::with_prefix("trueup-replay-").map_err(RecordingError::NoScratch)?,
@@ -84,6 +90,11 @@ impl Player {
             texts: Arc::default(),
             progress: Mutex::new(progress),
         })
+    }
+
+    /// How many times as fast as real time the replay waits.
+    pub(crate) fn speed(&self) -> u32 {
+        self.speed
     }
 
     /// A throwaway copy of the state that the recorded command found in this folder.

@@ -65,6 +65,7 @@ impl Recorder {
             format: FORMAT,
             trueup: env!("CARGO_PKG_VERSION").to_owned(),
             started: (SystemTime::UNIX_EPOCH.elapsed()).map_or(0, |since| since.as_secs()),
+            seconds: 0,
             seed: fastrand::u32(..),
         };
         Ok(Self {
@@ -170,7 +171,15 @@ impl Recorder {
         notes.secrets.add_credentials(self.redactor.known());
         let masks = notes.secrets.into_masks(&self.texts);
 
-        let mut lines = vec![Line::Recording(self.header.clone())];
+        let mut lines = vec![Line::Recording(Header {
+            seconds: self
+                .chance
+                .started()
+                .elapsed()
+                .unwrap_or_default()
+                .as_secs(),
+            ..self.header.clone()
+        })];
         lines.extend(notes.states.into_iter().map(Line::State));
         lines.extend(notes.providers.into_iter().map(Line::Provider));
         lines.extend(notes.own_api_server.map(Line::OwnApiServer));

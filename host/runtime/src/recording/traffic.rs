@@ -29,7 +29,7 @@ impl Traffic {
     }
 
     /// `None` where nothing has to come out the same a second time.
-    pub fn chance(&self) -> Option<&Chance> {
+    pub(crate) fn chance(&self) -> Option<&Chance> {
         match self {
             Self::Live => None,
             Self::Recorded(recorder) => Some(&recorder.chance),

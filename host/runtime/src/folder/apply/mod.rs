@@ -12,7 +12,7 @@ mod tally;
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use trueup_config::{Block, Phase};
 use trueup_core::decide::Fate;
@@ -84,10 +84,7 @@ async fn begin(
         return Err(problem.help("to allow them, put `writes = true` in the policy"));
     }
     if planned.round.phase == Phase::Plan {
-        planned.round.phase = Phase::Apply {
-            seed: fastrand::u64(..),
-            now: SystemTime::now(),
-        };
+        planned.round.phase = folder.clock.apply_phase();
     }
     Journal::commit(session, std::mem::take(&mut planned.bookkeeping)).await
 }
