@@ -92,7 +92,7 @@ fn a_run_on_the_built_in_simulator_replays_without_starting_it() {
 #[test]
 fn the_conformance_kit_replays() {
     let project = Project::empty();
-    let command = "adapter test scaleway --sim --only scaleway_k8s_pool.tags --only scaleway_rdb_instance.password";
+    let command = "adapter test scaleway --sim --only scaleway_rdb_acl";
     let (recorded, replayed) = round_trip(&project, command);
     assert_eq!(replayed.stdout, recorded.shows("2 passed").stdout);
 }
@@ -135,4 +135,24 @@ fn a_long_run_replays_faster() {
         taken > Duration::from_secs(5) && taken < Duration::from_secs(120),
         "{taken:?}"
     );
+}
+
+#[test]
+fn siblings_replay_in_whichever_order_they_take_their_turns() {
+    let project = Project::example("four-clouds");
+    project.edit(
+        "main.tf",
+        r#"pool" "web" {"#,
+        "pool\" \"web\" {\n  count = 6",
+    );
+    project.edit("main.tf", r#"= "web""#, r#"= "web${count.index}""#);
+    for command in [
+        APPLY,
+        "apply -auto-approve -var nodes=2",
+        "destroy -auto-approve",
+    ] {
+        round_trip(&project, command).0.exits(0);
+        let one_by_one = format!("{command} -parallelism=1");
+        replay(&recipient(&project), &one_by_one).exits(0);
+    }
 }

@@ -3,7 +3,9 @@
 use super::Link;
 use super::link::{Failure, Outgoing, Reply};
 use crate::adapters::AdapterError;
-use crate::recording::{Asked, Content, Ending, Exchange, FailureKind, Player, Recorder, Told};
+use crate::recording::{
+    Asked, Content, Ending, Exchange, FailureKind, Player, Recorder, Told, current_object,
+};
 
 /// What the manifest says about an exchange, and so what a recording keeps of it.
 #[derive(Clone, Default)]
@@ -40,6 +42,7 @@ pub(super) fn note(
     };
     let exchange = Exchange {
         adapter: link.adapter.clone(),
+        object: current_object(),
         purpose: outgoing.purpose,
         request: asked(outgoing),
         ending,

@@ -62,6 +62,9 @@ pub(crate) struct ProviderSetup {
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Exchange {
     pub(crate) adapter: String,
+    /// The address of the object that was being written.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) object: Option<String>,
     pub(crate) purpose: Purpose,
     pub(crate) request: Asked,
     #[serde(flatten)]
@@ -209,15 +212,8 @@ impl Ending {
         }
     }
 
-    /// Headers are left out, since they hold an id for each request.
-    pub(super) fn says_the_same(&self, other: &Self) -> bool {
-        match (self, other) {
-            (Self::Reply(one), Self::Reply(other)) => {
-                one.status == other.status && one.body == other.body
-            }
-            (Self::Failure { kind, .. }, Self::Failure { kind: other, .. }) => kind == other,
-            _ => false,
-        }
+    pub(super) fn is_refusal(&self) -> bool {
+        matches!(self, Self::Reply(told) if told.status >= 400)
     }
 }
 

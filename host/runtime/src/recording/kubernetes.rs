@@ -6,7 +6,9 @@ use serde_json::Value as Json;
 use url::Url;
 
 use super::kubeconfig::Kubeconfig;
-use super::{Asked, Content, Ending, Exchange, FailureKind, Player, Recorder, Told};
+use super::{
+    Asked, Content, Ending, Exchange, FailureKind, Player, Recorder, Told, current_object,
+};
 use crate::adapters::{AdapterError, ClusterAccess};
 use crate::gateway::Purpose;
 
@@ -59,6 +61,7 @@ pub(crate) fn note(
     };
     let exchange = Exchange {
         adapter: "kubernetes".to_owned(),
+        object: current_object(),
         purpose,
         request,
         ending,

@@ -1,6 +1,6 @@
 //! Answers a command's requests from a recording.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs;
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -13,7 +13,7 @@ use super::format::{FORMAT, Line, Rewrite, StartingState, rewrite_json};
 use super::masks::{NAMED, Unmask};
 use super::state::Folders;
 use super::track::{Track, Writes};
-use super::{Asked, Chance, Ending, ProviderSetup, RecordingError};
+use super::{Asked, Chance, Ending, Exchange, ProviderSetup, RecordingError, current_object};
 use crate::gateway::Purpose;
 use crate::store::Store;
 
@@ -36,12 +36,16 @@ pub struct Player {
     progress: Mutex<Progress>,
 }
 
+/// One request's answers, by the address of the object that made it.
+type Tracks = BTreeMap<Option<String>, Track>;
+
 #[derive(Default)]
 struct Progress {
-    tracks: HashMap<(Purpose, Asked), Track>,
+    tracks: HashMap<(Purpose, Asked), Tracks>,
     /// The requests that cannot be looked up as they are, because they have a placeholder.
     masked: Vec<(Purpose, Asked)>,
-    writes: Writes,
+    /// By the object's address.
+    writes: HashMap<Option<String>, Writes>,
     /// Kept so that the replay fails even where the command takes a failed request lightly.
     unrecorded: BTreeSet<String>,
 }
@@ -76,7 +80,7 @@ impl Player {
                 Some(Line::State(start)) => states.push(start),
                 Some(Line::Provider(setup)) => providers.push(setup),
                 Some(Line::OwnApiServer(server)) => own_api_server = Some(server),
-                Some(Line::Exchange(it)) => progress.add(index, it.purpose, it.request, it.ending),
+                Some(Line::Exchange(it)) => progress.add(index, *it),
             }
         }
         Ok(Self {
@@ -137,9 +141,11 @@ impl Player {
         };
         let masked = progress.masked.iter().find(|it| unmasked(it) == asked);
         let key = masked.unwrap_or(&asked);
-        let ending = (progress.tracks.get_mut(key)).map(|track| match purpose {
-            Purpose::Write => track.answer_write(&mut progress.writes).cloned(),
-            Purpose::Read | Purpose::Auth => track.answer_read(&progress.writes).cloned(),
+        let object = self.as_recorded(current_object(), progress);
+        let writes = progress.writes.entry(object.clone()).or_default();
+        let ending = (progress.tracks.get_mut(key)).map(|tracks| match purpose {
+            Purpose::Write => answer_write(tracks, &object, writes),
+            Purpose::Read | Purpose::Auth => answer_read(tracks, &object, writes),
         });
         let (_, request) = key;
         let is_alike = |other: &Asked| other.method == request.method && other.url == request.url;
@@ -166,8 +172,9 @@ impl Player {
         // After a request that failed, it is no news that later ones were not made.
         if differences.is_empty() {
             let tracks = progress.tracks.iter();
-            let unmade =
-                tracks.filter(|((it, _), track)| *it == Purpose::Write && track.unplayed() > 0);
+            let unmade = tracks.filter(|((purpose, _), tracks)| {
+                *purpose == Purpose::Write && tracks.values().any(Track::is_owed)
+            });
             differences
                 .extend(unmade.map(|((_, it), _)| format!("{it} was recorded and not made")));
         }
@@ -176,6 +183,21 @@ impl Player {
         }
         let shown = differences.into_iter().take(MOST_DIFFERENCES_SHOWN);
         Err(RecordingError::Diverged(shown.collect()))
+    }
+
+    /// An address may hold a sensitive name, and the recording then has its placeholder.
+    fn as_recorded(&self, object: Option<String>, progress: &Progress) -> Option<String> {
+        let mut masked = progress
+            .writes
+            .keys()
+            .flatten()
+            .filter(|it| it.contains(NAMED));
+        let found = masked.find(|recorded| {
+            let mut address = (*recorded).clone();
+            self.unmask().value(&mut address);
+            Some(address) == object
+        });
+        found.cloned().or(object)
     }
 
     fn unmask(&self) -> Unmask<'_> {
@@ -188,15 +210,41 @@ impl Player {
 }
 
 impl Progress {
-    fn add(&mut self, position: usize, purpose: Purpose, request: Asked, ending: Ending) {
-        if purpose == Purpose::Write {
-            self.writes.insert(position, false);
+    fn add(&mut self, position: usize, exchange: Exchange) {
+        let writes = self.writes.entry(exchange.object.clone()).or_default();
+        if exchange.purpose == Purpose::Write {
+            writes.note(position, false);
         }
-        let key = (purpose, request);
+        let key = (exchange.purpose, exchange.request);
         let has_placeholder = || serde_json::to_string(&key.1).is_ok_and(|it| it.contains(NAMED));
         if !self.tracks.contains_key(&key) && has_placeholder() {
             self.masked.push(key.clone());
         }
-        self.tracks.entry(key).or_default().push(position, ending);
+        let tracks = self.tracks.entry(key).or_default();
+        (tracks.entry(exchange.object).or_default()).push(position, exchange.ending);
     }
+}
+
+fn answer_write(
+    tracks: &mut Tracks,
+    object: &Option<String>,
+    writes: &mut Writes,
+) -> Option<Ending> {
+    let (position, ending) = tracks.get_mut(object)?.answer_write()?;
+    writes.note(*position, true);
+    Some(ending.clone())
+}
+
+fn answer_read(tracks: &mut Tracks, object: &Option<String>, writes: &Writes) -> Option<Ending> {
+    let present = writes.present();
+    if let Some((_, ending)) = tracks
+        .get_mut(object)
+        .and_then(|it| it.answer_read(&present))
+    {
+        return Some(ending.clone());
+    }
+    // The latest from before the object's next write, or failing that the earliest.
+    let others = tracks.values().filter_map(|track| track.nearest(&present));
+    let nearest = others.min_by_key(|(at, _)| (*at >= present.end, at.abs_diff(present.end)));
+    nearest.map(|(_, ending)| ending.clone())
 }

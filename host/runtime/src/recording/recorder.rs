@@ -191,6 +191,7 @@ impl Recorder {
                 Line::Provider(setup) => setup.rewrite(&masks),
                 Line::OwnApiServer(server) => masks.value(server),
                 Line::Exchange(exchange) => {
+                    exchange.object.iter_mut().for_each(|it| masks.value(it));
                     exchange.request.rewrite(&masks);
                     exchange.ending.rewrite(&masks);
                 }

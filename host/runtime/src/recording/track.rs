@@ -1,29 +1,37 @@
-//! The recorded answers to one request, handed out in their order.
+//! The answers that one object got to one request, handed out in their order.
 //!
-//! Most requests are made as often in a replay as they were in the recording. The exception is a
-//! wait that ends when its time is up, such as that for a lost write to show: it may read more often
-//! or less. So where the same answer came many times before a write, the write marks the wait's end.
+//! A replay may read more often than the recorded run did, or less: a wait ends when its time is up,
+//! and an object that had to queue reads again. So the object's own writes divide its answers, and a
+//! read gets one from between the write that was made last and the one that comes next.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use super::Ending;
 
-/// The engine reads at least this often before it gives up a wait.
-const SHORTEST_WAIT: usize = 5;
-/// After this many, the write that a wait is stretched for is taken to be someone else's.
-const MOST_EXTRA_READS: usize = 30;
+/// Whether the replay has made each of an object's writes, by their positions in the recording.
+#[derive(Default)]
+pub(super) struct Writes(BTreeMap<usize, bool>);
 
-/// Whether the replay has made each recorded write, by the write's position in the recording.
-pub(super) type Writes = BTreeMap<usize, bool>;
+impl Writes {
+    pub(super) fn note(&mut self, position: usize, is_made: bool) {
+        self.0.insert(position, is_made);
+    }
+
+    /// The part of the recording that the object has come to.
+    pub(super) fn present(&self) -> Range<usize> {
+        let made = self.0.iter().rev().find(|(_, is_made)| **is_made);
+        let start = made.map_or(0, |(position, _)| position + 1);
+        let next = self.0.range(start..).next();
+        start..next.map_or(usize::MAX, |(position, _)| *position)
+    }
+}
 
 #[derive(Default)]
 pub(super) struct Track {
     /// Each with its position in the recording.
     answers: Vec<(usize, Ending)>,
-    next: usize,
-    /// How many answers in a row, up to the last one given, say the same.
-    repeats: usize,
-    extra_reads: usize,
+    given: usize,
 }
 
 impl Track {
@@ -31,61 +39,36 @@ impl Track {
         self.answers.push((position, ending));
     }
 
-    /// How many answers have not been given.
-    pub(super) fn unplayed(&self) -> usize {
-        self.answers.len() - self.next
+    /// How often a refused write is repeated depends on time, so only the first try is owed.
+    pub(super) fn is_owed(&self) -> bool {
+        let mut rest = self.answers[self.given..].iter();
+        self.given == 0 || rest.any(|(_, ending)| !ending.is_refusal())
     }
 
-    /// Each answer is given once.
-    pub(super) fn answer_write(&mut self, writes: &mut Writes) -> Option<&Ending> {
-        let (position, ending) = self.answers.get(self.next)?;
-        self.next += 1;
-        writes.insert(*position, true);
-        Some(ending)
+    /// Each answer is given once, apart from a refusal that comes last.
+    pub(super) fn answer_write(&mut self) -> Option<&(usize, Ending)> {
+        let Some(answer) = self.answers.get(self.given) else {
+            return self
+                .answers
+                .last()
+                .filter(|(_, ending)| ending.is_refusal());
+        };
+        self.given += 1;
+        Some(answer)
     }
 
-    /// The last answer is given for ever.
-    pub(super) fn answer_read(&mut self, writes: &Writes) -> Option<&Ending> {
-        let is_waiting = self.repeats >= SHORTEST_WAIT;
-        if is_waiting && self.extra_reads < MOST_EXTRA_READS && self.next_awaits_write(writes) {
-            self.extra_reads += 1;
-        } else {
-            while is_waiting && self.next_is_overtaken(writes) {
-                self.next += 1;
-            }
-            if self.next < self.answers.len() {
-                self.repeats = if self.next_repeats() {
-                    self.repeats + 1
-                } else {
-                    1
-                };
-                self.extra_reads = 0;
-                self.next += 1;
-            }
-        }
-        self.last().map(|(_, ending)| ending)
+    /// When the present has no more answers, the latest is given again.
+    pub(super) fn answer_read(&mut self, present: &Range<usize>) -> Option<&(usize, Ending)> {
+        let before = |end| (self.answers).partition_point(|(position, _)| *position < end);
+        let next = self.given.max(before(present.start));
+        self.given = (next + 1).min(before(present.end));
+        self.answers.get(self.given.checked_sub(1)?)
     }
 
-    fn last(&self) -> Option<&(usize, Ending)> {
-        self.answers.get(self.next.checked_sub(1)?)
-    }
-
-    fn next_repeats(&self) -> bool {
-        let pair = self.last().zip(self.answers.get(self.next));
-        pair.is_some_and(|((_, last), (_, next))| last.says_the_same(next))
-    }
-
-    /// Whether the next answer came after a write that the replay has not made.
-    fn next_awaits_write(&self, writes: &Writes) -> bool {
-        let pair = self.last().zip(self.answers.get(self.next));
-        pair.is_some_and(|((last, _), (next, _))| writes.range(last..next).any(|(_, made)| !made))
-    }
-
-    /// Whether the next answer is more of the same, from before a write that the replay has made.
-    fn next_is_overtaken(&self, writes: &Writes) -> bool {
-        let following = |(position, _): &(usize, Ending)| writes.range(position..).next();
-        let write = self.answers.get(self.next).and_then(following);
-        self.next_repeats() && write.is_some_and(|(_, made)| *made)
+    /// For an object that did not ask this itself, because another had done so already.
+    pub(super) fn nearest(&self, present: &Range<usize>) -> Option<&(usize, Ending)> {
+        let mut answers = self.answers.iter();
+        (answers.rfind(|(position, _)| *position < present.end)).or(self.answers.first())
     }
 }
 
@@ -98,38 +81,48 @@ mod tests {
 
     const WRITE: usize = 8;
 
-    /// Eight reads that find nothing, a write, and a read that finds it.
-    fn wait_then_write() -> (Track, Writes) {
+    fn track(statuses: impl IntoIterator<Item = (usize, u16)>) -> Track {
         let mut track = Track::default();
-        let told = |status| Ending::Reply(Told::new(status, &HeaderMap::new(), &[], b""));
-        (0..WRITE).for_each(|position| track.push(position, told(404)));
-        track.push(WRITE + 1, told(200));
-        (track, Writes::from([(WRITE, false)]))
+        for (position, status) in statuses {
+            let told = Told::new(status, &HeaderMap::new(), &[], b"");
+            track.push(position, Ending::Reply(told));
+        }
+        track
     }
 
-    fn status(track: &mut Track, writes: &Writes) -> u16 {
-        match track.answer_read(writes) {
-            Some(Ending::Reply(told)) => told.status,
-            _ => 0,
+    fn status(answer: Option<&(usize, Ending)>) -> Option<u16> {
+        match answer? {
+            (_, Ending::Reply(told)) => Some(told.status),
+            _ => None,
         }
     }
 
     #[test]
-    fn a_wait_ends_at_its_write_however_often_it_reads() {
-        for reads in [SHORTEST_WAIT, WRITE, 20] {
-            let (mut track, mut writes) = wait_then_write();
-            assert!((0..reads).all(|_| status(&mut track, &writes) == 404));
-            writes.insert(WRITE, true);
-            assert!(
-                (0..3).all(|_| status(&mut track, &writes) == 200),
-                "{reads}"
-            );
+    fn reads_see_a_write_only_once_it_is_made_however_many_they_are() {
+        for reads in [0, 1, WRITE, 100] {
+            let before = (0..WRITE).map(|position| (position, 404));
+            let mut track = track(before.chain([(WRITE + 1, 202), (WRITE + 2, 200)]));
+            let mut writes = Writes::default();
+            writes.note(WRITE, false);
+            assert!((0..reads).all(|_| status(track.answer_read(&writes.present())) == Some(404)));
+            writes.note(WRITE, true);
+            let after = [(); 3].map(|()| status(track.answer_read(&writes.present())));
+            assert_eq!(after, [202, 200, 200].map(Some), "{reads}");
         }
     }
 
     #[test]
-    fn a_wait_does_not_hang_on_a_write_that_never_comes() {
-        let (mut track, writes) = wait_then_write();
-        assert!((0..100).any(|_| status(&mut track, &writes) == 200));
+    fn only_a_refused_write_may_be_made_more_or_less_often() {
+        let mut accepted = track([(0, 429), (1, 200)]);
+        assert_eq!(status(accepted.answer_write()), Some(429));
+        assert!(accepted.is_owed());
+        assert_eq!(status(accepted.answer_write()), Some(200));
+        assert_eq!(status(accepted.answer_write()), None);
+
+        let mut refused = track([(0, 429), (1, 429)]);
+        assert!(refused.is_owed());
+        refused.answer_write();
+        assert!(!refused.is_owed());
+        assert!((0..3).all(|_| status(refused.answer_write()) == Some(429)));
     }
 }

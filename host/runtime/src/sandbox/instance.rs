@@ -14,6 +14,7 @@ use super::limits::{self, Budget, Exceeded};
 use super::{Program, convert, wit};
 use crate::adapters::AdapterError;
 use crate::gateway::Reader;
+use crate::recording::{current_object, for_object};
 
 static LIVE: Semaphore = Semaphore::const_new(limits::LIVE_INSTANCES);
 
@@ -66,12 +67,12 @@ where
         used: Usage::default(),
     };
     let mut task = JoinSet::<Result<T>>::new();
-    task.spawn(async move {
+    task.spawn(for_object(current_object(), async move {
         let _slot = LIVE.acquire().await?;
         let running = async { call(instantiate(state).await?).await };
         let finished = tokio::time::timeout(limits::WALL_TIME, running).await;
         finished.map_err(|_| Exceeded::WallTime)?
-    });
+    }));
     let why = match task.join_next().await {
         Some(Ok(Ok(output))) => return Ok(output),
         Some(Ok(Err(error))) => explain(&error, &budget),

@@ -9,6 +9,7 @@ use trueup_core::plan::Action;
 use trueup_core::{BlockAddr, Diagnostics, ObjectAddr};
 
 use crate::folder::{Event, Folder, Planned, Report};
+use crate::recording::for_object;
 
 /// Objects written at once when the user sets no limit. The vendors' own limits come on top.
 const DEFAULT_PARALLELISM: usize = 256;
@@ -71,7 +72,7 @@ impl<'t> Tally<'t> {
             action,
         });
         // Boxed, or a fleet would hold a large future for every object that is only queued.
-        let outcome = Box::pin(work()).await;
+        let outcome = Box::pin(for_object(Some(address.to_string()), work())).await;
         if !matches!(outcome, Ok((_, Stage::Partly))) {
             observer(Event::Finished {
                 address: address.clone(),
