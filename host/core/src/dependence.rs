@@ -51,15 +51,32 @@ pub fn grounds<'a>(object: &Member<'_>, block: &[Member<'a>]) -> Vec<Member<'a>>
     signs.into_iter().find_map(picked).unwrap_or(near)
 }
 
-/// Its `for_each` keys. A `count` index is shared by chance too often to be a sign.
-fn names(instance: &InstanceAddr) -> impl Iterator<Item = &InstanceKey> {
-    let keys = instance
+/// The same, for widening a `destroy`. Taking in too little there fails at the vendor, and too much
+/// cannot be undone, so even a shared `count` index narrows it.
+pub fn likeliest_grounds<'a>(object: &Member<'_>, block: &[Member<'a>]) -> Vec<Member<'a>> {
+    let found = grounds(object, block);
+    let shares_index =
+        |it: &&Member<'_>| keys(&it.address.instance).eq(keys(&object.address.instance));
+    let narrowed: Vec<_> = found.iter().filter(shares_index).copied().collect();
+    if narrowed.is_empty() || found.len() < block.len() {
+        found
+    } else {
+        narrowed
+    }
+}
+
+fn keys(instance: &InstanceAddr) -> impl Iterator<Item = &InstanceKey> {
+    instance
         .module
         .iter()
         .map(|step| &step.key)
-        .chain([&instance.key]);
-    keys.flatten()
-        .filter(|key| matches!(key, InstanceKey::Name(_)))
+        .chain([&instance.key])
+        .flatten()
+}
+
+/// Its `for_each` keys. A `count` index is shared by chance too often to be a sign.
+fn names(instance: &InstanceAddr) -> impl Iterator<Item = &InstanceKey> {
+    keys(instance).filter(|key| matches!(key, InstanceKey::Name(_)))
 }
 
 /// An id is written with or without its region or project in front.

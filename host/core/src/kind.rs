@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::schema::{Field, Manifest, Naming, ResourceSchema};
+use crate::schema::{ChangeEffect, Field, Manifest, ResourceSchema};
 use crate::{Value, covers};
 
 #[derive(Debug)]
@@ -24,9 +24,9 @@ pub struct ResourceType {
     pub calls_per_lock: u32,
     /// How long reads may lag behind a write.
     pub settling_window: Duration,
-    /// The settings that the user chose, as opposed to the adapter's own defaults.
-    chosen: BTreeMap<String, Value>,
-    child_namings: BTreeMap<String, Naming>,
+    /// Each of the provider's settings, with its value if that is not the adapter's own default.
+    chosen: BTreeMap<String, Option<Value>>,
+    child_schemas: BTreeMap<String, Arc<ResourceSchema>>,
 }
 
 /// Where a create lands, as far as that is not written in the object's own fields.
@@ -59,18 +59,16 @@ impl ResourceType {
         endpoint: Option<String>,
     ) -> Option<Self> {
         let schema = manifest.resources.get(name)?.clone();
-        let chosen = manifest.settings.iter().filter_map(|setting| {
+        let chosen = manifest.settings.iter().map(|setting| {
             let built_in = setting.field.default.as_ref().and_then(Value::from_json);
-            let value = settings.at(&setting.field.name)?;
-            (Some(value) != built_in.as_ref()).then(|| (setting.field.name.clone(), value.clone()))
+            let value = settings
+                .at(&setting.field.name)
+                .filter(|it| Some(*it) != built_in.as_ref());
+            (setting.field.name.clone(), value.cloned())
         });
-        let child_namings = schema.embedded.iter().filter_map(|embedding| {
-            let naming = manifest
-                .resources
-                .get(&embedding.child_type)?
-                .naming
-                .clone()?;
-            Some((embedding.child_type.clone(), naming))
+        let child_schemas = schema.embedded.iter().filter_map(|embedding| {
+            let (name, schema) = manifest.resources.get_key_value(&embedding.child_type)?;
+            Some((name.clone(), schema.clone()))
         });
         let mut types = manifest.resources.values();
         Some(Self {
@@ -83,18 +81,18 @@ impl ResourceType {
             calls_per_lock: manifest.limits.calls_per_lock,
             settling_window: Duration::from_secs(manifest.limits.settle_seconds.into()),
             chosen: chosen.collect(),
-            child_namings: child_namings.collect(),
+            child_schemas: child_schemas.collect(),
             schema,
         })
     }
 
     /// The setting that stands in for the field, if the user chose it.
     pub fn provider_default(&self, field: &Field) -> Option<&Value> {
-        self.chosen.get(field.setting.as_ref()?)
+        self.chosen.get(field.setting.as_ref()?)?.as_ref()
     }
 
-    pub(crate) fn child_naming(&self, child_type: &str) -> Option<&Naming> {
-        self.child_namings.get(child_type)
+    pub(crate) fn child_schema(&self, child_type: &str) -> Option<&ResourceSchema> {
+        self.child_schemas.get(child_type).map(|schema| &**schema)
     }
 
     pub(crate) fn is_identity(&self, path: &str) -> bool {
@@ -108,15 +106,25 @@ impl ResourceType {
             .fields
             .iter()
             .filter(|it| value.at(&it.name).is_none());
-        let mut names: Vec<_> = omitted.filter_map(|it| it.setting.as_deref()).collect();
-        let is_named = |path: &String| schema.naming.as_ref().is_some_and(|it| it.field == *path);
+        // A schema need not say which setting stands in for a field, so one of its name counts too.
+        let placing =
+            omitted.filter(|it| it.setting.is_some() || it.effect == ChangeEffect::Replaces);
+        let is_named = |path: &str| schema.naming.as_ref().is_some_and(|it| it.field == path);
+        let mut names: Vec<_> = placing
+            .map(|it| it.setting.as_deref().unwrap_or(&it.name))
+            .collect();
+        names.retain(|name| !is_named(name));
         if (schema.identity.iter()).any(|path| value.at(path).is_none() && !is_named(path)) {
             names.extend(LOCATION_SETTINGS);
         }
-        let setting = |name: &str| (name.to_owned(), self.chosen.get(name).map(Value::to_string));
+        let stands_in =
+            |setting: &str| names.contains(&setting.strip_prefix("default_").unwrap_or(setting));
+        let settings = self.chosen.iter().filter(|(name, _)| stands_in(name));
         Place {
             endpoint: self.endpoint.clone(),
-            settings: names.into_iter().map(setting).collect(),
+            settings: settings
+                .map(|(name, it)| (name.clone(), it.as_ref().map(Value::to_string)))
+                .collect(),
         }
     }
 

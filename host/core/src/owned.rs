@@ -132,6 +132,13 @@ impl Owned {
         })
     }
 
+    /// Whether a create with this purpose may give its object an id that the address still has on
+    /// record. Ids that follow from names come back when a vanished object is made again.
+    pub fn may_regain(&self, purpose: &Purpose, id: &str) -> bool {
+        matches!(purpose, Purpose::Create { record, successor: false, .. } if !record.deposed.iter().any(|it| it == id))
+            && self.current.as_ref().is_some_and(|it| it.id == id)
+    }
+
     pub fn successor(&self) -> Option<&Arc<Record>> {
         self.succession.as_ref()?.successor.as_ref()
     }
@@ -208,6 +215,7 @@ impl Owned {
     pub fn release(&mut self, id: &str) {
         if let Some(succession) = &mut self.succession {
             succession.successor.take_if(|it| it.id == id);
+            succession.successor_cordoned &= succession.successor.is_some();
         }
         self.succession
             .take_if(|it| it.old.id == id && it.successor.is_none());
@@ -235,6 +243,10 @@ impl Owned {
         }
         self.succession = Some(Succession {
             renewed: true,
+            cordoned: self
+                .succession
+                .as_ref()
+                .is_some_and(|it| it.successor_cordoned),
             ..Succession::of(successor)
         });
     }
@@ -262,7 +274,7 @@ impl Owned {
         record.parent = parent;
         // The hashes and the children's records are of the other object.
         record.hashes.values_mut().for_each(String::clear);
-        record.unfinished = true;
+        (record.unfinished, record.brought) = (true, Vec::new());
         self.succession = may_be_cordoned.then(|| Succession {
             cordoned: true,
             ..Succession::of(current.clone())

@@ -211,7 +211,7 @@ impl Proposal {
     }
 
     /// The update that it comes to, if the object stays.
-    pub(crate) fn update(&self) -> Option<&Existing> {
+    pub fn update(&self) -> Option<&Existing> {
         match &self.decision {
             Decision::Update(existing) => Some(existing),
             Decision::Replace(it)

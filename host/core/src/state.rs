@@ -52,9 +52,20 @@ pub struct Record {
     /// Its creation has not been seen through: it may lack fields, and its children records.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub unfinished: bool,
+    /// The children that its create makes, until those have records of their own.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub brought: Vec<Brought>,
     /// Ids of predecessors that were replaced create-first and are still to be deleted.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub deposed: Vec<String>,
+}
+
+/// An inline child, by its place in the parent's address and its name in the cloud.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Brought {
+    pub field: String,
+    pub key: String,
+    pub name: Value,
 }
 
 /// A call, journalled before it is sent. It holds paths and digests, never a body.
@@ -116,6 +127,9 @@ pub struct Succession {
     /// Some of the old pool's nodes may be cordoned by us.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub cordoned: bool,
+    /// The same for the successor, whose deletion has begun.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub successor_cordoned: bool,
     /// A successor is still to be made, even though no field calls for one.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub asked: bool,
@@ -133,6 +147,7 @@ impl Succession {
             successor: None,
             workloads: BTreeMap::new(),
             cordoned: false,
+            successor_cordoned: false,
             asked: false,
             renewed: false,
         }

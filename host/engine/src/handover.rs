@@ -113,6 +113,12 @@ impl<'t> Hop<'t> {
                 self.handover.successor = Some(updating.await?);
             }
             Step::AwaitNodes(live) => {
+                if self.handover.succession.successor_cordoned {
+                    let job = self.job(Action::Update);
+                    drain::uncordon(&job, &live).await?;
+                    job.amend_succession(|it| it.successor_cordoned = false)
+                        .await?;
+                }
                 let ready =
                     drain::await_nodes(&self.job(Action::Create), &self.handover.pool, &live.id)
                         .await?;
@@ -179,6 +185,8 @@ impl<'t> Hop<'t> {
             .permits_delete(&live.id)
             .map_err(|objection| job.refusal(objection))?;
         job.step("discarding an earlier successor");
+        job.amend_succession(|it| it.successor_cordoned = true)
+            .await?;
         if let Some(nodes) = drain::nodes_of(&job, live).await?
             && let Err(problem) = drain::drain(&job, &*nodes).await
         {
@@ -274,8 +282,9 @@ impl<'t> Hop<'t> {
         problems
     }
 
-    async fn restore(&self) -> Result<(), Diagnostics> {
-        let (job, handover) = (self.job(Action::Update), &self.handover);
+    async fn restore(&mut self) -> Result<(), Diagnostics> {
+        let job = Job::new(self.task.world, &self.task.facts, Action::Update);
+        let handover = &self.handover;
         let mut uncordoned = Ok(());
         if handover.succession.cordoned {
             uncordoned = drain::uncordon(&job, &handover.old).await;
@@ -284,7 +293,7 @@ impl<'t> Hop<'t> {
         let is_creating = matches!(job.owned().intent, Some(it) if matches!(it.purpose, trueup_core::state::Purpose::Create { .. }));
         if !is_creating {
             if let Some(aside) = handover.resuming() {
-                self.set_aside(aside).await?;
+                self.handover.old = self.set_aside(aside).await?;
             }
             job.amend_succession(|it| it.paused_autoscaler = None)
                 .await?;
@@ -293,7 +302,7 @@ impl<'t> Hop<'t> {
         Ok(job.amend_succession(|it| it.cordoned = false).await?)
     }
 
-    async fn set_aside(&self, Aside { desired, record }: Aside) -> Result<(), Diagnostics> {
+    async fn set_aside(&self, Aside { desired, record }: Aside) -> Result<Observed, Diagnostics> {
         let job = self.job(Action::Update);
         let live = read(&job, &record.id).await?;
         writes::update(
@@ -305,7 +314,6 @@ impl<'t> Hop<'t> {
             live,
         )
         .await
-        .map(drop)
     }
 }
 

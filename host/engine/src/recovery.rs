@@ -63,7 +63,9 @@ pub async fn recover(
         }
     };
     let (id, failure) = found?;
-    let is_new = |id: &String| !owned.ids().any(|known| known == id);
+    let is_unnamed =
+        matches!(&intent.purpose, Purpose::Create { record, .. } if record.id.is_empty());
+    let is_new = |id: &String| is_unnamed || !owned.ids().any(|known| known == id);
     if let Some(id) = id.filter(is_new) {
         owned.name(&intent.purpose, &id);
     }
@@ -138,6 +140,13 @@ pub(crate) fn sought(record: &Record, identity: &Value) -> Value {
     value
 }
 
+/// Whether an object with a create's identity cannot be its result.
+pub(crate) fn is_spoken_for(job: &Job<'_>, create: &Purpose, id: &str) -> bool {
+    matches!(create, Purpose::Create { seen, .. } if seen.iter().any(|it| it == id))
+        || (job.world.journal.holder(&job.kind().name, id).is_some()
+            && !job.owned().may_regain(create, id))
+}
+
 /// Finding nothing in another project proves nothing.
 fn require_same_place(job: &Job<'_>, intent: &Intent) -> Result<(), Diagnostic> {
     let (
@@ -171,10 +180,7 @@ async fn made(
     window: Duration,
 ) -> Result<Option<String>, Diagnostic> {
     let Purpose::Create {
-        record,
-        identity,
-        seen,
-        ..
+        record, identity, ..
     } = &intent.purpose
     else {
         return Ok(None);
@@ -184,17 +190,15 @@ async fn made(
     }
     require_same_place(job, intent)?;
     let (kind, address) = (job.kind(), &job.facts.address);
-    let is_spoken_for = |id: &str| {
-        seen.iter().any(|it| it == id) || job.world.journal.holder(&kind.name, id).is_some()
-    };
-    let found = watch::search(job, &sought(record, identity), window, is_spoken_for).await?;
+    let is_taken = |id: &str| is_spoken_for(job, &intent.purpose, id);
+    let found = watch::search(job, &sought(record, identity), window, is_taken).await?;
     let age = Duration::from_secs(
         job.world
             .clock
             .seconds_since_epoch()
             .abs_diff(intent.sent_at),
     );
-    // A name that we made up for a successor is nobody else's, however long ago that was.
+    // A name that we made up is nobody else's, however long ago that was.
     let is_made_up = |path: &String| record.declared.at(path) != identity.at(path);
     let has_own_name = kind
         .schema

@@ -127,6 +127,10 @@ async fn empty(
 /// If the run is killed and the pool is then wanted after all, the next run has to uncordon it.
 async fn journal_cordon(job: &Job<'_>, id: &str) -> Result<(), Diagnostic> {
     job.amend(|owned| {
+        if let Some(succession) = &mut owned.succession {
+            succession.successor_cordoned |=
+                succession.successor.as_ref().is_some_and(|it| it.id == id);
+        }
         let can_be_wound_up = job.kind().schema.naming.is_some();
         if let Some(current) = owned
             .current

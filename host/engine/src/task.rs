@@ -7,7 +7,7 @@ use trueup_core::decide::{
 };
 use trueup_core::desired::{creation_value, record_of};
 use trueup_core::plan::{Action, Strategy};
-use trueup_core::{Approval, Desired, Diagnostics, Health, Observed, Slot, Write};
+use trueup_core::{Approval, Desired, Diagnostics, Health, Observed, Owner, Slot, Write};
 
 use crate::gather::gather;
 use crate::job::Job;
@@ -41,6 +41,11 @@ impl<'t> Task<'t> {
         let earlier = &planned.situation;
         let situation = Situation {
             parents,
+            // An import is in the journal by now.
+            claim: earlier
+                .claim
+                .clone()
+                .filter(|it| it.owner == Owner::Terraform),
             demand: earlier.demand.clone().filter(|_| !approval.is_renewed()),
             upstream: Default::default(),
             // The parent's call has been sent by now, and what is still missing needs one of its own.

@@ -3,6 +3,7 @@
 use super::Desired;
 use crate::declared::{self, Occasion};
 use crate::schema::Naming;
+use crate::state::Brought;
 use crate::{Value, embedded, secrecy};
 
 /// With every default, and with `name` if the files give none.
@@ -16,7 +17,7 @@ pub fn creation_value(desired: &Desired, name: impl FnOnce(&Naming) -> Value) ->
         value.put(&naming.field, Some(name(naming)));
     }
     for embedding in &schema.embedded {
-        if let Some(naming) = desired.kind.child_naming(&embedding.child_type)
+        if let Some(naming) = child_naming(desired, &embedding.child_type)
             && let Some(Value::List(mut blocks)) = value.at(&embedding.field).cloned()
         {
             for (position, block) in blocks.iter_mut().enumerate() {
@@ -29,6 +30,45 @@ pub fn creation_value(desired: &Desired, name: impl FnOnce(&Naming) -> Value) ->
         }
     }
     value
+}
+
+fn child_naming<'d>(parent: &'d Desired, child_type: &str) -> Option<&'d Naming> {
+    parent.kind.child_schema(child_type)?.naming.as_ref()
+}
+
+/// The children that the object's create makes along with it.
+pub fn brought_along(desired: &Desired) -> Vec<Brought> {
+    let mut all = Vec::new();
+    for embedding in &desired.kind.schema.embedded {
+        let child_schema = desired.kind.child_schema(&embedding.child_type);
+        let Some((schema, naming)) = child_schema.zip(child_naming(desired, &embedding.child_type))
+        else {
+            continue;
+        };
+        let children =
+            embedded::children(embedding, schema, &desired.written, &desired.ignored, &[]);
+        all.extend(children.into_iter().flatten().map(|child| {
+            let made_up = || {
+                name_for_child(
+                    desired,
+                    naming,
+                    &child.written,
+                    child.position.unwrap_or_default(),
+                )
+            };
+            let name = child
+                .written
+                .at(&naming.field)
+                .cloned()
+                .unwrap_or_else(made_up);
+            Brought {
+                field: child.key.field,
+                key: child.key.key,
+                name,
+            }
+        }));
+    }
+    all
 }
 
 /// What `find` needs for a child that was made with its parent.

@@ -9,7 +9,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use creation::{as_made_with_parent, creation_value};
+pub use creation::{as_made_with_parent, brought_along, creation_value};
 pub use record::{blank_record, doubt_sent, note_sent, record_of};
 
 use crate::embedded::{self, Role};

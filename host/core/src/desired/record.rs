@@ -53,6 +53,7 @@ pub fn blank_record(desired: &Desired, id: &str) -> Record {
         value: Arc::new(Value::empty_object()),
         dependencies: desired.shared.dependencies.clone(),
         unfinished: false,
+        brought: Vec::new(),
         deposed: Vec::new(),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use trueup_core::desired::{blank_record, creation_value, note_sent};
+use trueup_core::desired::{blank_record, brought_along, creation_value, note_sent};
 use trueup_core::proposal::Namesake;
 use trueup_core::state::{Purpose, Record};
 use trueup_core::{
@@ -41,6 +41,7 @@ pub(crate) async fn create(
         record: Record {
             unfinished: true,
             deposed,
+            brought: brought_along(desired),
             ..blank_record(desired, "")
         },
         live: Observed {
@@ -155,10 +156,7 @@ impl<'c, 'it> Creation<'c, 'it> {
         let (job, Some(calls)) = (self.it.job, self.in_doubt.clone()) else {
             return Ok(false);
         };
-        let is_spoken_for = |id: &str| {
-            self.seen.iter().any(|seen| seen == id)
-                || job.world.journal.holder(&job.kind().name, id).is_some()
-        };
+        let is_spoken_for = |id: &str| crate::recovery::is_spoken_for(job, &self.purpose(), id);
         let value = &self.it.desired.value;
         let Some(id) = watch::search(job, value, job.settling_window(), is_spoken_for).await?
         else {
@@ -242,7 +240,14 @@ impl Goal for Creation<'_, '_> {
         self.search().await.map(drop)
     }
 
-    async fn salvage(&mut self, id: Option<String>) -> Result<Salvaged, Diagnostics> {
+    async fn salvage(
+        &mut self,
+        id: Option<String>,
+        was_accepted: bool,
+    ) -> Result<Salvaged, Diagnostics> {
+        if was_accepted {
+            self.in_doubt = Some(self.announced.clone());
+        }
         let Some(id) = id else {
             return Ok(if self.search().await? {
                 Salvaged::Reached

@@ -114,7 +114,7 @@ impl Goal for Deletion<'_> {
     }
 
     /// It may have been refused because it had just gone.
-    async fn salvage(&mut self, _: Option<String>) -> Result<Salvaged, Diagnostics> {
+    async fn salvage(&mut self, _: Option<String>, _: bool) -> Result<Salvaged, Diagnostics> {
         self.look_again().await?;
         Ok(if self.is_done(self.live.as_ref()) {
             Salvaged::Reached

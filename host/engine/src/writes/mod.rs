@@ -47,7 +47,11 @@ trait Goal {
     async fn investigate(&mut self, call: &Call) -> Result<(), Diagnostics>;
 
     /// The vendor refused the call, or its operation failed. Looks at what that left.
-    async fn salvage(&mut self, id: Option<String>) -> Result<Salvaged, Diagnostics>;
+    async fn salvage(
+        &mut self,
+        id: Option<String>,
+        was_accepted: bool,
+    ) -> Result<Salvaged, Diagnostics>;
 }
 
 #[derive(PartialEq, Eq)]
@@ -183,8 +187,12 @@ async fn pursue(
                     return Err(gave_up(job, call, &why).into());
                 }
             }
-            Sent::Failed { id, problem } => {
-                if goal.salvage(id).await? == Salvaged::Nothing {
+            Sent::Failed {
+                id,
+                was_accepted,
+                problem,
+            } => {
+                if goal.salvage(id, was_accepted).await? == Salvaged::Nothing {
                     attempts.close(job).await?;
                     return Err(problem.into());
                 }

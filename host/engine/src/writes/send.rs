@@ -24,6 +24,8 @@ pub(super) enum Sent {
     Unanswered(String),
     Failed {
         id: Option<String>,
+        /// It was its operation that failed, so it may have done part of its work.
+        was_accepted: bool,
         problem: Diagnostic,
     },
 }
@@ -84,6 +86,7 @@ pub(super) async fn send(
         Outcome::Done | Outcome::Poll(_) => Sent::Done(id),
         Outcome::Failed(error) => Sent::Failed {
             id,
+            was_accepted: response.status < 400,
             problem: job.error(error),
         },
         Outcome::Busy(why) => Sent::Busy(why),

@@ -150,7 +150,7 @@ impl Goal for Convergence<'_> {
         Ok(())
     }
 
-    async fn salvage(&mut self, _: Option<String>) -> Result<Salvaged, Diagnostics> {
+    async fn salvage(&mut self, _: Option<String>, _: bool) -> Result<Salvaged, Diagnostics> {
         Ok(Salvaged::Nothing)
     }
 }
@@ -197,6 +197,7 @@ impl Convergence<'_> {
         let record = Record {
             declared: self.record.declared.clone(),
             unfinished: self.record.unfinished,
+            brought: self.record.brought.clone(),
             ..record_of(self.desired, &self.live, Some(&self.record))
         };
         self.job
@@ -249,6 +250,11 @@ impl Convergence<'_> {
     ) -> Result<Observed, Diagnostics> {
         let record = Record {
             unfinished,
+            brought: if unfinished {
+                self.record.brought.clone()
+            } else {
+                Vec::new()
+            },
             ..record_of(declared, &self.live, Some(&self.record))
         };
         self.job

@@ -89,10 +89,10 @@ fn apply(vendor: &Rc<Vendor>, files: &Files, flags: &Flags, awaits: u32) -> bool
 fn uncordon_by_hand(vendor: &Vendor) {
     let state = vendor.machine.state.borrow();
     for (id, object) in vendor.objects.borrow_mut().iter_mut() {
-        let is_journalled = state
-            .successions
-            .values()
-            .any(|it| it.cordoned && it.old.id == *id);
+        let is_journalled = state.successions.values().any(|it| {
+            (it.cordoned && it.old.id == *id)
+                || (it.successor_cordoned && it.successor.iter().any(|it| it.id == *id))
+        });
         object.is_cordoned &= is_journalled;
     }
 }

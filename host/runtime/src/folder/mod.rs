@@ -8,6 +8,7 @@
 
 mod adopt;
 mod apply;
+mod brought;
 mod claims;
 mod data;
 mod desires;

@@ -18,7 +18,7 @@ use super::claims::{self, Claimed};
 use super::pass::Pass;
 use super::providers::{Schema, Served, kind_of};
 use super::walk::{Visitor, walk};
-use super::{Folder, Verification, data};
+use super::{Folder, Verification, brought, data};
 use crate::ports::Vendors;
 
 pub(super) struct Surveyed {
@@ -247,7 +247,11 @@ impl<'s, 'c> Survey<'s, 'c> {
                 .filter(|it| pass.scope.is_targeted(&it.instance))
         };
         let undeclared: Vec<_> = in_scope().collect();
-        if let Err(problems) = pass.recover(|address| undeclared.contains(address)).await {
+        let recovering = async {
+            pass.recover(|address| undeclared.contains(address)).await?;
+            brought::record_undeclared(pass).await
+        };
+        if let Err(problems) = recovering.await {
             return pass.report(problems);
         }
         let problem = || "it is in trueup's state and not in the files".to_owned();

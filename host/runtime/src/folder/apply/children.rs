@@ -99,10 +99,9 @@ async fn record_children(
         }
     }
     let mut finished = session.owned(&parent.address);
-    finished
-        .current
-        .iter_mut()
-        .for_each(|record| Arc::make_mut(record).unfinished = false);
+    if let Some(record) = finished.current.as_mut().map(Arc::make_mut) {
+        (record.unfinished, record.brought) = (false, Vec::new());
+    }
     family.push((parent.address.clone(), finished));
     let entries = family
         .iter()

@@ -54,11 +54,25 @@ pub(super) async fn apply(run: &Run<'_>, block: &Block, desired: &Desired) -> Op
         tally.skip(block.address.clone());
         return None;
     };
-    tally
+    let outcome = tally
         .attempt(address, action, async || {
             carry_out(run, proposal, desired).await
         })
-        .await?
+        .await;
+    // Nothing has taken its place after all, so what lives in it is still serving.
+    if let Some(old) = proposal.decision.removal()
+        && outcome.is_none()
+        && run
+            .session
+            .owned(address)
+            .current
+            .is_some_and(|it| it.id == old.live.id)
+    {
+        run.fates
+            .borrow_mut()
+            .set(&desired.kind.name, &old.live.id, Fate::Stays);
+    }
+    outcome?
 }
 
 /// Deletes what has to go first, if that is still needed now that the values are known. Returns the

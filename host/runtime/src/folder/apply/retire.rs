@@ -10,6 +10,7 @@ use futures::FutureExt;
 use futures::future::{LocalBoxFuture, join_all};
 use tokio::sync::OnceCell;
 use trueup_core::decide::Fate;
+use trueup_core::dependence::grounds;
 use trueup_core::plan::{Action, Strategy};
 use trueup_core::{BlockAddr, Diagnostic, ObjectAddr, Observed, Owned, Proposal, Value};
 use trueup_engine::{Journal, Neighbours};
@@ -81,7 +82,7 @@ impl<'r> Retirements<'r> {
             );
             // Records from different applies can disagree on who depends on whom.
             blocks.retain(|dependency| !reaches(&edges, dependency, &block));
-            for ground in graph.grounds(&member, &blocks) {
+            for ground in graph.grounds(&member, &blocks, grounds) {
                 all.dependents.entry(ground).or_default().push(address);
             }
             edges.entry(block).or_default().extend(blocks);

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use trueup_config::Phase;
+use trueup_core::dependence::grounds;
 use trueup_core::plan::{Action, ObjectPlan};
 use trueup_core::review::{Bystander, Proposals, Surroundings, review};
 use trueup_core::{Depth, Diagnostic, ObjectAddr, pool};
@@ -76,9 +77,9 @@ fn keep_to_targets(pass: &Pass<'_>, proposals: &mut Proposals) {
     let mut needed: BTreeSet<_> = queue.iter().map(|it| it.instance.clone()).collect();
     while let Some(proposal) = queue.pop().map(|address| &proposals[address]) {
         if let Some(desired) = &proposal.facts.desired {
-            let grounds = graph.grounds(&member(proposal), &desired.shared.dependencies);
+            let found = graph.grounds(&member(proposal), &desired.shared.dependencies, grounds);
             queue.extend(
-                grounds
+                found
                     .into_iter()
                     .filter(|it| needed.insert(it.instance.clone())),
             );

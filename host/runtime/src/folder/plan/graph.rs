@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use trueup_core::dependence::{Member, grounds};
+use trueup_core::dependence::Member;
 use trueup_core::{BlockAddr, ObjectAddr, Proposal, Value};
 
 /// The instances of each block, as things that can be stood on.
@@ -25,10 +25,11 @@ impl<'g> Graph<'g> {
         &self,
         object: &Member<'_>,
         blocks: &BTreeSet<BlockAddr>,
+        pick: fn(&Member<'_>, &[Member<'g>]) -> Vec<Member<'g>>,
     ) -> Vec<&'g ObjectAddr> {
         let blocks = blocks.iter().filter_map(|block| self.0.get(block));
         blocks
-            .flat_map(|block| grounds(object, block))
+            .flat_map(|block| pick(object, block))
             .map(|it| it.address)
             .collect()
     }

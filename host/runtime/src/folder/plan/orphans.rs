@@ -7,17 +7,17 @@ use futures::future::join_all;
 use futures::{StreamExt, stream};
 use trueup_config::{Evaluator, Phase};
 use trueup_core::decide::{Facts, Fate, abandons};
-use trueup_core::dependence::Member;
+use trueup_core::dependence::{Member, likeliest_grounds};
 use trueup_core::{Depth, Diagnostics, ObjectAddr, Owned, Proposal, ResourceType};
 use trueup_engine::Journal;
 
 use super::Graph;
 use super::planning::Planning;
-use crate::folder::claims;
 use crate::folder::pass::{Findings, Pass};
 use crate::folder::providers::Support;
 use crate::folder::survey::Survey;
 use crate::folder::walk::{managed_dependencies, upstream, walk};
+use crate::folder::{brought, claims};
 
 const ORPHANS_AT_ONCE: usize = 128;
 
@@ -74,6 +74,7 @@ pub(super) async fn propose_all(planning: &Planning<'_, '_>) {
     let found = async {
         let pending = leaving(pass);
         pass.recover(|address| pending.contains(address)).await?;
+        brought::record_undeclared(pass).await?;
         kinds_of(pass, leaving(pass)).await
     };
     let orphans = match found.await {
@@ -231,7 +232,11 @@ fn grounds_in_state(pass: &Pass<'_>) -> HashMap<ObjectAddr, Vec<ObjectAddr>> {
         let declared = block
             .map(|it| managed_dependencies(config, it))
             .unwrap_or_default();
-        let mut grounds = graph.grounds(&member, &(&record.dependencies | &declared));
+        let mut grounds = graph.grounds(
+            &member,
+            &(&record.dependencies | &declared),
+            likeliest_grounds,
+        );
         grounds.extend(
             member
                 .parent

@@ -28,7 +28,9 @@ impl Written {
         let (facts, desired) = (&proposal.facts, proposal.facts.desired.as_ref()?);
         let fields = &facts.kind.schema.fields;
         let how = match &proposal.decision {
-            Decision::Update(existing) => {
+            // Winding up a replacement may leave nothing to write at all.
+            _ if let Some(existing) = proposal.update() => {
+                existing.diff.changes.first()?;
                 let mut unknown = proposal.unknown_paths();
                 unknown.retain(|path| !fields.at(path).is_some_and(|field| field.volatile));
                 How::Updated(
