@@ -50,3 +50,16 @@ fn the_import_that_a_plan_suggests_works() {
         project.assert_empty_plan();
     }
 }
+
+#[test]
+fn an_object_can_be_imported_and_replaced_in_one_apply() {
+    let project = applied(&files![scaleway_network("n")]);
+    let (old, network) = only(&project, NETWORKS);
+    project.ok("state rm scaleway_vpc_private_network.n");
+    let id = network["id"].as_str().unwrap();
+    let import =
+        format!("import {{\n to = scaleway_vpc_private_network.n\n id = \"fr-par/{id}\"\n}}");
+    project.write("import.tf", import);
+    project.ok(&format!("{APPLY} -replace=scaleway_vpc_private_network.n"));
+    assert_ne!(only(&project, NETWORKS).0, old);
+}

@@ -135,3 +135,18 @@ fn a_protected_cluster_names_the_field_that_would_replace_it() {
     project.edit("main.tf", "110", "64");
     project.refuses(APPLY).shows("default_max_pods_per_node");
 }
+
+#[test]
+fn a_target_follows_the_instances_of_counted_blocks() {
+    let project = applied(&files![
+        scaleway_network("n")
+            .set("count", 2)
+            .set("name", r#""n${count.index}""#),
+        scaleway_network("follower").set("count", 2).set(
+            "name",
+            r#""after-${scaleway_vpc_private_network.n[count.index].name}""#
+        ),
+    ]);
+    project.ok("destroy -auto-approve -target=scaleway_vpc_private_network.n[0]");
+    assert_eq!(names(&project, NETWORKS), ["after-n1", "n1"]);
+}

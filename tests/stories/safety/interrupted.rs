@@ -145,3 +145,33 @@ fn a_resumed_operation_has_its_resources_timeout() {
     converge(&project, &sized(2));
     assert_eq!(nodes(&project), 2);
 }
+
+#[test]
+fn an_inline_pool_that_is_renamed_after_its_clusters_create_was_killed_is_deleted() {
+    let with_pool = |name: &str| {
+        format!(
+            r#"resource "google_container_cluster" "c" {{
+                 name                = "c"
+                 location            = "us-central1-a"
+                 deletion_protection = false
+                 node_pool {{
+                   name       = "{name}"
+                   node_count = 1
+                 }}
+               }}"#
+        )
+    };
+    let project = Project::new(&with_pool("a"));
+    project.kill_at(APPLY, Moment::After, "POST /clusters");
+    converge(&project, &with_pool("b"));
+    assert_eq!(names(&project, POOLS), ["b"]);
+}
+
+#[test]
+fn a_vanished_cluster_that_is_made_again_is_recognised_after_a_kill() {
+    let project = applied(&files![gke_cluster(), gke_pool("p")]);
+    assert!(project.sim.delete(&only(&project, CLUSTERS).0));
+    project.kill_at(APPLY, Moment::After, "POST /clusters");
+    project.apply_ok();
+    assert_eq!(names(&project, POOLS), ["p"]);
+}

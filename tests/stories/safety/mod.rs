@@ -8,5 +8,6 @@ mod first_release;
 mod guards;
 mod interrupted;
 mod own_files;
+mod removals;
 mod reorganised;
 mod sending;
