@@ -60,6 +60,9 @@ pub struct Field {
     /// replacement. It suits one whose edit does no harm with the vendor's Terraform provider.
     #[serde(skip_serializing_if = "is_default")]
     pub fixed: bool,
+    /// It can be set in place, and only a new object can be without it again. Since format 2.
+    #[serde(skip_serializing_if = "is_default")]
+    pub one_way: bool,
     /// Ignored for a field that replaces, which only `omitted` can bring back to its default.
     #[serde(skip_serializing_if = "is_default")]
     pub on_removal: OnRemoval,
@@ -147,6 +150,7 @@ impl Field {
     pub(crate) fn least_format(&self) -> u32 {
         if is_default(&self.omitted)
             && self.computed_if.is_empty()
+            && !self.one_way
             && self.satisfied_by.is_empty()
             && self.unused_unless.is_none()
             && self.removable_entries.is_empty()
@@ -277,7 +281,7 @@ pub enum Omitted {
     #[default]
     Unmanaged,
     /// Its `default`, or without one its `absent` value. For a switch, that it is off. For another
-    /// block, that those of its fields are empty that are required or also say this.
+    /// block, that its fields are empty, but for optional ones that do not say this.
     Default,
 }
 

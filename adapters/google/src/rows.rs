@@ -8,6 +8,9 @@ use crate::ids::relative;
 
 type Text = &'static str;
 
+/// For `computed_if`: the provider leaves these fields of an Autopilot cluster to GKE.
+pub(crate) const UNDER_AUTOPILOT: &[&str] = &["enable_autopilot"];
+
 /// An optional string. Modules write `""` to leave it out.
 pub(crate) fn text(name: Text, doc: Text) -> Row {
     string(name, doc).unset_if("")
@@ -29,6 +32,12 @@ pub(crate) fn choice(name: Text, doc: Text, unspecified: Text, values: &[Text]) 
         .unset_if(unspecified)
         .one_of(values)
         .codec(codec)
+}
+
+/// An enum that the provider requires, so leaving it out can only come from writing `""` or
+/// `…UNSPECIFIED`. That asks GKE to pick.
+pub(crate) fn stated_choice(name: Text, doc: Text, unspecified: Text, values: &[Text]) -> Row {
+    choice(name, doc, unspecified, values).omitted_is_unmanaged()
 }
 
 pub(crate) fn int64(name: Text, doc: Text) -> Row {

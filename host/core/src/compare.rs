@@ -61,7 +61,7 @@ pub fn clears_on_removal(field: &Field) -> bool {
         && !field.write_only
 }
 
-fn compared(members: &Fields) -> impl Iterator<Item = &Field> {
+pub(crate) fn compared(members: &Fields) -> impl Iterator<Item = &Field> {
     members.iter().filter(|member| {
         member.presence != Presence::Output
             && member.effect > ChangeEffect::CreateOnly

@@ -1,5 +1,6 @@
 //! The declared side of a diff: defaults, leaves, and what to remember of it.
 
+use crate::omitted::is_vendors_pick;
 use crate::schema::{ChangeEffect, Field, Fields, Kind, Presence};
 use crate::{Value, path};
 
@@ -10,15 +11,23 @@ pub enum Occasion {
 }
 
 /// Adds the schema's defaults: all of them at creation, and later only those of local fields and,
-/// inside written blocks, of fields that change in place. So deleting a line never replaces.
+/// inside written blocks, of fields that change in place.
 pub fn add_defaults(fields: &Fields, value: &mut Value, occasion: Occasion) {
-    fill(fields, value, occasion, false, ChangeEffect::InPlace);
+    let created = (occasion == Occasion::Creation).then(|| value.clone());
+    fill(
+        fields,
+        value,
+        created.as_ref(),
+        false,
+        ChangeEffect::InPlace,
+    );
 }
 
+/// `created` is the whole value as it was written, if it is for a creation.
 fn fill(
     fields: &Fields,
     value: &mut Value,
-    occasion: Occasion,
+    created: Option<&Value>,
     in_block: bool,
     outer: ChangeEffect,
 ) {
@@ -27,27 +36,37 @@ fn fill(
     };
     for field in fields.iter() {
         let effect = effect_within(field, outer);
-        let applies = occasion == Occasion::Creation
-            || effect == ChangeEffect::Local
-            || (in_block && effect != ChangeEffect::Replaces);
-        if applies
-            && !members.contains_key(&field.name)
+        let outlasts_creation = effect == ChangeEffect::Local
+            || (in_block && effect != ChangeEffect::Replaces && field.computed_if.is_empty());
+        if !members.contains_key(&field.name)
             && let Some(default) = field.default.as_ref().and_then(Value::from_json)
+            && let Some(default) = match created {
+                Some(written) => unless_vendors_pick(field, written, default),
+                None => outlasts_creation.then_some(default),
+            }
         {
             members.insert(field.name.clone(), default);
         }
         match (&field.kind, members.get_mut(&field.name)) {
-            (Kind::Object(inner), Some(block)) => fill(inner, block, occasion, true, effect),
+            (Kind::Object(inner), Some(block)) => fill(inner, block, created, true, effect),
             (Kind::List { of, .. }, Some(Value::List(items))) => {
                 if let Kind::Object(inner) = &**of {
                     items
                         .iter_mut()
-                        .for_each(|item| fill(inner, item, occasion, true, effect));
+                        .for_each(|item| fill(inner, item, created, true, effect));
                 }
             }
             _ => {}
         }
     }
+}
+
+fn unless_vendors_pick(field: &Field, written: &Value, default: Value) -> Option<Value> {
+    let mut conditions = field.computed_if.iter();
+    if conditions.any(|path| written.at(path) == Some(&Value::Unknown)) {
+        return Some(Value::Unknown);
+    }
+    (!is_vendors_pick(field, written, None)).then_some(default)
 }
 
 /// A field's effect, given that of the block around it.

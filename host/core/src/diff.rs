@@ -6,10 +6,11 @@ use std::collections::BTreeMap;
 use crate::collection::{keep_live_part, with_foreign_entries};
 use crate::compare::{absent, clears_on_removal, holds, is_cleared};
 use crate::declared::{effect_within, leaves};
+use crate::omitted::{Left, is_vendors_pick};
 use crate::schema::{
     ChangeEffect, Equality, Field, Fields, Kind, OnRemoval, Presence, ResourceSchema,
 };
-use crate::{Ignored, Remark, Value, futile, path, pool, secrecy, version};
+use crate::{Ignored, Remark, Value, covers, futile, path, pool, secrecy, version};
 
 /// One object at each stage.
 #[derive(Clone, Copy, Debug)]
@@ -42,6 +43,8 @@ pub struct Diff {
     pub warnings: Vec<Remark>,
     /// Changes that cannot be made.
     pub refusals: Vec<Remark>,
+    /// Omitted fields that are not at their default, and are not written either.
+    pub left: Vec<Left>,
 }
 
 impl Diff {
@@ -74,20 +77,45 @@ impl Diff {
 ///
 /// A field that was never declared is the server's. One that was declared and is now gone is
 /// cleared or released, as its schema says. Fields that declare embedded children are left to the
-/// children's own diffs.
+/// children's own diffs. [`omitted::diff`](crate::omitted::diff) adds what omissions ask for.
 pub fn diff(schema: &ResourceSchema, stages: Stages<'_>) -> Diff {
+    let as_written = SpelledOut {
+        desired: stages.desired,
+        clears: &[],
+        releases_computed: false,
+    };
+    diff_spelled_out(schema, stages, as_written)
+}
+
+/// What the files ask for, once their omissions are counted in.
+#[derive(Clone, Copy)]
+pub(crate) struct SpelledOut<'a> {
+    pub desired: &'a Value,
+    /// The fields to clear whether or not they were ever declared, and what that does.
+    pub clears: &'a [(String, ChangeEffect)],
+    /// Whether deleting a computed field or block clears only the lists and maps in it.
+    pub releases_computed: bool,
+}
+
+pub(crate) fn diff_spelled_out(
+    schema: &ResourceSchema,
+    stages: Stages<'_>,
+    spelled_out: SpelledOut<'_>,
+) -> Diff {
     let mut differ = Differ {
         stages,
+        spelled_out,
         diff: Diff::default(),
     };
     let top = Place {
         prior: stages.prior,
-        desired: Some(stages.desired),
+        desired: Some(spelled_out.desired),
         live: Some(stages.live),
     };
     let outer = Outer {
         effect: ChangeEffect::InPlace,
         cleared: false,
+        released: false,
         write_only: false,
     };
     for field in schema
@@ -118,11 +146,13 @@ struct Place<'a> {
 struct Outer {
     effect: ChangeEffect,
     cleared: bool,
+    released: bool,
     write_only: bool,
 }
 
 struct Differ<'a> {
     stages: Stages<'a>,
+    spelled_out: SpelledOut<'a>,
     diff: Diff,
 }
 
@@ -137,10 +167,15 @@ impl<'a> Differ<'a> {
     fn field(&mut self, field: &Field, prefix: &str, block: Place<'a>, outer: Outer) {
         let member = |block: Option<&'a Value>| block?.as_object()?.get(&field.name);
         let (prior, desired) = (member(block.prior), member(block.desired));
-        let effect = effect_within(field, outer.effect);
-        if (prior.is_none() && desired.is_none())
+        let mut effect = effect_within(field, outer.effect);
+        let mut clears = self.spelled_out.clears.iter();
+        let clear = clears.find(|(clear, _)| covers(&path::child(prefix, &field.name), clear));
+        let leads_to_clear = clear.is_some();
+        if (prior.is_none() && desired.is_none() && !leads_to_clear)
             || field.presence == Presence::Output
             || effect == ChangeEffect::Local
+            || (desired.is_none()
+                && is_vendors_pick(field, self.stages.desired, Some(self.stages.live)))
         {
             return;
         }
@@ -154,9 +189,19 @@ impl<'a> Differ<'a> {
             live: member(block.live),
         };
         let write_only = outer.write_only || field.write_only;
-        let clears = effect < ChangeEffect::Replaces
-            && !write_only
-            && (outer.cleared || clears_on_removal(field));
+        if let Some((_, of_clearing)) = clear.filter(|(clear, _)| *clear == path) {
+            effect = *of_clearing;
+        }
+        let released = outer.released
+            || (self.spelled_out.releases_computed
+                && field.presence == Presence::Computed
+                && desired.is_none()
+                && !outer.cleared);
+        let clears = leads_to_clear
+            || (effect < ChangeEffect::Replaces
+                && !write_only
+                && (!released || matches!(field.kind, Kind::List { .. } | Kind::Map(_)))
+                && (outer.cleared || clears_on_removal(field)));
         match &field.kind {
             Kind::Object(members)
                 if desired != Some(&Value::Unknown)
@@ -173,6 +218,7 @@ impl<'a> Differ<'a> {
                             Outer {
                                 effect,
                                 cleared,
+                                released,
                                 write_only,
                             },
                         )
@@ -366,14 +412,19 @@ pub fn leftovers(
         live,
         ignored,
     };
-    let is_vendors_pick = |field: &Field| {
+    let is_computed_scalar = |field: &Field| {
         field.presence == Presence::Computed
             && !matches!(field.kind, Kind::List { .. } | Kind::Map(_))
     };
     let changes = diff(schema, stages).changes.into_iter();
     changes
         .filter(|change| !change.implied && desired.at(&change.path).is_none())
-        .filter(|change| !schema.fields.at(&change.path).is_some_and(is_vendors_pick))
+        .filter(|change| {
+            !schema
+                .fields
+                .at(&change.path)
+                .is_some_and(is_computed_scalar)
+        })
         .filter_map(|change| Some((change.path, change.before?)))
         .collect()
 }

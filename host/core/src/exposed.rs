@@ -195,7 +195,7 @@ fn is_a_request(field: &Field, written: &Value) -> bool {
             && written.as_str().is_some_and(|text| text.starts_with('/')))
 }
 
-fn zero(kind: &Kind) -> Option<Value> {
+pub(crate) fn zero(kind: &Kind) -> Option<Value> {
     match kind {
         Kind::String => Some("".into()),
         Kind::Bool => Some(Value::Bool(false)),

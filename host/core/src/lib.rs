@@ -23,6 +23,7 @@ mod guards;
 pub mod handover;
 mod inspection;
 mod kind;
+pub mod omitted;
 mod owned;
 mod path;
 pub mod plan;

@@ -149,6 +149,7 @@ fn master_authorized_networks_config() -> Row {
         "Limits who can reach the control plane. An empty block lets nobody in.",
         rows,
     )
+    .omitted_is_unmanaged()
     .switched_by("enabled")
     .unused_unless(HAS_IP_ENDPOINTS)
     .clears()
@@ -195,6 +196,7 @@ fn private_cluster_config() -> Row {
             "private_endpoint_subnetwork",
             "The subnetwork of the private endpoint.",
         )
+        .computed_if(&["private_cluster_config.master_ipv4_cidr_block"])
         .replaces()
         .at("/controlPlaneEndpointsConfig.ipEndpointsConfig.privateEndpointSubnetwork"),
         output("peering_name", "The peering with Google's network."),
@@ -226,6 +228,7 @@ fn master_auth() -> Row {
             "A client certificate for the administrator.",
             [issue],
         )
+        .omitted_is_unmanaged()
         .replaces(),
         output(
             "cluster_ca_certificate",
@@ -257,7 +260,7 @@ fn identity() -> [Row; 6] {
         encode: |group| json!({ "enabled": group != "", "securityGroup": group }),
         decode: |config| config["securityGroup"].clone(),
     });
-    let anonymous = choice(
+    let anonymous = stated_choice(
         "mode",
         "`LIMITED` allows only health checks.",
         "MODE_UNSPECIFIED",

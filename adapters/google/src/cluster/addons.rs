@@ -132,7 +132,7 @@ fn components() -> Row {
 }
 
 fn monitoring_config() -> Row {
-    let scope = choice(
+    let scope = stated_choice(
         "scope",
         "Which workloads.",
         "SCOPE_UNSPECIFIED",

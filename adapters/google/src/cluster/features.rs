@@ -24,7 +24,7 @@ pub(super) fn rows() -> Vec<Row> {
 }
 
 fn workloads() -> Vec<Row> {
-    let profile = choice(
+    let profile = stated_choice(
         "hpa_profile",
         "`PERFORMANCE` reacts faster.",
         "HPA_PROFILE_UNSPECIFIED",
@@ -33,6 +33,7 @@ fn workloads() -> Vec<Row> {
     let apis = string_set("enabled_apis", "The APIs. None can be removed again.")
         .required()
         .set_typed()
+        .one_way()
         // One sample only, since there is no way back from a second.
         .with(|field| field.samples = vec![["resource.k8s.io/v1beta1/deviceclasses"].into()]);
     let tiers = [
@@ -82,6 +83,7 @@ fn workloads() -> Vec<Row> {
             .computed()
             .desired("desiredEnterpriseConfig"),
         block("fleet", "Its fleet.", fleet)
+            .computed_if(&["fleet.pre_registered"])
             .clears()
             .affects(&[
                 "fleet.membership",
@@ -101,6 +103,7 @@ fn security() -> Vec<Row> {
             "EVALUATION_MODE_UNSPECIFIED",
             &["PROJECT_SINGLETON_POLICY_ENFORCE", "DISABLED"],
         )
+        .computed()
         .absent("DISABLED"),
     ];
     let encryption = [
@@ -149,7 +152,9 @@ fn security() -> Vec<Row> {
             .samples("120s", "300s");
         [
             enabled(),
-            block("rotation_config", "Refreshing them.", [enabled(), interval]).computed(),
+            // Computed, but GKE may keep it while the feature is off, which is no difference.
+            block("rotation_config", "Refreshing them.", [enabled(), interval])
+                .omitted_is_unmanaged(),
         ]
     };
     let certificates = boolean("enable_certificates", "Issue them.").required();

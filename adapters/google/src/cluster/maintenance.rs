@@ -110,7 +110,9 @@ fn maintenance_exclusion() -> Row {
         string("exclusion_name", "Its name.").required(),
         timestamp("start_time", "When it starts.").required(),
         // The server fills it in under `end_time_behavior`.
-        timestamp("end_time", "When it ends.").releases(),
+        timestamp("end_time", "When it ends.")
+            .releases()
+            .omitted_is_unmanaged(),
         block(
             "exclusion_options",
             "What it excludes; by default everything.",

@@ -64,7 +64,7 @@ pub(super) fn qualify_subnetwork(location: Location, object: &mut Value, path: &
 pub(super) fn rows() -> Vec<Row> {
     let mut rows = vec![
         reference("network", "Its VPC network.")
-            .computed()
+            .absent("default")
             .replaces()
             .read_at("networkConfig.network"),
         reference("subnetwork", "Its subnetwork.")
@@ -109,7 +109,7 @@ fn ip_allocation_policy() -> Row {
         )
         .absent("ACTIVE"),
     ];
-    let tier = choice(
+    let tier = stated_choice(
         "network_tier",
         "The tier.",
         "NETWORK_TIER_UNSPECIFIED",
@@ -225,14 +225,18 @@ fn dns_config() -> Row {
             "What serves the cluster's DNS.",
             "PROVIDER_UNSPECIFIED",
             &["CLOUD_DNS", "KUBE_DNS", "PLATFORM_DEFAULT"],
-        ),
+        )
+        .computed_if(UNDER_AUTOPILOT),
         choice(
             "cluster_dns_scope",
             "Who can resolve its names.",
             "DNS_SCOPE_UNSPECIFIED",
             &["CLUSTER_SCOPE", "VPC_SCOPE"],
-        ),
-        text("cluster_dns_domain", "The suffix of its names.").samples("a.example", "b.example"),
+        )
+        .computed_if(UNDER_AUTOPILOT),
+        text("cluster_dns_domain", "The suffix of its names.")
+            .computed_if(UNDER_AUTOPILOT)
+            .samples("a.example", "b.example"),
         text(
             "additive_vpc_scope_dns_domain",
             "A further suffix that the whole VPC can resolve.",
@@ -241,13 +245,12 @@ fn dns_config() -> Row {
     ];
     block("dns_config", "In-cluster DNS.", rows)
         .clears()
-        .computed_if(&["enable_autopilot"])
         .at("networkConfig.dnsConfig")
         .desired("desiredDnsConfig")
 }
 
 fn dataplane() -> [Row; 13] {
-    let gateway = choice(
+    let gateway = stated_choice(
         "channel",
         "The Gateway API's release channel.",
         "CHANNEL_UNSPECIFIED",
@@ -290,6 +293,7 @@ fn dataplane() -> [Row; 13] {
             "Allow network policies by host name. Turning it off replaces the cluster.",
         )
         .samples(false, true)
+        .one_way()
         .at("networkConfig.enableFqdnNetworkPolicy")
         .desired("desiredEnableFqdnNetworkPolicy"),
         boolean(

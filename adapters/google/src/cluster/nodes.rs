@@ -89,7 +89,8 @@ pub(super) fn rows() -> Vec<Row> {
         .computed()
         .replaces(),
         boolean("enable_shielded_nodes", "Verify the nodes' identity.")
-            .computed()
+            .default(true)
+            .computed_if(UNDER_AUTOPILOT)
             .rolls_nodes()
             .at("shieldedNodes.enabled")
             .desired("desiredShieldedNodes.enabled"),
@@ -121,6 +122,7 @@ fn cluster_autoscaling() -> Row {
             &["OPTIMIZE_UTILIZATION", "BALANCED"],
         )
         .absent("BALANCED")
+        .computed_if(UNDER_AUTOPILOT)
         .clears(),
         string_set("auto_provisioning_locations", "The zones of such pools.")
             .computed()
@@ -181,18 +183,25 @@ fn auto_provisioning_defaults() -> Row {
             "projects/p/locations/us/keyRings/r/cryptoKeys/b",
         ),
         integer("disk_size", "The boot disk's size in GB.")
+            .default(100)
+            .computed_if(UNDER_AUTOPILOT)
             .samples(50, 80)
             .at("diskSizeGb"),
-        text("disk_type", "The boot disk's type.").samples("pd-ssd", "pd-balanced"),
+        text("disk_type", "The boot disk's type.")
+            .default("pd-standard")
+            .computed_if(UNDER_AUTOPILOT)
+            .samples("pd-ssd", "pd-balanced"),
         text("image_type", "The node image, in any case.")
             .equality(Equality::IgnoreCase)
+            .default("COS_CONTAINERD")
+            .computed_if(UNDER_AUTOPILOT)
             .samples("UBUNTU_CONTAINERD", "COS_CONTAINERD"),
         text("min_cpu_platform", "The oldest CPU platform to accept.")
             .absent("automatic")
             .samples("Intel Skylake", "Intel Ice Lake"),
         block("management", "Automatic upkeep.", management).computed(),
         node_config::shielded_instance_config(),
-        pool::upgrade_settings(),
+        pool::upgrade_settings(pool::Upgraded::AutoProvisioned),
     ];
     block(
         "auto_provisioning_defaults",
@@ -215,7 +224,7 @@ fn node_pool_defaults() -> Row {
             .desired("/desiredGcfsConfig"),
         node_config::containerd_config().desired("/desiredContainerdConfig"),
     ];
-    let defaults = block("node_config_defaults", "Defaults for `node_config`.", rows);
+    let defaults = block("node_config_defaults", "Defaults for `node_config`.", rows).computed();
     block("node_pool_defaults", "Defaults for new pools.", [defaults]).computed()
 }
 
@@ -241,6 +250,7 @@ fn node_pool_auto_config() -> Row {
             "The kubelet's settings.",
             [node_config::readonly_port()],
         )
+        .computed()
         .desired("/desiredNodePoolAutoConfigKubeletConfig"),
         block("linux_node_config", "The kernel's settings.", linux)
             .desired("/desiredNodePoolAutoConfigLinuxNodeConfig"),

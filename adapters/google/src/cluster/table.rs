@@ -47,7 +47,7 @@ pub(super) fn table() -> Table {
         features::protect_config(),
     ];
     rows.extend(settings());
-    Table::camel_case(rows).unsupported(&[
+    Table::camel_case(rows).omitted_is_default().unsupported(&[
         "ignore_node_count_changes",
         "skip_node_pool_refresh",
         // These exist only in the beta API.
@@ -78,7 +78,7 @@ fn general() -> Vec<Row> {
         .required()
         .one_of(&["STABLE", "REGULAR", "RAPID", "EXTENDED", "UNSPECIFIED"])
         .absent("UNSPECIFIED");
-    let patch_mode = choice(
+    let patch_mode = stated_choice(
         "patch_mode",
         "`ACCELERATED` takes patches as soon as they are out.",
         "PATCH_MODE_UNSPECIFIED",
@@ -110,6 +110,7 @@ fn general() -> Vec<Row> {
             "The oldest control plane to accept: `1.32` or longer, `latest`, or `-`.",
         )
         .equality(Equality::VersionFloor)
+        .omitted_is_unmanaged()
         .samples("1.32", "1.33")
         .affects(&["master_version"])
         .read_at("currentMasterVersion")

@@ -14,6 +14,7 @@ pub(crate) fn containerd_config() -> Row {
         "The container runtime's settings.",
         rows,
     )
+    .computed()
     .clears()
 }
 

@@ -89,13 +89,12 @@ pub(super) fn kubelet_config() -> Row {
             "How much an eviction must free.",
             signals(["2%", "5%"], ["2%", "5%"]),
         ),
-        block("memory_manager", "The memory manager.", memory_manager).releases(),
+        block("memory_manager", "The memory manager.", memory_manager),
         block(
             "topology_manager",
             "The topology manager.",
             topology_manager,
-        )
-        .releases(),
+        ),
     ];
     block("kubelet_config", "The kubelet's settings.", rows)
         .computed()

@@ -3,7 +3,7 @@
 use trueup_adapter_sdk::row::*;
 use trueup_adapter_sdk::{Call, Codec, Json, Method, Result, Row, Update, Value, Via};
 
-use crate::rows::{choice, duration, int64, text};
+use crate::rows::{choice, duration, int64, stated_choice, text};
 
 /// These share a request, so that the nodes are rebuilt once.
 static RESHAPE: Via = Via::new("reshape", Method::Put, "").finish(spell_disk_once);
@@ -64,6 +64,7 @@ pub(super) fn resizable() -> Vec<Row> {
             "storage_pools",
             "Storage pools for the boot disks. It cannot be emptied.",
         )
+        .one_way()
         .json_samples(
             r#"["projects/p/zones/us-central1-a/storagePools/a"]"#,
             r#"["projects/p/zones/us-central1-a/storagePools/b"]"#,
@@ -130,7 +131,7 @@ pub(crate) fn shielded_instance_config() -> Row {
 }
 
 fn guest_accelerator() -> Row {
-    let driver = choice(
+    let driver = stated_choice(
         "gpu_driver_version",
         "The driver to install.",
         "GPU_DRIVER_VERSION_UNSPECIFIED",

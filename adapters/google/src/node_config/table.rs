@@ -5,7 +5,7 @@ use trueup_adapter_sdk::row::*;
 use super::sandbox::SET_MARKS;
 use super::{containerd_config, kubelet, linux, machine, oauth_scopes};
 use crate::pool::PUT;
-use crate::rows::{choice, enabled, feature, network_tags, text};
+use crate::rows::{choice, enabled, feature, network_tags, stated_choice, text};
 
 /// GKE adds these once, to a new pool, and users also write them on other pools.
 const HARDWARE_TAINTS: [&str; 4] = [
@@ -56,6 +56,7 @@ fn labels() -> Vec<Row> {
             .updated_at("tags.tags")
             .via(&PUT),
         string_map("labels", "Kubernetes labels of the nodes.")
+            .omitted_is_unmanaged()
             .clears()
             .vendor_entries(&["sandbox.gke.io/*"])
             .json_samples(r#"{"team": "a", "tier": "1"}"#, r#"{"team": "b"}"#)
@@ -102,7 +103,7 @@ fn labels() -> Vec<Row> {
 }
 
 fn software() -> Vec<Row> {
-    let metadata_mode = choice(
+    let metadata_mode = stated_choice(
         "mode",
         "Which metadata server pods see.",
         "MODE_UNSPECIFIED",
@@ -133,7 +134,9 @@ fn software() -> Vec<Row> {
             [metadata_mode],
         )
         .computed(),
-        block("windows_node_config", "Windows nodes.", [windows_version]).clears(),
+        block("windows_node_config", "Windows nodes.", [windows_version])
+            .computed()
+            .clears(),
         block(
             "confidential_nodes",
             "Confidential VMs.",

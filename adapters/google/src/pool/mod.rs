@@ -17,5 +17,5 @@ pub(crate) use groups::add_sizes;
 pub(crate) use resource::{NAME, NodePool};
 pub(crate) use rules::surges_without_surge_strategy;
 pub(crate) use table::{
-    network_performance_config, own_rows, pod_cidr_overprovision_config, upgrade_settings,
+    Upgraded, network_performance_config, own_rows, pod_cidr_overprovision_config, upgrade_settings,
 };

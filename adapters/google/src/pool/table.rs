@@ -44,7 +44,9 @@ pub(super) fn table() -> Table {
     ];
     rows.extend(own_rows());
     rows.extend([deletion_policy(), operation()]);
-    Table::camel_case(rows).unsupported(&["ignore_node_count_changes", "maintenance_policy"])
+    Table::camel_case(rows)
+        .omitted_is_default()
+        .unsupported(&["ignore_node_count_changes", "maintenance_policy"])
 }
 
 /// What a pool's resource shares with a `node_pool` block in a cluster.
@@ -140,7 +142,9 @@ pub(crate) fn own_rows() -> Vec<Row> {
         .affects(&[GROUPS, &[ZONE_COUNTS]].concat())
         .at("locations")
         .via(&SET_ZONES),
-        upgrade_settings().whole().via(&SET_UPGRADE_SETTINGS),
+        upgrade_settings(Upgraded::Pool)
+            .whole()
+            .via(&SET_UPGRADE_SETTINGS),
         network_config(),
         block("node_drain_config", "How nodes are drained.", drain)
             .computed()
@@ -222,16 +226,32 @@ fn autoscaling() -> Row {
     .via(&SET_AUTOSCALING)
 }
 
-pub(crate) fn upgrade_settings() -> Row {
+/// Whose `upgrade_settings` they are. The provider's two schemas differ in what is Computed.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Upgraded {
+    Pool,
+    AutoProvisioned,
+}
+
+pub(crate) fn upgrade_settings(subject: Upgraded) -> Row {
+    let computed_for = |only, row: Row| if subject == only { row.computed() } else { row };
     let rollout = [
-        integer("batch_node_count", "Nodes drained at a time.").samples(1, 2),
+        integer("batch_node_count", "Nodes drained at a time.")
+            .computed()
+            .samples(1, 2),
         number(
             "batch_percentage",
             "The share of nodes drained at a time, from 0 to 1.",
         )
+        .computed()
         .equality(Equality::Float32)
         .samples(0.2, 0.5),
-        duration("batch_soak_duration", "The pause after each batch.").samples("10s", "20s"),
+        computed_for(
+            Upgraded::Pool,
+            duration("batch_soak_duration", "The pause after each batch.")
+                .absent("0s")
+                .samples("10s", "20s"),
+        ),
     ];
     let blue_green = [
         duration(
@@ -243,26 +263,34 @@ pub(crate) fn upgrade_settings() -> Row {
         block(
             "standard_rollout_policy",
             "How the old nodes are drained.",
-            rollout.map(Row::computed),
-        ),
+            rollout,
+        )
+        .computed(),
     ];
     let rows = [
-        choice(
-            "strategy",
-            "How nodes are replaced.",
-            "NODE_POOL_UPDATE_STRATEGY_UNSPECIFIED",
-            &["BLUE_GREEN", "SURGE", "SHORT_LIVED"],
+        computed_for(
+            Upgraded::AutoProvisioned,
+            choice(
+                "strategy",
+                "How nodes are replaced.",
+                "NODE_POOL_UPDATE_STRATEGY_UNSPECIFIED",
+                &["BLUE_GREEN", "SURGE", "SHORT_LIVED"],
+            )
+            .absent("SURGE")
+            .clears(),
+        ),
+        computed_for(
+            Upgraded::Pool,
+            integer("max_surge", "Extra nodes during a surge upgrade."),
         )
-        .absent("SURGE")
-        .clears(),
-        integer("max_surge", "Extra nodes during a surge upgrade.")
-            .computed()
-            .at_least(0)
-            .samples(2, 3),
-        integer("max_unavailable", "Nodes that may be down during one.")
-            .computed()
-            .at_least(0)
-            .samples(1, 2),
+        .at_least(0)
+        .samples(2, 3),
+        computed_for(
+            Upgraded::Pool,
+            integer("max_unavailable", "Nodes that may be down during one."),
+        )
+        .at_least(0)
+        .samples(1, 2),
         block("blue_green_settings", "For `BLUE_GREEN`.", blue_green).computed(),
     ];
     block("upgrade_settings", "How nodes are rolled.", rows).computed()
@@ -315,6 +343,7 @@ fn network_config() -> Row {
             "Further interfaces of each node.",
             node_network,
         )
+        .computed_if(&["network_config.accelerator_network_profile"])
         .replaces(),
         blocks(
             "additional_pod_network_configs",

@@ -100,6 +100,12 @@ impl Row {
         self
     }
 
+    /// It can be set in place, and only a new object can be without it again. An omission then
+    /// counts as one that replaces.
+    pub fn one_way(self) -> Self {
+        self.with(|field| field.one_way = true)
+    }
+
     /// An exception to [`Table::omitted_is_default`]: while the files leave this row out, any live
     /// value will do. If it is a block, the rows in it still count when it is written.
     pub fn omitted_is_unmanaged(mut self) -> Self {

@@ -1,6 +1,7 @@
 //! The rules of the diff, on a small made-up resource type.
 
 mod cases;
+mod omissions;
 mod properties;
 mod sizes;
 

@@ -1,0 +1,52 @@
+//! An omission that differs in the cloud and is not written.
+
+use crate::schema::Fields;
+use crate::{FieldChange, Value};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Left {
+    /// What Terraform would do.
+    pub change: FieldChange,
+    /// What the files would have to say to match.
+    pub in_cloud: Value,
+    /// It is enforced, but only a new object can have it, and that takes the user's word.
+    pub awaits_replacement: bool,
+}
+
+impl Left {
+    /// What differs, and the line that would match it. A sensitive value is not quoted.
+    pub fn warning(&self, fields: &Fields, is_sensitive: bool) -> String {
+        let path = &self.change.path;
+        let (place, name) = match path.rsplit_once('.') {
+            Some((block, name)) => (format!(" in {block}"), name),
+            None => (String::new(), path.as_str()),
+        };
+        let line = match &self.in_cloud {
+            _ if is_sensitive => format!("`{name}` with the cloud's value"),
+            value if !fields.at(path).is_some_and(|field| field.block) => {
+                format!("`{name} = {}`", value.to_json())
+            }
+            blocks @ Value::List(_) => format!("the `{name}` blocks {blocks}"),
+            block => format!("the block `{name} {block}`"),
+        };
+        let otherwise = if self.awaits_replacement {
+            ", or ask for a new object with -replace"
+        } else {
+            ""
+        };
+        format!(
+            "the cloud has a setting in {path} that the files leave out, and it is left as it is: \
+             to match, write {line}{place}{otherwise}"
+        )
+    }
+}
+
+/// What to create a successor from: the files, and the predecessor's settings that they leave out
+/// and that are not enforced.
+pub fn inherit(desired: &Value, left: &[Left]) -> Value {
+    let mut value = desired.clone();
+    for left in left.iter().filter(|left| !left.awaits_replacement) {
+        value.put(&left.change.path, Some(left.in_cloud.clone()));
+    }
+    value
+}

@@ -1,0 +1,215 @@
+//! What leaving a field out of the files asks for, and when trueup acts on it.
+//!
+//! A field whose schema says `omitted: default` asks for its default, or for no value, as it does
+//! with the vendor's Terraform provider. A difference from that is always reported. It is written
+//! only where [`Enforced`] says so, because the files of an imported object, or files that were
+//! written for a release that ignored omissions, may leave out settings that matter.
+
+mod enforced;
+mod entries;
+mod left;
+mod meaning;
+
+pub use enforced::Enforced;
+pub use left::{Left, inherit};
+pub use meaning::gives_omissions_a_meaning;
+pub(crate) use meaning::is_vendors_pick;
+
+use crate::declared::effect_within;
+use crate::diff::{Diff, FieldChange, SpelledOut, Stages, diff_spelled_out};
+use crate::schema::{ChangeEffect, Embedding, Field, Fields, Kind, ResourceSchema};
+use crate::{Value, embedded, futile, path};
+use meaning::{Position, default_of};
+
+/// [`diff`](crate::diff), with omissions. Those that are enforced are among the changes, and the
+/// others that differ are in [`Diff::left`].
+///
+/// `enforced` is what the state has on record. Lines that were deleted since `stages.prior` count
+/// too. `implicit` is given for a child that has no block of its own, such as a default pool: it
+/// omits only what its parent's block could have said.
+pub fn diff(
+    schema: &ResourceSchema,
+    stages: Stages<'_>,
+    enforced: &Enforced,
+    implicit: Option<&Embedding>,
+) -> Diff {
+    let mut search = Search {
+        stages,
+        is_pool: schema.pool.is_some(),
+        enforced: enforced.after_edit(schema, stages.prior, stages.desired),
+        spelled_out: None,
+        clears: Vec::new(),
+        left: Vec::new(),
+    };
+    let top = Block {
+        path: "",
+        desired: Some(stages.desired),
+        live: Some(stages.live),
+        effect: ChangeEffect::InPlace,
+    };
+    for field in schema.fields.iter() {
+        if !embedded::declares_children(schema, &field.name)
+            && implicit.is_none_or(|implicit| implicit.fields.contains_key(&field.name))
+        {
+            search.field(field, top);
+        }
+    }
+    let spelled_out = SpelledOut {
+        desired: search.spelled_out.as_ref().unwrap_or(stages.desired),
+        clears: &search.clears,
+        releases_computed: gives_omissions_a_meaning(&schema.fields),
+    };
+    Diff {
+        left: search.left,
+        ..diff_spelled_out(schema, stages, spelled_out)
+    }
+}
+
+/// Finds the omissions of one object, and says what each stands for in this diff.
+struct Search<'a> {
+    stages: Stages<'a>,
+    is_pool: bool,
+    enforced: Enforced,
+    /// The desired value with defaults, and with the live values that stay. `None` if it needs none.
+    spelled_out: Option<Value>,
+    /// The omitted fields that have to lose their value, and what that does.
+    clears: Vec<(String, ChangeEffect)>,
+    left: Vec<Left>,
+}
+
+/// The block that a field is in.
+#[derive(Clone, Copy)]
+struct Block<'a> {
+    path: &'a str,
+    desired: Option<&'a Value>,
+    live: Option<&'a Value>,
+    effect: ChangeEffect,
+}
+
+impl Search<'_> {
+    fn field(&mut self, field: &Field, block: Block<'_>) {
+        let desired = block.desired.and_then(|block| block.at(&field.name));
+        let live = block.live.and_then(|block| block.at(&field.name));
+        let effect = effect_within(field, block.effect);
+        let position = match block.desired {
+            Some(_) => Position::InWrittenBlock,
+            None => Position::InOmittedBlock,
+        };
+        let is_omission = desired.is_none()
+            && position.asks_for_default(field)
+            && !is_vendors_pick(field, self.stages.desired, Some(self.stages.live))
+            // Such a field was not read, so nothing is known of it.
+            && !(field.on_demand && live.is_none());
+        let may_hold_some = matches!(desired, Some(Value::Object(_) | Value::List(_)));
+        if effect <= ChangeEffect::CreateOnly || field.write_only || !(is_omission || may_hold_some)
+        {
+            return;
+        }
+        let path = path::child(block.path, &field.name);
+        if self.stages.ignored.covers(&path) || futile::is_unused(field, self.stages) {
+            return;
+        }
+        match (&field.kind, desired) {
+            (Kind::Object(members), Some(desired)) if field.switch && live.is_none() => {
+                self.spell_out(&path, entries::with_defaults(members, desired));
+            }
+            (Kind::Object(members), _) if desired.is_some() || !field.switch => {
+                let inner = Block {
+                    path: &path,
+                    desired,
+                    live,
+                    effect,
+                };
+                self.members(members, inner);
+            }
+            (_, Some(desired)) => self.declared_list(field, path, effect, desired, live),
+            (_, None) => self.omission(field, path, effect, position, live),
+        }
+    }
+
+    fn members(&mut self, members: &Fields, block: Block<'_>) {
+        members.iter().for_each(|member| self.field(member, block));
+    }
+
+    fn omission(
+        &mut self,
+        field: &Field,
+        path: String,
+        effect: ChangeEffect,
+        position: Position,
+        live: Option<&Value>,
+    ) {
+        let default = default_of(field).filter(|_| position == Position::InWrittenBlock);
+        let prior = self.stages.prior.and_then(|prior| prior.at(&path));
+        let parts = self.stages.ignored.parts_of(&path);
+        let own = live.map(|live| meaning::own_part(field, live, prior, parts));
+        let differs = !position.is_default(field, own.as_ref());
+        let change = FieldChange {
+            path,
+            before: live.cloned(),
+            after: default,
+            effect: match field.one_way && differs {
+                true => ChangeEffect::Replaces,
+                false => effect,
+            },
+            implied: false,
+        };
+        if differs && !self.is_written(field, &change) {
+            let in_cloud = own.map(|own| entries::with_zeros(field, own));
+            let in_cloud = in_cloud.or_else(|| meaning::no_value(field));
+            self.leave(change, in_cloud.unwrap_or_else(Value::empty_object));
+        } else if let Some(default) = change.after {
+            self.spell_out(&change.path, default);
+        } else if differs {
+            self.clears.push((change.path, change.effect));
+        }
+    }
+
+    /// A list is written whole, so what its entries omit is one difference, of the list.
+    fn declared_list(
+        &mut self,
+        field: &Field,
+        path: String,
+        effect: ChangeEffect,
+        desired: &Value,
+        live: Option<&Value>,
+    ) {
+        let Some(lists) = entries::complete(field, desired, live) else {
+            return;
+        };
+        let differs = lists.as_in_cloud != lists.with_defaults;
+        let change = FieldChange {
+            path,
+            before: live.cloned(),
+            after: Some(lists.with_defaults),
+            effect,
+            implied: false,
+        };
+        if differs && !self.is_written(field, &change) {
+            self.leave(change, lists.as_in_cloud);
+        } else if let Some(list) = change.after.filter(|list| list != desired) {
+            self.spell_out(&change.path, list);
+        }
+    }
+
+    /// Only a pool is replaced for an omission: it has a successor, and holds no data.
+    fn is_written(&self, field: &Field, change: &FieldChange) -> bool {
+        self.enforced.covers(&change.path)
+            && (change.effect < ChangeEffect::Replaces || (self.is_pool && !field.fixed))
+    }
+
+    fn leave(&mut self, change: FieldChange, in_cloud: Value) {
+        self.spell_out(&change.path, in_cloud.clone());
+        self.left.push(Left {
+            awaits_replacement: self.enforced.covers(&change.path),
+            change,
+            in_cloud,
+        });
+    }
+
+    fn spell_out(&mut self, path: &str, value: Value) {
+        self.spelled_out
+            .get_or_insert_with(|| self.stages.desired.clone())
+            .put(path, Some(value));
+    }
+}
