@@ -69,11 +69,18 @@ fn utc_seconds(text: &str) -> Option<i32> {
     let offset = match zone.split_at_checked(1) {
         None if zone.is_empty() => 0,
         Some(("Z", "")) => 0,
-        Some(("+", offset)) => clock_seconds(&format!("{offset}:00"))?,
-        Some(("-", offset)) => -clock_seconds(&format!("{offset}:00"))?,
+        Some(("+", offset)) => offset_seconds(offset)?,
+        Some(("-", offset)) => -offset_seconds(offset)?,
         _ => return None,
     };
     Some(clock_seconds(time)? - offset)
+}
+
+/// `01:00`, or `0100` as IONOS's spec has it.
+fn offset_seconds(text: &str) -> Option<i32> {
+    let (hours, rest) = text.split_at_checked(2)?;
+    let minutes = rest.strip_prefix(':').unwrap_or(rest);
+    clock_seconds(&format!("{hours}:{minutes}:00"))
 }
 
 fn clock_seconds(text: &str) -> Option<i32> {
@@ -119,6 +126,7 @@ mod tests {
             "24:00:00",
             "09:00:00z",
             "09:00:00+2",
+            "09:00:00+020",
             "09:00:00é",
         ] {
             assert_eq!(utc_seconds(text), None, "{text}");

@@ -1,5 +1,7 @@
 //! Kubernetes versions on offer, the way from one to another, and their data source.
 
+use std::collections::BTreeSet;
+
 use trueup_adapter_sdk::row::{string, string_list};
 use trueup_adapter_sdk::{Context, DataSource, Error, Json, Result, Table, Value};
 
@@ -86,6 +88,13 @@ impl Catalogue {
     pub(crate) fn fetch(cx: &Context, region: &str) -> Result<Self> {
         let reply = cx.require(&api::get(VERSIONS.all(region)))?;
         Ok(Self(reply.items("versions").to_vec()))
+    }
+
+    /// Those that any version offers.
+    pub(crate) fn container_runtimes(&self) -> Vec<&str> {
+        let offers = (self.0.iter()).flat_map(|it| it.items("available_container_runtimes"));
+        let names: BTreeSet<_> = offers.filter_map(Value::as_str).collect();
+        names.into_iter().collect()
     }
 
     pub(crate) fn find(&self, wanted: &str) -> Option<&Value> {

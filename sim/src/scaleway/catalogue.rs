@@ -11,27 +11,28 @@ const VERSIONS: &[&str] = &[
     "1.36.1", "1.35.3", "1.34.6", "1.33.10", "1.32.11", "1.31.12", "1.30.14", "1.29.15", "1.28.15",
     "1.27.16", "1.26.15", "1.25.16", "1.24.17", "1.23.17",
 ];
-const SERVER_TYPES: &[(&str, u64, u64)] = &[
-    ("DEV1-S", 2, 2),
-    ("DEV1-M", 3, 4),
-    ("DEV1-L", 4, 8),
-    ("DEV1-XL", 4, 12),
-    ("GP1-XS", 4, 16),
-    ("GP1-S", 8, 32),
-    ("GP1-M", 16, 64),
-    ("GP1-L", 32, 128),
-    ("PLAY2-PICO", 1, 2),
-    ("PLAY2-NANO", 2, 4),
-    ("PLAY2-MICRO", 4, 8),
-    ("POP2-2C-8G", 2, 8),
-    ("POP2-4C-16G", 4, 16),
-    ("POP2-8C-32G", 8, 32),
-    ("PRO2-XXS", 2, 8),
-    ("PRO2-XS", 4, 16),
-    ("PRO2-S", 8, 32),
-    ("PRO2-M", 16, 64),
-    ("PRO2-L", 32, 128),
-    ("STARDUST1-S", 1, 1),
+/// Name, processors, and the GB of memory and of local storage.
+const SERVER_TYPES: &[(&str, u64, u64, u64)] = &[
+    ("DEV1-S", 2, 2, 20),
+    ("DEV1-M", 3, 4, 40),
+    ("DEV1-L", 4, 8, 80),
+    ("DEV1-XL", 4, 12, 120),
+    ("GP1-XS", 4, 16, 150),
+    ("GP1-S", 8, 32, 300),
+    ("GP1-M", 16, 64, 600),
+    ("GP1-L", 32, 128, 600),
+    ("PLAY2-PICO", 1, 2, 0),
+    ("PLAY2-NANO", 2, 4, 0),
+    ("PLAY2-MICRO", 4, 8, 0),
+    ("POP2-2C-8G", 2, 8, 0),
+    ("POP2-4C-16G", 4, 16, 0),
+    ("POP2-8C-32G", 8, 32, 0),
+    ("PRO2-XXS", 2, 8, 0),
+    ("PRO2-XS", 4, 16, 0),
+    ("PRO2-S", 8, 32, 0),
+    ("PRO2-M", 16, 64, 0),
+    ("PRO2-L", 32, 128, 0),
+    ("STARDUST1-S", 1, 1, 10),
 ];
 const LEAST_NODE_MEMORY_GB: u64 = 4;
 const CLUSTER_SIZES: &[(&str, u64)] = &[
@@ -125,23 +126,26 @@ pub(super) fn cluster_types() -> Vec<Value> {
         .collect()
 }
 
-/// A node type as pools report it, such as `pro2_xxs`, if Kubernetes can run on it.
-pub(super) fn node_type(name: &str) -> Option<String> {
+/// A node type as pools report it, such as `pro2_xxs`, and the bytes of its local storage, if
+/// Kubernetes can run on it.
+pub(super) fn node_type(name: &str) -> Option<(String, u64)> {
     let spell = |name: &str| name.to_lowercase().replace('-', "_");
     let big_enough = SERVER_TYPES
         .iter()
-        .filter(|(.., memory)| *memory >= LEAST_NODE_MEMORY_GB);
+        .filter(|(_, _, memory, _)| *memory >= LEAST_NODE_MEMORY_GB);
     let mut known = big_enough
-        .map(|(name, ..)| spell(name))
-        .chain(["external".into()]);
-    known.find(|known| *known == spell(name))
+        .map(|(name, .., local)| (spell(name), local * GB))
+        .chain([("external".into(), 0)]);
+    known.find(|(known, _)| *known == spell(name))
 }
 
 /// The Instance API pages by `per_page`, and gives its total in a header.
 pub(super) fn server_types(request: &Request) -> Outcome {
-    let describe = |(name, cpus, memory): &(&str, u64, u64)| {
-        let server =
-            json!({ "arch": "x86_64", "ncpus": cpus, "ram": memory << 30, "alt_names": [] });
+    let describe = |(name, cpus, memory, local): &(&str, u64, u64, u64)| {
+        let server = json!({
+            "arch": "x86_64", "ncpus": cpus, "ram": memory << 30, "alt_names": [],
+            "volumes_constraint": { "min_size": 0, "max_size": local * GB },
+        });
         ((*name).to_owned(), server)
     };
     let servers: Map<_, _> = page(request, "per_page", SERVER_TYPES)?

@@ -59,9 +59,15 @@ pub(super) fn create(call: &mut Call, cluster_id: &str) -> Outcome {
         "name",
         "a pool with this name already exists in the cluster",
     )?;
-    body["node_type"] = catalogue::node_type(text(&body["node_type"]))
-        .ok_or_else(|| invalid("node_type", "constraint", "this node type is not available"))?
-        .into();
+    let (node_type, local_storage) = catalogue::node_type(text(&body["node_type"]))
+        .ok_or_else(|| invalid("node_type", "constraint", "this node type is not available"))?;
+    let is_multicloud = text(&cluster["type"]).starts_with("multicloud");
+    ensure(
+        is_multicloud || node_type != "external",
+        "node_type",
+        "only a multicloud cluster takes external nodes",
+    )?;
+    body["node_type"] = node_type.into();
     if body["root_volume_type"] == "default_volume_type" {
         body["root_volume_type"] = "sbs_5k".into();
     }
@@ -71,7 +77,7 @@ pub(super) fn create(call: &mut Call, cluster_id: &str) -> Outcome {
     let mut pool = json!({
         "region": call.region, "id": id, "cluster_id": cluster_id, "created_at": now,
         "updated_at": now, "status": "scaling", "version": cluster["version"], "autoscaling": false,
-        "min_size": size.min(1), "max_size": size.max(body["min_size"].as_u64().unwrap_or(1)).max(1),
+        "min_size": 0, "max_size": size.max(body["min_size"].as_u64().unwrap_or(1)).max(1),
         "container_runtime": "containerd", "autohealing": false, "tags": [],
         "placement_group_id": null, "kubelet_args": {},
         "upgrade_policy": { "max_unavailable": 1, "max_surge": 0 },
@@ -82,7 +88,7 @@ pub(super) fn create(call: &mut Call, cluster_id: &str) -> Outcome {
     });
     configure(&mut pool, &body)?;
     ensure(
-        text(&pool["zone"]).starts_with(call.region),
+        is_multicloud || text(&pool["zone"]).starts_with(call.region),
         "zone",
         "must be in the cluster's region",
     )?;
@@ -93,6 +99,12 @@ pub(super) fn create(call: &mut Call, cluster_id: &str) -> Outcome {
     )?;
     let roomy = pool["root_volume_size"].as_u64() >= Some(20 * GB);
     ensure(roomy, "root_volume_size", "value must be at least 20 GB")?;
+    ensure(
+        pool["root_volume_type"] != "l_ssd"
+            || pool["root_volume_size"].as_u64() <= Some(local_storage),
+        "root_volume_type",
+        "this node type does not have that much local storage",
+    )?;
 
     if cluster["status"] == "pool_required" {
         set_status(call.cloud, &cluster_key, "creating");

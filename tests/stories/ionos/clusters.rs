@@ -92,6 +92,17 @@ fn a_maintenance_window_compares_as_a_time() {
 }
 
 #[test]
+fn a_maintenance_windows_offset_needs_no_colon() {
+    let window = "maintenance_window {\nday_of_the_week = \"Monday\"\ntime = \"04:00:00+0100\"\n}";
+    let project = applied(&files(window, ""));
+    assert_eq!(
+        stored(&project, "main")["maintenanceWindow"]["time"],
+        "03:00:00Z"
+    );
+    project.assert_empty_plan();
+}
+
+#[test]
 fn a_private_cluster_needs_its_gateway_and_is_not_replaced_unasked() {
     let private = "public = false\nlocation = \"de/fra\"\n# gateway";
     let project = Project::new(&(files(private, "") + BLOCK));

@@ -197,3 +197,15 @@ fn destroying_a_cluster_names_the_pools_that_go_with_it() {
     project.destroy_ok().shows("from-console (1 node)");
     assert!(project.sim.objects("ovh/").is_empty());
 }
+
+#[test]
+fn a_load_balancer_subnet_needs_no_subnet_for_the_nodes() {
+    const SUBNET: &str = "3b7e2a44-9c1d-4f6a-b0e8-5d2c7f1a9e30";
+    let lines = format!("load_balancers_subnet_id = \"{SUBNET}\"\n# network");
+    let project = Project::new(&files(&lines, ""));
+    project.refuses("plan").shows("needs private_network_id");
+    let network = "private_network_id = \"6f1c0b52-3a0e-4c57-9d55-0a8f3c1e7b10\"";
+    project.edit("main.tf", "# network", network).apply_ok();
+    assert_eq!(stored(&project, "main")["loadBalancersSubnetId"], SUBNET);
+    project.assert_empty_plan();
+}

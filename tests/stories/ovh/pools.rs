@@ -241,3 +241,25 @@ fn a_plan_reads_a_clusters_pools_with_one_request() {
         ]
     );
 }
+
+#[test]
+fn a_pool_in_a_region_of_three_zones_must_name_one() {
+    const ZONE: &str = r#"availability_zones = ["eu-west-par-b"]"#;
+    let project = Project::new(&files("", ZONE).replace("GRA9", "EU-WEST-PAR"));
+    project.apply_ok();
+    assert_eq!(
+        stored(&project, "web")["availabilityZones"],
+        json!(["eu-west-par-b"])
+    );
+    project.write(
+        "more.tf",
+        r#"
+      resource "ovh_cloud_project_kube_nodepool" "batch" {
+        kube_id     = ovh_cloud_project_kube.main.id
+        flavor_name = "b3-8"
+      }"#,
+    );
+    project
+        .refuses("plan")
+        .shows("availability_zones must name one");
+}

@@ -84,6 +84,55 @@ fn what_cannot_be_done_in_place_is_refused_and_never_replaces_the_data() {
 }
 
 #[test]
+fn a_node_type_without_a_local_volume_needs_a_volume_type() {
+    let project = Project::new(&DATABASE.replace("DB-DEV-S", "DB-PRO2-XXS"));
+    project.refuses("plan").shows("has no local volume");
+    project
+        .edit("main.tf", SLOT, "volume_type = \"sbs_5k\"")
+        .apply_ok();
+    assert_eq!(stored(&project, "instances")["volume"]["type"], "sbs_5k");
+}
+
+const NETWORK: &str = "resource \"scaleway_vpc_private_network\" \"main\" {}\n";
+
+fn private_network(lines: &str) -> String {
+    format!("private_network {{\npn_id = scaleway_vpc_private_network.main.id\n{lines}\n}}")
+}
+
+#[test]
+fn a_private_endpoints_port_and_zone_are_checked_and_never_cost_the_endpoint() {
+    let block = private_network("port = 5432\nzone = \"fr-par-1\"");
+    let project = applied(&[NETWORK, &DATABASE.replace(SLOT, &block)]);
+    assert_eq!(stored(&project, "instances")["endpoints"][0]["port"], 5432);
+    project.assert_empty_plan();
+    project.edit("main.tf", "5432", "6432");
+    project.refuses("apply -auto-approve").shows("picked 5432");
+}
+
+#[test]
+fn a_fixed_address_wins_over_enable_ipam() {
+    let block = private_network("enable_ipam = true\nip_net = \"192.168.1.42/24\"");
+    let project = applied(&[NETWORK, &DATABASE.replace(SLOT, &block)]);
+    let endpoint = &stored(&project, "instances")["endpoints"][0];
+    assert_eq!(endpoint["ip"], "192.168.1.42");
+    assert_eq!(endpoint["private_network"]["provisioning_mode"], "static");
+    project.assert_empty_plan();
+}
+
+#[test]
+fn writing_out_the_address_that_ipam_picked_is_no_change() {
+    let block = private_network("enable_ipam = true");
+    let project = applied(&[NETWORK, &DATABASE.replace(SLOT, &block)]);
+    let picked = &stored(&project, "instances")["endpoints"][0]["private_network"]["service_ip"];
+    project.edit(
+        "main.tf",
+        "enable_ipam",
+        &format!("ip_net = {picked}\nenable_ipam"),
+    );
+    project.apply_ok().wrote_nothing();
+}
+
+#[test]
 fn a_password_is_changed_in_place_and_never_shown_or_stored() {
     let project = applied(&[DATABASE]);
     project.assert_empty_plan();

@@ -14,6 +14,63 @@ fn a_minimum_of_zero_is_sent_and_unset_bounds_are_not() {
 }
 
 #[test]
+fn a_new_pool_has_the_providers_minimum_and_starts_within_its_bounds() {
+    let pools = [
+        ("plain", "size = 2\nautoscaling = true", [1, 2]),
+        ("empty", "size = 0\nmax_size = 1", [0, 0]),
+        (
+            "low",
+            "size = 1\nautoscaling = true\nmin_size = 3\nmax_size = 5",
+            [3, 3],
+        ),
+        ("high", "size = 4\nautoscaling = true\nmax_size = 2", [1, 2]),
+    ];
+    let files = pools.map(|(name, lines, _)| pool(name, lines)).concat();
+    let project = Project::new(&[CLUSTER, &files].concat());
+    let sent = project.apply_ok().writes.into_iter();
+    let sent: Vec<_> = sent.map(|write| write.request_body).collect();
+    let live: Vec<_> = all(&project, "pools").into_iter().map(|it| it.1).collect();
+    for (name, _, expected) in pools {
+        for side in [&sent, &live] {
+            let pool = side.iter().find(|pool| pool["name"] == name).unwrap();
+            assert_eq!([&pool["min_size"], &pool["size"]], expected, "{name}");
+        }
+    }
+    project.assert_empty_plan();
+}
+
+#[test]
+fn a_multicloud_cluster_takes_a_pool_in_another_region() {
+    let project = Project::new(&[CLUSTER, &pool("web", "size = 1\nzone = \"nl-ams-1\"")].concat());
+    project
+        .edit(
+            "main.tf",
+            "private_network_id = scaleway_vpc_private_network.main.id",
+            "type = \"multicloud\"",
+        )
+        .edit("main.tf", "cilium", "kilo")
+        .apply_ok();
+    project.edit("main.tf", "nl-ams-1", "pl-waw-1").apply_ok();
+    let live = stored(&project, "pools");
+    assert_eq!([&live["region"], &live["zone"]], ["fr-par", "pl-waw-1"]);
+    project.assert_empty_plan();
+}
+
+#[test]
+fn a_local_root_volume_must_fit_the_node_type() {
+    let lines = "size = 1\nroot_volume_type = \"l_ssd\"\nroot_volume_size_in_gb = 40";
+    let files = [CLUSTER, &pool("web", lines)].concat();
+    let project = Project::new(&files.replace("DEV1-M", "pro2_xxs"));
+    project.refuses("plan").shows("has no local storage");
+    project.write("main.tf", files.replace("= 40", "= 41"));
+    project.refuses("plan").shows("at most 40");
+    project.write("main.tf", &files).apply_ok();
+    assert_eq!(stored(&project, "pools")["root_volume_type"], "l_ssd");
+    project.edit("main.tf", "DEV1-M", "PRO2-XXS");
+    project.refuses("plan").shows("has no local storage");
+}
+
+#[test]
 fn spellings_and_orders_are_no_difference() {
     const GROUP: &str = "22222222-2222-4222-8222-222222222222";
     let taint =
@@ -103,6 +160,12 @@ fn what_scaleway_would_refuse_fails_the_plan_at_its_line() {
     let files = project.read("main.tf");
     for (from, to, message) in [
         ("DEV1-M", "DEV1-MM", r#"does not offer "DEV1-MM""#),
+        ("DEV1-M", "external", "only a multicloud cluster"),
+        (
+            "size = 1",
+            "size = 1\ncontainer_runtime = \"docker\"",
+            r#"does not offer "docker""#,
+        ),
         ("DEV1-M", "DEV1-S", r#"does not offer "DEV1-S""#),
         (
             "size = 1",

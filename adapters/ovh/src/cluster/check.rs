@@ -74,17 +74,13 @@ fn settings(desired: &Document, verdict: &mut Verdict) {
 }
 
 fn network(desired: &Document, planned: &Value, verdict: &mut Verdict) {
-    let needs = [
-        ("nodes_subnet_id", "private_network_id"),
-        ("load_balancers_subnet_id", "private_network_id"),
-        ("load_balancers_subnet_id", "nodes_subnet_id"),
-    ];
-    for (field, needed) in needs {
+    const NEEDED: &str = "private_network_id";
+    for field in ["nodes_subnet_id", "load_balancers_subnet_id"] {
         if desired.known(field).is_some()
-            && desired.is_known(needed)
-            && planned.text(needed).is_none()
+            && desired.is_known(NEEDED)
+            && planned.text(NEEDED).is_none()
         {
-            verdict.refuse(field, format!("{field} needs {needed}"));
+            verdict.refuse(field, format!("{field} needs {NEEDED}"));
         }
     }
 }

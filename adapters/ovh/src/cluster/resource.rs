@@ -1,7 +1,7 @@
 use trueup_adapter_sdk::manifest::{Naming, ResourceSchema, Timeouts};
 use trueup_adapter_sdk::{
-    Call, Change, Context, Document, Effect, IdSource, Json, Lock, Method, Object, Progress,
-    ReadOptions, Reading, Resource, Result, Step, Table, Target, Value, Verdict, segment,
+    Call, Change, Context, Document, Effect, FieldChange, IdSource, Json, Lock, Method, Object,
+    Progress, ReadOptions, Reading, Resource, Result, Step, Table, Target, Value, Verdict, segment,
 };
 
 use super::{check, fields, kubeconfig, upgrade};
@@ -102,12 +102,7 @@ impl Resource for Cluster {
 
     fn translate(&self, _: &Context, change: &Change) -> Result<Vec<Call>> {
         Ok(match change {
-            Change::Create(desired) => {
-                let creation = self.table().create(&desired.value);
-                let path = format!("{}/kube", api::project_path(&desired.value)?);
-                let request = api::request(Method::Post, path).body(creation.body);
-                vec![Call::new(request).delivering(creation.delivers)]
-            }
+            Change::Create(desired) => create(&desired.value)?,
             Change::Update(update) => {
                 let target = Target {
                     service: api::SERVICE,
@@ -129,6 +124,28 @@ impl Resource for Cluster {
     fn follow(&self, cx: &Context, step: &Step) -> Result<Progress> {
         waiting::follow(cx, step)
     }
+}
+
+/// The API takes the load balancers' subnet only beside the nodes' subnet. If the files leave that
+/// to OVHcloud, the former is set once the cluster has one.
+fn create(desired: &Value) -> Result<Vec<Call>> {
+    const SUBNET: &str = "load_balancers_subnet_id";
+    let (table, mut first) = (fields::table(), desired.clone());
+    let mut later = Vec::new();
+    if desired.text(SUBNET).is_some() && desired.text("nodes_subnet_id").is_none() {
+        later.push(FieldChange::set(SUBNET, first.pull(SUBNET)));
+    }
+    let creation = table.create(&first);
+    let path = format!("{}/kube", api::project_path(desired)?);
+    let target = Target {
+        service: api::SERVICE,
+        path: format!("{path}/{{id}}"),
+        lock: None,
+    };
+    let request = api::request(Method::Post, path).body(creation.body);
+    let mut calls = vec![Call::new(request).delivering(creation.delivers)];
+    calls.extend(table.preview(desired, &later, &target)?);
+    Ok(calls)
 }
 
 /// A cluster has none before it is installed.

@@ -5,6 +5,7 @@ use crate::api;
 /// The name becomes the value of a Kubernetes label.
 pub(super) const LONGEST_NAME: usize = 63;
 const LARGEST_ANTI_AFFINE: i64 = 5;
+const THREE_ZONE_REGIONS: [&str; 2] = ["EU-WEST-PAR", "EU-SOUTH-MIL"];
 
 pub(super) fn check(cx: &Context, change: &Change) -> Result<Verdict> {
     let mut verdict = Verdict::pass();
@@ -13,9 +14,7 @@ pub(super) fn check(cx: &Context, change: &Change) -> Result<Verdict> {
             name(&desired.value, &mut verdict);
             size(&desired.value, &mut verdict);
             flavor(cx, desired, &mut verdict)?;
-            if desired.value.items("availability_zones").len() > 1 {
-                verdict.refuse("availability_zones", "a pool can be in one zone only");
-            }
+            zone(cx, desired, &mut verdict)?;
         }
         Change::Update(update) => size(&update.planned, &mut verdict),
         Change::Delete { .. } => {}
@@ -64,6 +63,26 @@ fn size(pool: &Value, verdict: &mut Verdict) {
             format!("{field} is {count}, and anti_affinity allows {LARGEST_ANTI_AFFINE} nodes");
         verdict.refuse(field, message);
     }
+}
+
+/// A cluster that does not exist yet is looked at when this runs again, before the pool is made.
+fn zone(cx: &Context, desired: &Document, verdict: &mut Verdict) -> Result<()> {
+    const PATH: &str = "availability_zones";
+    let zones = desired.value.items(PATH);
+    if zones.len() > 1 {
+        verdict.refuse(PATH, "a pool can be in one zone only");
+    } else if zones.is_empty()
+        && [PATH, "service_name", "kube_id"]
+            .iter()
+            .all(|path| desired.is_known(path))
+        && let Some(cluster) = cx.get(&api::get(api::path(&api::cluster_id(&desired.value)?)))?
+        && let Some(region) = cluster.text("region")
+        && THREE_ZONE_REGIONS.contains(&region)
+    {
+        let message = format!("{region} has three zones, so {PATH} must name one of them");
+        verdict.refuse(PATH, message);
+    }
+    Ok(())
 }
 
 /// Goes by the cluster's catalogue, or by the project's before the cluster exists.

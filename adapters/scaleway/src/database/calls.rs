@@ -95,6 +95,7 @@ fn restoration(snapshot: &str, desired: &Value) -> (Request, Vec<String>) {
 }
 
 pub(super) fn update(cx: &Context, update: &Update) -> Result<Vec<Call>> {
+    endpoints::refuse_what_scaleway_picks(update)?;
     let id = &update.live.id;
     let target = Target {
         service: SERVICE,

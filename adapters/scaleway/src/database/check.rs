@@ -107,15 +107,9 @@ fn is_strong(password: &str) -> bool {
 
 fn private_address(edit: &Edit, verdict: &mut Verdict) {
     const PATH: &str = "private_network.enable_ipam";
-    let is_fixed = !edit.lacks("private_network.ip_net");
-    match edit.desired.known(PATH).and_then(Value::as_bool) {
-        Some(true) if is_fixed => {
-            verdict.refuse(PATH, "enable_ipam cannot be true while ip_net is set")
-        }
-        Some(false) if !is_fixed => {
-            verdict.refuse(PATH, "without IPAM the endpoint needs an ip_net")
-        }
-        _ => {}
+    if edit.desired.known(PATH) == Some(&Value::Bool(false)) && edit.lacks("private_network.ip_net")
+    {
+        verdict.refuse(PATH, "without IPAM the endpoint needs an ip_net");
     }
 }
 
@@ -126,12 +120,40 @@ fn catalogues(cx: &Context, edit: &Edit, verdict: &mut Verdict) -> Result<()> {
         let versions = engines.iter().flat_map(|engine| engine.items("versions"));
         refuse_unoffered("engine", [wanted], &enabled(versions), verdict);
     }
-    if let Some(wanted) = edit.new_text("node_type") {
+    if edit.touches("node_type") || edit.touches("volume_type") {
         let request = api::get(DATABASE_TYPES.all(region)).query("include_disabled_types", "false");
         let types = api::list(cx, request, "node_types")?;
-        refuse_unoffered("node_type", [wanted], &enabled(types.iter()), verdict);
+        let wanted = edit.new_text("node_type");
+        refuse_unoffered("node_type", wanted, &enabled(types.iter()), verdict);
+        local_storage(edit, &types, verdict);
     }
     Ok(())
+}
+
+/// Newer node types have only block storage, and a volume is local unless the files say otherwise.
+fn local_storage(edit: &Edit, types: &[Value], verdict: &mut Verdict) {
+    const PATH: &str = "volume_type";
+    let is_local = match edit.planned.text(PATH) {
+        Some(kind) => kind == "lssd",
+        // A restored instance gets its snapshot's kind of volume.
+        None => edit.lacks(PATH) && edit.lacks("snapshot_id"),
+    };
+    let Some(node_type) = edit.planned.text("node_type").filter(|_| is_local) else {
+        return;
+    };
+    let is_it = |offer: &&Value| {
+        (offer.text("name")).is_some_and(|name| name.eq_ignore_ascii_case(node_type))
+    };
+    let volumes =
+        (types.iter().filter(is_it)).flat_map(|offer| offer.items("available_volume_types"));
+    let offered: Vec<_> = volumes.filter_map(|volume| volume.text("type")).collect();
+    if !offered.is_empty() && !offered.contains(&"lssd") {
+        let message = format!(
+            "{node_type} has no local volume (lssd, the default); set {PATH} to one of {}",
+            offered.join(", ")
+        );
+        verdict.refuse(PATH, message);
+    }
 }
 
 fn enabled<'a>(offers: impl Iterator<Item = &'a Value>) -> Vec<&'a str> {

@@ -1,7 +1,7 @@
 //! The `load_balancer` and `private_network` blocks, which are one list of endpoints in the API.
 
 use trueup_adapter_sdk::row::{block, boolean, integer, objects, string};
-use trueup_adapter_sdk::{Call, Document, Json, Method, Row, Update, Value, json};
+use trueup_adapter_sdk::{Call, Document, Error, Json, Method, Result, Row, Update, Value, json};
 
 use crate::api::{self, ENDPOINTS, INSTANCES};
 use crate::ids;
@@ -33,12 +33,13 @@ pub(super) fn rows() -> [Row; 5] {
         [
             string("endpoint_id", "The endpoint's UUID."),
             string("ip", "Its address."),
-            integer("port", "Its port."),
             string("name", "Its name, if it has one."),
             string("hostname", "Its host name, if it has one."),
         ]
         .map(Row::output)
     };
+    let mut public = vec![integer("port", "Its port.").output()];
+    public.extend(address());
     let mut private = vec![
         string("pn_id", "The private network.").required(),
         string("ip_net", "A fixed address with its prefix length.")
@@ -47,18 +48,28 @@ pub(super) fn rows() -> [Row; 5] {
             .releases(),
         boolean(
             "enable_ipam",
-            "Whether Scaleway picks the address, as it does without `ip_net`.",
+            "Whether Scaleway picks the address, as it does without `ip_net`. Beside `ip_net`, \
+             true has no effect.",
         )
         .computed()
         .releases(),
-        string("zone", "The endpoint's zone.").output(),
+        integer("port", "Scaleway picks it, so writing it only checks it.")
+            .computed()
+            .unset_if(0)
+            .releases()
+            .with(|field| field.samples = vec![5432.into()]),
+        string("zone", "Scaleway picks it, so writing it only checks it.")
+            .computed()
+            .unset_if("")
+            .releases()
+            .with(|field| field.samples = vec!["fr-par-1".into()]),
     ];
     private.extend(address());
     [
         block(
             PUBLIC,
             "A public endpoint. An instance that is created with neither block gets one.",
-            address(),
+            public,
         )
         .computed()
         .switch(|_| true)
@@ -93,14 +104,41 @@ pub(super) fn rows() -> [Row; 5] {
 }
 
 /// Fills in `enable_ipam`, which follows from `ip_net`, so that deleting that line is a change too.
+/// Files that were generated from an IPAM endpoint have both, and so do files that mean a fixed
+/// address, since Scaleway's provider lets `ip_net` win. Only the address can be compared then.
 pub(super) fn state_address_source(document: &mut Document) {
     const IPAM: &str = "private_network.enable_ipam";
     const FIXED: &str = "private_network.ip_net";
-    let is_known = document.is_known(IPAM) && document.is_known(FIXED);
-    let value = &mut document.value;
-    if is_known && value[PRIVATE].is_object() && value.at(IPAM).is_null() {
-        value.put(IPAM, value.text(FIXED).is_none());
+    if !document.is_known(IPAM) || !document.value[PRIVATE].is_object() {
+        return;
     }
+    let is_fixed = (document.is_known(FIXED)).then(|| document.value.text(FIXED).is_some());
+    let value = &mut document.value;
+    match (value.at(IPAM).as_bool(), is_fixed) {
+        (None, Some(is_fixed)) => value.put(IPAM, !is_fixed),
+        (Some(true), None | Some(true)) => drop(value.pull(IPAM)),
+        _ => {}
+    }
+}
+
+/// No request can ask for a port or a zone, so a new endpoint for their sake would change nothing.
+pub(super) fn refuse_what_scaleway_picks(update: &Update) -> Result<()> {
+    if ["pn_id", "ip_net", "enable_ipam"]
+        .iter()
+        .any(|member| update.touches(&format!("{PRIVATE}.{member}")))
+    {
+        return Ok(());
+    }
+    for member in ["port", "zone"] {
+        let path = format!("{PRIVATE}.{member}");
+        if update.touches(&path) && update.desired.is_known(&path) {
+            let live = update.live.value.at(&path);
+            let message =
+                format!("Scaleway picks {path}, and picked {live}; write that, or leave it out");
+            return Err(Error::invalid(&path, message));
+        }
+    }
+    Ok(())
 }
 
 fn find<'a>(raw: &'a Value, kind: &str) -> Option<&'a Value> {

@@ -138,6 +138,7 @@ fn create(cx: &Context, desired: &Value) -> Result<Call> {
     let cluster = ids::parent(cx, desired, "cluster_id")?;
     let mut creation = table().create(desired);
     creation.body.put("zone", ids::zone(cx, desired));
+    start_within_bounds(&mut creation.body);
     let request = api::write(
         Method::Post,
         CLUSTERS.under(&cluster, "pools"),
@@ -148,6 +149,19 @@ fn create(cx: &Context, desired: &Value) -> Result<Call> {
         // A new pool has its cluster's version, and reading it back shows whether that is the one.
         .delivering(desired.text("version").map(|_| "version"))
         .locking(Lock::shared(cluster)))
+}
+
+/// Scaleway's provider gives a pool that has nodes a minimum of one, where the API's own default
+/// would let the autoscaler empty it. The autoscaler adds nodes only for pods that wait, so a pool
+/// has to start within its bounds.
+fn start_within_bounds(body: &mut Value) {
+    let size = body["size"].as_u64().unwrap_or_default();
+    let least = body["min_size"].as_u64().unwrap_or(size.min(1));
+    body.put("min_size", least);
+    if body.flag("autoscaling") {
+        let most = body["max_size"].as_u64().unwrap_or(u64::MAX);
+        body.put("size", size.min(most).max(least));
+    }
 }
 
 fn upgrade(cx: &Context, update: &Update) -> Result<Call> {

@@ -38,7 +38,7 @@ pub(super) fn table() -> Table {
         scaling(
             integer(
                 "size",
-                "How many nodes. With `autoscaling` it counts only at creation.",
+                "How many nodes. With `autoscaling` it counts only at creation, within the bounds.",
             )
             .required()
             .at_least(0)
@@ -46,7 +46,7 @@ pub(super) fn table() -> Table {
         ),
         scaling(boolean("autoscaling", "Whether the autoscaler sets the size.").clears()),
         scaling(
-            integer("min_size", "The fewest nodes that the autoscaler leaves.")
+            integer("min_size", "The fewest nodes that the autoscaler leaves. A new pool gets 1, or 0 if `size` is 0.")
                 .computed()
                 .at_least(0)
                 .samples(0, 1),
@@ -125,7 +125,7 @@ pub(super) fn table() -> Table {
             .computed()
             .unset_if("")
             .replaces(),
-        string("zone", "By default the provider's.")
+        string("zone", "By default the provider's. Only a multicloud cluster takes one in another region.")
             .computed()
             .unset_if("")
             .replaces(),
