@@ -66,6 +66,10 @@ pub struct Service {
     /// format 2.
     #[serde(skip_serializing_if = "is_default")]
     pub path_headers: Vec<PathHeader>,
+    /// A map setting whose entries the host adds as further headers. The adapter does not see it.
+    /// Since format 2.
+    #[serde(skip_serializing_if = "is_default")]
+    pub headers_setting: Option<String>,
     /// Headers that the adapter may set, such as a paging cursor.
     #[serde(skip_serializing_if = "is_default")]
     pub request_headers: Vec<String>,

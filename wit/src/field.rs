@@ -53,6 +53,14 @@ pub struct Field {
     /// format 2.
     #[serde(skip_serializing_if = "is_default")]
     pub computed_if: Vec<String>,
+    /// The reverse: the vendor picks this field's value until the files set one of these paths.
+    /// Since format 2.
+    #[serde(skip_serializing_if = "is_default")]
+    pub computed_unless: Vec<String>,
+    /// Some replies leave it out although it is set. It is then taken to be as it was last applied.
+    /// Since format 2.
+    #[serde(skip_serializing_if = "is_default")]
+    pub unreported: bool,
 
     #[serde(skip_serializing_if = "is_default")]
     pub effect: ChangeEffect,
@@ -151,6 +159,8 @@ impl Field {
         if is_default(&self.omitted)
             && self.computed_if.is_empty()
             && !self.one_way
+            && self.computed_unless.is_empty()
+            && !self.unreported
             && self.satisfied_by.is_empty()
             && self.unused_unless.is_none()
             && self.removable_entries.is_empty()

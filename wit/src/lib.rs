@@ -15,7 +15,8 @@ pub use field::{
 };
 pub use manifest::{Limits, MANIFEST_FORMAT, Manifest};
 pub use resource::{
-    DataSchema, Embedded, Embedding, Guard, Naming, Pool, ResourceSchema, Singleton, Timeouts,
+    DataSchema, Embedded, Embedding, Guard, LIST_IN, Naming, Pool, ResourceSchema, Singleton,
+    Timeouts,
 };
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

@@ -43,7 +43,9 @@ impl Manifest {
         let data_sources = self.data_sources.values().flat_map(|it| it.fields.iter());
         let mut pools = self.resources.values().flat_map(|it| &it.pool);
         let is_newer = pools.any(|pool| pool.newer_paths().next().is_some())
-            || self.services.values().any(|it| !it.path_headers.is_empty());
+            || self.resources.values().any(|it| it.listable)
+            || (self.services.values())
+                .any(|it| !it.path_headers.is_empty() || it.headers_setting.is_some());
         (settings.chain(resources).chain(data_sources))
             .map(Field::least_format)
             .fold(if is_newer { 2 } else { 1 }, Ord::max)

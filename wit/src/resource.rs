@@ -7,6 +7,10 @@ use serde_json::{Map, Value};
 
 use crate::{Fields, is_default};
 
+/// The key under which `find` gets a parent's id, in place of an identity, to list what is in it.
+/// No field can have this name.
+pub const LIST_IN: &str = "@parent";
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ResourceSchema {
@@ -23,6 +27,10 @@ pub struct ResourceSchema {
     /// The type that its objects live in, and are deleted with.
     #[serde(skip_serializing_if = "is_default")]
     pub parent: Option<String>,
+    /// Whether `find` lists the objects in a parent when it is given [`LIST_IN`] alone. Since
+    /// format 2.
+    #[serde(skip_serializing_if = "is_default")]
+    pub listable: bool,
     /// The fields that `find` goes by.
     pub identity: Vec<String>,
     /// Whether the vendor refuses a second object with the same identity.
@@ -152,13 +160,19 @@ pub struct Pool {
     /// files say, and its autoscaler is never paused. Since format 2.
     #[serde(skip_serializing_if = "is_default")]
     pub always_autoscaled_if: Vec<String>,
+    /// Fields that commit to paying for longer than a temporary successor lives, which therefore
+    /// goes without them. Since format 2.
+    #[serde(skip_serializing_if = "is_default")]
+    pub commitments: Vec<String>,
 }
 
 impl Pool {
     /// The paths in the members that came with format 2.
     pub fn newer_paths(&self) -> impl Iterator<Item = &String> {
         let single = [&self.total_minimum, &self.total_maximum, &self.zone_counts];
-        (single.into_iter().flatten()).chain(&self.always_autoscaled_if)
+        (single.into_iter().flatten())
+            .chain(&self.always_autoscaled_if)
+            .chain(&self.commitments)
     }
 }
 

@@ -76,20 +76,28 @@ impl Resource for Cluster {
             boolean("public", "Whether nodes have public addresses.")
                 .absent(true)
                 .replaces(),
-            string("location", "Where a private cluster is, such as `de/fra`.")
-                .unset_if("")
-                .replaces(),
+            // IONOS's spec promises it in replies only for a private cluster, which must write it.
+            string(
+                "location",
+                "Where it is, such as `de/fra`. A private cluster needs one.",
+            )
+            .unset_if("")
+            .unreported()
+            .omitted_is_unmanaged()
+            .replaces(),
             string(
                 "nat_gateway_ip",
                 "A private cluster's outgoing address, reserved in its location.",
             )
             .unset_if("")
+            .unreported()
             .replaces(),
             string(
                 "node_subnet",
                 "A private cluster's range for nodes: an IPv4 /16.",
             )
             .computed()
+            .unreported()
             .unset_if("")
             .replaces(),
             kubernetes::allow_replace_row(),
@@ -100,6 +108,7 @@ impl Resource for Cluster {
             )
             .output(),
         ])
+        .omitted_is_default()
     }
 
     fn schema(&self) -> ResourceSchema {
@@ -194,6 +203,12 @@ fn check_private(desired: &Document, verdict: &mut Verdict) {
             && desired.value[needed].is_null()
         {
             verdict.refuse("public", format!("a private cluster needs {needed}"));
+        }
+    }
+    let is_public = desired.is_known("public") && desired.value["public"] != false;
+    for idle in ["nat_gateway_ip", "node_subnet"] {
+        if is_public && desired.known(idle).is_some() {
+            verdict.warn(idle, format!("{idle} has no effect unless public is false"));
         }
     }
     if let Some(subnet) = desired.value.text("node_subnet")

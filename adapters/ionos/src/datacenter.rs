@@ -40,7 +40,6 @@ impl Resource for Datacenter {
                 .replaces(),
             string("description", "Free text.")
                 .computed()
-                .clears()
                 .samples("first", "second")
                 .via(&PATCH),
             boolean(
@@ -56,6 +55,7 @@ impl Resource for Datacenter {
             objects("cpu_architecture", "The processors that it has.", processor).output(),
             string("ipv6_cidr_block", "Its IPv6 range.").output(),
         ])
+        .omitted_is_default()
     }
 
     fn schema(&self) -> ResourceSchema {

@@ -54,6 +54,7 @@ impl Resource for IpBlock {
             string_list("ips", "The addresses, always in the same order.").output(),
             objects("ip_consumers", "What uses them.", consumer).volatile(),
         ])
+        .omitted_is_default()
     }
 
     fn schema(&self) -> ResourceSchema {

@@ -46,6 +46,7 @@ impl Resource for Lan {
                 "The cross connect that it joins. It cannot be cleared.",
             )
             .unset_if("")
+            .one_way()
             .samples(
                 "2e6a9d14-7b3c-4f08-9a51-c4d0e8b7f610",
                 "9f4b1c63-0d8e-4a27-b6f5-3a7c2e9d1b20",
@@ -58,8 +59,6 @@ impl Resource for Lan {
             .computed()
             .unset_if("")
             .with(|field| field.wildcards = vec!["AUTO".into()])
-            .clears()
-            .cleared_as("null")
             .samples("AUTO", "2001:db8:0:ff::/64")
             .via(&PATCH),
             string(
@@ -73,6 +72,7 @@ impl Resource for Lan {
             string("ipv4_cidr_block", "A private LAN's range.").output(),
             objects("ip_failover", "Its failover groups.", failover).output(),
         ])
+        .omitted_is_default()
     }
 
     fn schema(&self) -> ResourceSchema {

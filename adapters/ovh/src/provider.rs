@@ -6,7 +6,7 @@ use trueup_adapter_sdk::Row;
 use trueup_adapter_sdk::manifest::{
     Auth, ConfigFile, FileFormat, Limits, Manifest, Scheme, Service, Setting,
 };
-use trueup_adapter_sdk::row::{boolean, integer, string};
+use trueup_adapter_sdk::row::{boolean, integer, string, string_map};
 
 use crate::api::{CURSOR, NEXT_CURSOR, QUERY_ID, SERVICE};
 
@@ -36,6 +36,7 @@ pub(crate) fn manifest() -> Manifest {
         base_url: ENDPOINTS[0].1.into(),
         url_setting: Some("endpoint".into()),
         named_urls: by_name(ENDPOINTS.map(|(name, url, _)| (name, url))),
+        headers_setting: Some("http_headers".into()),
         request_headers: vec![CURSOR.into()],
         response_headers: vec![NEXT_CURSOR.into(), QUERY_ID.into()],
         read_only_posts: vec![KUBECONFIG.into()],
@@ -131,6 +132,11 @@ fn settings() -> Vec<Setting> {
             ),
             "OVH_CLOUD_PROJECT_SERVICE",
         ),
+        string_map(
+            "http_headers",
+            "Further headers for each request to the API.",
+        )
+        .into_setting(&[]),
         string("user_agent_extra", UNUSED).into_setting(&[]),
         integer("api_rate_limit", UNUSED).into_setting(&[]),
         boolean("ignore_init_error", UNUSED).into_setting(&[]),

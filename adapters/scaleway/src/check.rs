@@ -52,6 +52,15 @@ impl<'a> Edit<'a> {
     pub(crate) fn lacks(&self, path: &str) -> bool {
         self.desired.is_known(path) && self.desired.value.at(path).is_null()
     }
+
+    /// Warns of an update to any of these fields, which Scaleway stores and does not use meanwhile.
+    pub(crate) fn warn_of_idle(&self, paths: &[&str], meanwhile: &str, verdict: &mut Verdict) {
+        for path in paths {
+            if !self.is_create() && self.new_value(path).is_some() {
+                verdict.warn(path, format!("{path} has no effect while {meanwhile}"));
+            }
+        }
+    }
 }
 
 /// Moves a complaint about the user's input into the verdict, so that checking goes on.

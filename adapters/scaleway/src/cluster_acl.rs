@@ -62,6 +62,7 @@ impl Resource for ClusterAcl {
             boolean("no_ip_allowed", "In place of `acl_rules`: nobody may reach it from outside.").local().default(false),
             rows::region(),
         ])
+        .omitted_is_default()
     }
 
     fn schema(&self) -> ResourceSchema {

@@ -73,6 +73,7 @@ impl Resource for Network {
             rows::updated_at(),
             rows::srn(),
         ])
+        .omitted_is_default()
     }
 
     fn schema(&self) -> ResourceSchema {

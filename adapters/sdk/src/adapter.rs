@@ -32,6 +32,12 @@ pub trait Resource: Sync {
     /// The ids of the objects that already have this value's identity.
     fn find(&self, cx: &Context, desired: &Value) -> Result<Vec<String>>;
 
+    /// For a type whose schema is `listable`: the ids of the objects in this parent, without those
+    /// that the vendor makes and removes by itself.
+    fn list(&self, _cx: &Context, _parent: &str) -> Result<Vec<String>> {
+        Err(Error::internal(format!("{} cannot be listed", self.name())))
+    }
+
     fn parse_id(&self, cx: &Context, source: &IdSource) -> Result<String>;
 
     /// Canonical spelling that needs settings, a read or another field. The rows' own has already

@@ -186,7 +186,10 @@ impl<'a> Differ<'a> {
         let place = Place {
             prior,
             desired,
-            live: member(block.live),
+            live: member(block.live).or_else(|| {
+                let last_applied = self.stages.prior.map_or(desired, |_| prior);
+                last_applied.filter(|value| field.unreported && value.is_known())
+            }),
         };
         let write_only = outer.write_only || field.write_only;
         if let Some((_, of_clearing)) = clear.filter(|(clear, _)| *clear == path) {

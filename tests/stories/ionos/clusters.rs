@@ -126,3 +126,24 @@ fn a_private_cluster_needs_its_gateway_and_is_not_replaced_unasked() {
         .refuses("plan")
         .shows("allow_replace");
 }
+
+#[test]
+fn a_location_is_sent_and_compared_only_if_the_reply_has_it() {
+    let project = applied(&files("location = \"de/fra\"", ""));
+    assert_eq!(stored(&project, "main")["location"], "de/fra");
+    set(&project, "main", "location", "de/txl");
+    project.run("verify").exits(2).shows("de/txl");
+
+    set(&project, "main", "location", Value::Null);
+    project.assert_empty_plan();
+    project.ok("verify --strict");
+    project.write("main.tf", files("location = \"de/txl\"", ""));
+    project.refuses("plan").shows("allow_replace");
+}
+
+#[test]
+fn a_public_cluster_is_warned_of_a_private_ones_settings() {
+    Project::new(&files("node_subnet = \"10.1.0.0/16\"", ""))
+        .plan()
+        .shows("node_subnet has no effect unless public is false");
+}

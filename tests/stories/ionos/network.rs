@@ -45,7 +45,7 @@ fn a_lan_and_a_block_are_let_go_of_and_deleted_in_one_apply() {
 }
 
 #[test]
-fn an_automatic_ipv6_range_is_no_diff_and_can_be_cleared() {
+fn an_automatic_ipv6_range_is_no_diff_and_stays_when_its_line_is_deleted() {
     const AUTO: &str = "ipv6_cidr_block = \"AUTO\"\n}";
     let project = applied(&(files("", "") + &LAN.replace('}', AUTO)));
     assert_eq!(
@@ -53,9 +53,10 @@ fn an_automatic_ipv6_range_is_no_diff_and_can_be_cleared() {
         "2001:db8:0:1::/64"
     );
     project.assert_empty_plan();
-    let writes = project.edit("main.tf", AUTO, "}").apply_ok().writes;
-    assert_eq!(writes[0].request_body, json!({ "ipv6CidrBlock": null }));
-    assert_eq!(stored(&project, "backend")["ipv6CidrBlock"], Value::Null);
+    project
+        .edit("main.tf", AUTO, "}")
+        .apply_ok()
+        .wrote_nothing();
 }
 
 #[test]

@@ -1,10 +1,13 @@
 //! The three auth schemes, and where their secrets come from.
 
+use std::sync::{Arc, Mutex};
+
+use axum::http::StatusCode;
 use serde_json::json;
 use trueup_sim::{Fault, FaultKind};
 
 use super::fixture::{files, stored};
-use crate::harness::Project;
+use crate::harness::{Project, Server};
 
 fn without_keys() -> Project {
     let project = Project::new(&files("", ""));
@@ -123,4 +126,39 @@ fn a_missing_project_is_named() {
         .unset_env("OVH_CLOUD_PROJECT_SERVICE")
         .refuses("plan")
         .shows("service_name");
+}
+
+#[test]
+fn http_headers_are_sent_and_cannot_take_the_place_of_credentials() {
+    let seen = Arc::new(Mutex::new(Vec::new()));
+    let noted = seen.clone();
+    let api = Server::start(move |_, _, headers, _| {
+        noted.lock().unwrap().push(headers);
+        StatusCode::BAD_REQUEST
+    });
+    let project = without_keys();
+    project
+        .env("OVH_ENDPOINT", format!("{}/1.0", api.url))
+        .env("OVH_ACCESS_TOKEN", "the-real-token");
+    let with = |headers: &str| {
+        let block = format!("provider \"ovh\" {{\nhttp_headers = {{ {headers} }}\n}}");
+        project.write("provider.tf", block).refuses("plan")
+    };
+    with(r#"Host = "elsewhere""#).shows("a header that cannot be sent");
+    assert!(seen.lock().unwrap().is_empty());
+
+    with(r#"X-Team = "web", Authorization = "mine""#);
+    let first = seen.lock().unwrap().remove(0);
+    assert_eq!(first["x-team"], "web");
+    let credentials: Vec<_> = first.get_all("authorization").iter().collect();
+    assert_eq!(credentials, ["Bearer the-real-token"]);
+}
+
+#[test]
+fn http_headers_stay_out_of_a_recording() {
+    let block = "provider \"ovh\" {\nhttp_headers = { X-Proxy-Key = \"let-me-through\" }\n}";
+    let project = Project::new(&(files("", "") + block));
+    project.ok("plan --record traffic");
+    assert!(!project.read("traffic").contains("let-me-through"));
+    project.ok("plan --replay traffic");
 }

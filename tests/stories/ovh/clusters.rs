@@ -209,3 +209,20 @@ fn a_load_balancer_subnet_needs_no_subnet_for_the_nodes() {
     assert_eq!(stored(&project, "main")["loadBalancersSubnetId"], SUBNET);
     project.assert_empty_plan();
 }
+
+#[test]
+fn settings_that_the_cluster_does_not_use_get_a_warning() {
+    let ipvs = "customization_kube_proxy {\nipvs {\nscheduler = \"rr\"\n}\n}";
+    let project = applied("", "");
+    let delay = "autoscaling_scale_down_unneeded_time_seconds = 60";
+    (project.write("main.tf", files(ipvs, delay)).plan())
+        .shows("customization_kube_proxy.ipvs has no effect while kube_proxy_mode is iptables")
+        .shows("has no effect while autoscale is off");
+    let used = files(
+        &ipvs
+            .replace("ipvs", "iptables")
+            .replace("scheduler = \"rr\"", "sync_period = \"PT9S\""),
+        &format!("autoscale = true\n{delay}"),
+    );
+    project.write("main.tf", used).plan().lacks("has no effect");
+}

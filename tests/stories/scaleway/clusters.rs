@@ -89,6 +89,7 @@ fn a_type_is_migrated_to_where_it_can_be_and_a_typo_replaces_nothing() {
         .shows("does not offer");
 
     project.edit("main.tf", "kapsule-dedicated-5", "multicloud");
+    project.edit("main.tf", "cilium", "kilo");
     project.edit("main.tf", "private_network_id =", "# private_network_id =");
     assert_eq!(
         project.planned_actions()["scaleway_k8s_cluster.main"],
@@ -182,4 +183,18 @@ fn a_network_keeps_the_range_that_scaleway_adds_to_the_declared_one() {
     );
     assert_eq!(project.output("mask"), "255.255.255.0");
     project.assert_empty_plan();
+}
+
+#[test]
+fn kilo_is_for_multicloud_clusters_and_they_take_no_other_plugin() {
+    let project = Project::new(&CLUSTER.replace("cilium", "kilo"));
+    project.refuses("plan").shows("kilo needs a multicloud");
+    let kosmos = CLUSTER.replace(
+        "private_network_id = scaleway_vpc_private_network.main.id",
+        "type = \"multicloud\"",
+    );
+    project.write("main.tf", &kosmos);
+    project.refuses("plan").shows("takes kilo, not cilium");
+    project.edit("main.tf", "cilium", "kilo").apply_ok();
+    assert_eq!(stored(&project, "clusters")["cni"], "kilo");
 }

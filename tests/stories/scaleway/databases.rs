@@ -232,3 +232,20 @@ fn an_instance_from_a_snapshot_gets_the_rest_of_its_fields_afterwards() {
     assert_eq!(stored(&project, "users")["password"], "First-passw0rd");
     project.assert_empty_plan();
 }
+
+#[test]
+fn a_backup_schedule_gets_a_warning_while_backups_are_off() {
+    let project = applied(&[&DATABASE.replace(SLOT, "disable_backup = true")]);
+    project.edit("main.tf", "= true", "= true\nbackup_schedule_retention = 9");
+    project
+        .plan()
+        .shows("no effect while disable_backup is true");
+}
+
+#[test]
+fn a_private_network_in_another_region_is_refused() {
+    let block = "private_network {\npn_id = \"nl-ams/33333333-3333-4333-8333-333333333333\"\n}";
+    Project::new(&DATABASE.replace(SLOT, block))
+        .refuses("plan")
+        .shows("is in nl-ams, and the instance in fr-par");
+}

@@ -231,3 +231,14 @@ fn a_new_node_type_has_its_nodes_ready_before_the_old_ones_go() {
     assert!(history.iter().all(|ready| *ready >= 2), "{history:?}");
     project.assert_empty_plan();
 }
+
+#[test]
+fn new_bounds_get_a_warning_while_the_autoscaler_is_off() {
+    let project = applied(&[CLUSTER, &pool("web", "size = 1\nmax_size = 2")]);
+    (project
+        .edit("main.tf", "max_size = 2", "max_size = 3")
+        .plan())
+    .shows("max_size has no effect while autoscaling is off");
+    project.edit("main.tf", "max_size", "autoscaling = true\nmax_size");
+    project.plan().lacks("has no effect");
+}

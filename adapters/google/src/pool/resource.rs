@@ -32,6 +32,7 @@ impl Resource for NodePool {
         ResourceSchema {
             doc: "A GKE node pool.".into(),
             parent: Some(cluster::NAME.into()),
+            listable: true,
             identity: ["project", "location", "cluster", "name"]
                 .map(Into::into)
                 .into(),
@@ -81,6 +82,22 @@ impl Resource for NodePool {
         };
         let id = ClusterId::of_pool(cx, desired)?.pool(name)?;
         Ok(cx.get(&id.get())?.iter().map(|_| id.to_string()).collect())
+    }
+
+    fn list(&self, cx: &Context, cluster: &str) -> Result<Vec<String>> {
+        let id = ClusterId::parse(cluster)?;
+        let cluster = cx.get(&id.get())?.unwrap_or_default();
+        // Autopilot and node auto-provisioning make and remove pools as workloads come and go.
+        let is_gkes = |pool: &&Value| {
+            cluster.flag("autopilot.enabled") || pool.flag("autoscaling.autoprovisioned")
+        };
+        (cluster
+            .items("nodePools")
+            .iter()
+            .filter(|pool| !is_gkes(pool)))
+        .filter_map(|pool| pool.text("name"))
+        .map(|name| Ok(id.pool(name)?.to_string()))
+        .collect()
     }
 
     fn parse_id(&self, cx: &Context, source: &IdSource) -> Result<String> {

@@ -40,7 +40,7 @@ fn finish(update: &Update, call: &mut Call) -> Result<()> {
 
 pub(super) fn table() -> Table {
     let groups = [machines(), settings(), network()];
-    Table::camel_case(groups.into_iter().flatten().collect::<Vec<_>>())
+    Table::camel_case(groups.into_iter().flatten().collect::<Vec<_>>()).omitted_is_default()
 }
 
 fn machines() -> Vec<Row> {

@@ -1,7 +1,7 @@
 use trueup_adapter_sdk::manifest::{Naming, Pool, ResourceSchema, Timeouts};
 use trueup_adapter_sdk::{
     Call, Change, ClusterAccess, Context, Effect, IdSource, Json, NodeGroup, Object, Progress,
-    ReadOptions, Reading, Request, Resource, Result, Step, Table, Value, Verdict, json,
+    ReadOptions, Reading, Request, Resource, Result, Step, Table, Value, Verdict, json, segment,
 };
 
 use super::{check, fields};
@@ -32,6 +32,7 @@ impl Resource for NodePool {
             doc: "A node pool of a Managed Kubernetes cluster.".into(),
             aliases: vec!["profitbricks_k8s_node_pool".into()],
             parent: Some(cluster::NAME.into()),
+            listable: true,
             identity: vec!["k8s_cluster_id".into(), "name".into()],
             // The name is all that tells two pools' nodes apart.
             unique: true,
@@ -80,6 +81,12 @@ impl Resource for NodePool {
 
     fn find(&self, cx: &Context, desired: &Value) -> Result<Vec<String>> {
         POOLS.find(cx, desired, &["name"])
+    }
+
+    fn list(&self, cx: &Context, cluster: &str) -> Result<Vec<String>> {
+        let path = format!("{}/{}", cluster::CLUSTERS.path(cluster), POOLS.name);
+        let id = |pool: &Value| Some(format!("{cluster}/{}", segment(pool.text("id")?)));
+        Ok(api::list(cx, &path)?.iter().filter_map(id).collect())
     }
 
     fn parse_id(&self, _: &Context, source: &IdSource) -> Result<String> {

@@ -8,11 +8,14 @@ pub(super) fn check(cx: &Context, change: &Change) -> Result<Verdict> {
     let mut verdict = Verdict::pass();
     match change {
         Change::Create(desired) => {
+            idle_settings(desired, &desired.value, |_| true, &mut verdict);
             settings(desired, &mut verdict);
             network(desired, &desired.value, &mut verdict);
             region(cx, desired, &mut verdict)?;
         }
         Change::Update(update) => {
+            let is_edited = |path: &str| update.touches(path);
+            idle_settings(&update.desired, &update.planned, is_edited, &mut verdict);
             settings(&update.desired, &mut verdict);
             network(&update.desired, &update.planned, &mut verdict);
             if update.touches("version") && update.desired.is_known("version") {
@@ -70,6 +73,36 @@ fn settings(desired: &Document, verdict: &mut Verdict) {
                 format!("{OPTIONAL_PLUGIN} is both enabled and disabled"),
             );
         }
+    }
+}
+
+/// Warns of settings that OVHcloud stores, and that such a cluster never uses.
+fn idle_settings(
+    desired: &Document,
+    planned: &Value,
+    is_edited: impl Fn(&str) -> bool,
+    verdict: &mut Verdict,
+) {
+    let mut warn = |path: &str, decider: &str, why: String| {
+        let mut members = desired.value.at(path).as_object().into_iter().flatten();
+        let says_something = members.any(|(_, value)| *value != "" && *value != false);
+        if says_something && is_edited(path) && desired.is_known(decider) {
+            verdict.warn(path, format!("{path} has no effect {why}"));
+        }
+    };
+    let mode = planned.text("kube_proxy_mode").unwrap_or("iptables");
+    let other = if mode == "ipvs" { "iptables" } else { "ipvs" };
+    warn(
+        &format!("customization_kube_proxy.{other}"),
+        "kube_proxy_mode",
+        format!("while kube_proxy_mode is {mode}"),
+    );
+    if planned.text("private_network_id").is_none() {
+        warn(
+            "private_network_configuration",
+            "private_network_id",
+            "without a private_network_id".into(),
+        );
     }
 }
 

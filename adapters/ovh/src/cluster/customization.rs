@@ -138,17 +138,21 @@ fn kube_proxy() -> [Row; 2] {
     ]
 }
 
+/// Unlike those of kube-proxy, all of these are the server's until they are written.
 fn cilium() -> [Row; 3] {
-    let enabled = || boolean("enabled", "Whether it runs.");
+    let enabled = || boolean("enabled", "Whether it runs.").computed();
     let server = [
         integer("node_port", "Its port on the nodes.")
+            .computed()
             .between(1, 65_535)
             .samples(30_001, 30_002),
-        string("service_type", "How it is exposed.").one_of(&["LoadBalancer", "NodePort"]),
+        string("service_type", "How it is exposed.")
+            .computed()
+            .one_of(&["LoadBalancer", "NodePort"]),
     ];
     let mesh = [
         enabled(),
-        block("api_server", "The mesh's API server.", server),
+        block("api_server", "The mesh's API server.", server).computed(),
     ];
     let interface = [
         enabled(),
@@ -163,28 +167,33 @@ fn cilium() -> [Row; 3] {
     ];
     let hubble = [
         enabled(),
-        block("relay", "Hubble's relay.", [enabled()]),
-        block("ui", "Hubble's web interface.", interface),
+        block("relay", "Hubble's relay.", [enabled()]).computed(),
+        block("ui", "Hubble's web interface.", interface).computed(),
     ];
     [
         integer("cluster_id", "The cluster's number in a mesh.")
+            .computed()
             .between(1, 255)
             .samples(1, 2),
-        block("cluster_mesh", "Networking between clusters.", mesh),
-        block("hubble", "Network observability.", hubble),
+        block("cluster_mesh", "Networking between clusters.", mesh).computed(),
+        block("hubble", "Network observability.", hubble).computed(),
     ]
 }
 
 fn resources(name: &'static str, doc: &'static str) -> Row {
     let amounts = || {
         [
-            string("cpu", "A Kubernetes quantity.").samples("100m", "200m"),
-            string("memory", "A Kubernetes quantity.").samples("64Mi", "128Mi"),
+            string("cpu", "A Kubernetes quantity.")
+                .computed()
+                .samples("100m", "200m"),
+            string("memory", "A Kubernetes quantity.")
+                .computed()
+                .samples("64Mi", "128Mi"),
         ]
     };
     let rows = [
-        block("limits", "The most that it may use.", amounts()),
-        block("requests", "What is set aside for it.", amounts()),
+        block("limits", "The most that it may use.", amounts()).computed(),
+        block("requests", "What is set aside for it.", amounts()).computed(),
     ];
-    block(name, doc, rows)
+    block(name, doc, rows).computed()
 }

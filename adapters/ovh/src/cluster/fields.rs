@@ -29,7 +29,7 @@ const MINOR_VERSION: Codec = Codec {
 
 pub(super) fn table() -> Table {
     let groups = [settings(), network(), customization::rows(), outputs()];
-    Table::camel_case(groups.into_iter().flatten().collect::<Vec<_>>())
+    Table::camel_case(groups.into_iter().flatten().collect::<Vec<_>>()).omitted_is_default()
 }
 
 fn settings() -> Vec<Row> {

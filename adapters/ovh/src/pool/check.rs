@@ -1,4 +1,4 @@
-use trueup_adapter_sdk::{Change, Context, Document, Json, Result, Value, Verdict};
+use trueup_adapter_sdk::{Change, Context, Document, Json, Result, Update, Value, Verdict};
 
 use crate::api;
 
@@ -16,7 +16,10 @@ pub(super) fn check(cx: &Context, change: &Change) -> Result<Verdict> {
             flavor(cx, desired, &mut verdict)?;
             zone(cx, desired, &mut verdict)?;
         }
-        Change::Update(update) => size(&update.planned, &mut verdict),
+        Change::Update(update) => {
+            size(&update.planned, &mut verdict);
+            idle_autoscaler(update, &mut verdict);
+        }
         Change::Delete { .. } => {}
     }
     Ok(verdict)
@@ -62,6 +65,17 @@ fn size(pool: &Value, verdict: &mut Verdict) {
         let message =
             format!("{field} is {count}, and anti_affinity allows {LARGEST_ANTI_AFFINE} nodes");
         verdict.refuse(field, message);
+    }
+}
+
+/// OVHcloud stores the autoscaler's settings whether or not it is on.
+fn idle_autoscaler(update: &Update, verdict: &mut Verdict) {
+    if update.planned.flag("autoscale") || !update.desired.is_known("autoscale") {
+        return;
+    }
+    let paths = update.changes.iter().map(|change| &change.path);
+    for path in paths.filter(|path| path.starts_with("autoscaling_")) {
+        verdict.warn(path, format!("{path} has no effect while autoscale is off"));
     }
 }
 

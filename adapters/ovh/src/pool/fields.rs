@@ -39,11 +39,11 @@ pub(super) fn complete_autoscaling(body: &mut Value, live: &Value) {
 
 pub(super) fn table() -> Table {
     let groups = [machines(), size(), outputs()];
-    Table::camel_case(groups.into_iter().flatten().collect::<Vec<_>>())
+    Table::camel_case(groups.into_iter().flatten().collect::<Vec<_>>()).omitted_is_default()
 }
 
 fn machines() -> Vec<Row> {
-    let floating = [boolean("enabled", "Whether each node gets one.")];
+    let floating = [boolean("enabled", "Whether each node gets one.").computed()];
     vec![
         api::project_row(),
         api::cluster_row(),

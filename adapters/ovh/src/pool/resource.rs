@@ -19,14 +19,19 @@ fn cluster_of(pool: &str) -> &str {
 
 /// The ids of the pools with the value's `name`, in the cluster that it names.
 pub(crate) fn named(cx: &Context, value: &Value) -> Result<Vec<String>> {
-    let cluster = api::cluster_id(value)?;
+    ids_in(cx, &api::cluster_id(value)?, |pool| {
+        pool["name"] == value["name"]
+    })
+}
+
+fn ids_in(cx: &Context, cluster: &str, is_wanted: impl Fn(&Value) -> bool) -> Result<Vec<String>> {
     let listed = cx
-        .get(&api::get(format!("{}/nodepool", api::path(&cluster))))?
+        .get(&api::get(format!("{}/nodepool", api::path(cluster))))?
         .unwrap_or_default();
     let pools = listed
         .items("")
         .iter()
-        .filter(|pool| api::exists(pool) && pool["name"] == value["name"]);
+        .filter(|pool| api::exists(pool) && is_wanted(pool));
     Ok(pools
         .filter_map(|pool| Some(format!("{cluster}/{}", segment(pool.text("id")?))))
         .collect())
@@ -58,6 +63,7 @@ impl Resource for NodePool {
         ResourceSchema {
             doc: "A node pool of a Managed Kubernetes cluster.".into(),
             parent: Some(cluster::NAME.into()),
+            listable: true,
             identity: vec!["service_name".into(), "kube_id".into(), "name".into()],
             unique: true,
             naming: Some(Naming {
@@ -79,6 +85,7 @@ impl Resource for NodePool {
                 maximum: Some("max_nodes".into()),
                 zones: Some("availability_zones".into()),
                 node_labels: Some("template.metadata.labels".into()),
+                commitments: vec!["monthly_billed".into()],
                 ..Pool::default()
             }),
             sample: sample
@@ -114,6 +121,10 @@ impl Resource for NodePool {
 
     fn find(&self, cx: &Context, desired: &Value) -> Result<Vec<String>> {
         named(cx, desired)
+    }
+
+    fn list(&self, cx: &Context, cluster: &str) -> Result<Vec<String>> {
+        ids_in(cx, cluster, |_| true)
     }
 
     fn parse_id(&self, _: &Context, source: &IdSource) -> Result<String> {

@@ -69,6 +69,16 @@ fn network(cx: &Context, edit: &Edit, verdict: &mut Verdict) -> Result<()> {
         .planned
         .text("type")
         .is_some_and(|kind| kind.starts_with("multicloud"));
+    match edit
+        .new_text("cni")
+        .filter(|_| edit.desired.is_known("type"))
+    {
+        Some("kilo") if !is_kosmos => verdict.refuse("cni", "kilo needs a multicloud cluster"),
+        Some(cni @ ("cilium" | "cilium_native" | "calico")) if is_kosmos => {
+            verdict.refuse("cni", format!("a multicloud cluster takes kilo, not {cni}"));
+        }
+        _ => {}
+    }
     match (is_kosmos, edit.lacks(PATH)) {
         (true, false) => verdict.refuse(PATH, "a multicloud cluster takes no private network"),
         (false, true) if edit.desired.is_known("type") => {

@@ -116,6 +116,7 @@ pub(super) fn table() -> Table {
         rows::updated_at(),
         rows::srn(),
     ])
+    .omitted_is_default()
 }
 
 fn fixed(name: &'static str, doc: &'static str) -> Row {

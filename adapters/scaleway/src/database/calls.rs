@@ -28,9 +28,13 @@ pub(super) fn create(cx: &Context, desired: &Value) -> Result<Vec<Call>> {
     let mut born = desired.clone();
     let declared = desired.as_object().into_iter().flatten();
     let later = declared.filter(|(name, value)| !value.is_null() && !delivers.contains(name));
-    let later = later
+    let mut later: Vec<_> = later
         .map(|(name, _)| FieldChange::set(name, born.pull(name)))
         .collect();
+    if desired.text("snapshot_id").is_some() && desired[PUBLIC].is_null() {
+        born.put(PUBLIC, json!({}));
+        later.push(FieldChange::clear(PUBLIC));
+    }
     let live = Object {
         id: format!("{region}/{{id}}"),
         parent: None,
@@ -69,7 +73,8 @@ fn creation(cx: &Context, desired: &Value) -> Result<(Request, Vec<String>)> {
     ))
 }
 
-/// The same for an instance from a snapshot, whose region and project it gets.
+/// The same for an instance from a snapshot, whose region and project it gets. Scaleway always
+/// gives it a public endpoint.
 fn restoration(snapshot: &str, desired: &Value) -> (Request, Vec<String>) {
     let body = json!({
         "instance_name": desired["name"], "node_type": desired["node_type"],
@@ -83,6 +88,7 @@ fn restoration(snapshot: &str, desired: &Value) -> (Request, Vec<String>) {
         "region",
         "project_id",
         "password_wo",
+        PUBLIC,
     ];
     (
         api::write(

@@ -3,6 +3,7 @@
 use trueup_adapter_sdk::{Change, Context, Json, Result, Value, Verdict};
 
 use super::calls::password;
+use super::endpoints::{PRIVATE, PUBLIC};
 use crate::api::{self, DATABASE_TYPES, ENGINES};
 use crate::check::{Edit, gather, refuse_unoffered};
 use crate::ids;
@@ -24,7 +25,13 @@ pub(super) fn check(cx: &Context, change: &Change) -> Result<Verdict> {
     volume(&edit, &mut verdict);
     user(&edit, &mut verdict);
     private_address(&edit, &mut verdict);
+    public_endpoint(&edit, &mut verdict);
+    let schedule = ["backup_schedule_frequency", "backup_schedule_retention"];
+    if edit.planned.flag("disable_backup") {
+        edit.warn_of_idle(&schedule, "disable_backup is true", &mut verdict);
+    }
     if edit.desired.is_known("region") {
+        private_network_region(cx, &edit, &mut verdict);
         catalogues(cx, &edit, &mut verdict)?;
     }
     Ok(verdict)
@@ -38,10 +45,10 @@ fn one_way(edit: &Edit, verdict: &mut Verdict) {
         verdict.refuse("engine", message);
     }
     for path in ["is_ha_cluster", "encryption_at_rest"] {
-        if edit.new_value(path) == Some(&Value::Bool(false)) {
+        if edit.touches(path) && edit.desired.is_known(path) && !edit.planned.flag(path) {
             verdict.refuse(
                 path,
-                format!("{path} cannot be turned off on an existing instance"),
+                format!("{path} cannot be turned off on an existing instance; write {path} = true"),
             );
         }
     }
@@ -49,7 +56,9 @@ fn one_way(edit: &Edit, verdict: &mut Verdict) {
 
 fn volume(edit: &Edit, verdict: &mut Verdict) {
     const PATH: &str = "volume_size_in_gb";
-    let Some(size) = edit.new_value(PATH).and_then(Value::as_u64) else {
+    let is_edited = edit.touches(PATH) || edit.touches("volume_type");
+    let Some(size) = (edit.desired.known(PATH).and_then(Value::as_u64)).filter(|_| is_edited)
+    else {
         return;
     };
     let is_local = edit
@@ -110,6 +119,34 @@ fn private_address(edit: &Edit, verdict: &mut Verdict) {
     if edit.desired.known(PATH) == Some(&Value::Bool(false)) && edit.lacks("private_network.ip_net")
     {
         verdict.refuse(PATH, "without IPAM the endpoint needs an ip_net");
+    }
+}
+
+fn private_network_region(cx: &Context, edit: &Edit, verdict: &mut Verdict) {
+    const PATH: &str = "private_network.pn_id";
+    let region = ids::region(cx, edit.planned);
+    if let Some((other, _)) = edit.new_text(PATH).and_then(|id| id.split_once('/'))
+        && ids::region_of(other) != region
+    {
+        let message = format!("the private network is in {other}, and the instance in {region}");
+        verdict.refuse(PATH, message);
+    }
+}
+
+/// Scaleway's provider removes a public endpoint only from an instance that it has just restored.
+fn public_endpoint(edit: &Edit, verdict: &mut Verdict) {
+    if !edit.lacks(PUBLIC) {
+        return;
+    }
+    let is_removed = edit.touches(PUBLIC) || (edit.is_create() && !edit.lacks("snapshot_id"));
+    if is_removed && edit.lacks(PRIVATE) {
+        let message = "a restored instance with neither load_balancer nor private_network has no \
+                       endpoint, so nothing can connect to it";
+        verdict.warn("snapshot_id", message);
+    } else if !is_removed && edit.touches(PRIVATE) && edit.live[PUBLIC].is_object() {
+        let message = "the instance keeps its public endpoint; to close it, delete that endpoint \
+                       in Scaleway's console";
+        verdict.warn(PRIVATE, message);
     }
 }
 

@@ -3,6 +3,7 @@
 use trueup_adapter_sdk::row::{block, boolean, integer, objects, string};
 use trueup_adapter_sdk::{Call, Document, Error, Json, Method, Result, Row, Update, Value, json};
 
+use super::table::RESTORED;
 use crate::api::{self, ENDPOINTS, INSTANCES};
 use crate::ids;
 
@@ -68,10 +69,11 @@ pub(super) fn rows() -> [Row; 5] {
     [
         block(
             PUBLIC,
-            "A public endpoint. An instance that is created with neither block gets one.",
+            "A public endpoint. An empty instance that is created with neither block gets one, and \
+             deleting the block leaves it. A restored instance has one only if this is written.",
             public,
         )
-        .computed()
+        .computed_unless(RESTORED)
         .switch(|_| true)
         .clears()
         .affects(PUBLIC_OUTPUTS),
@@ -194,10 +196,13 @@ pub(super) fn spec(desired: &Value, kind: &str) -> Option<Value> {
 pub(super) fn calls(update: &Update) -> Vec<Call> {
     let id = &update.live.id;
     let mut kinds = [PUBLIC, PRIVATE];
-    kinds.sort_by_key(|kind| find(&update.live.raw, kind).is_some());
+    kinds.sort_by_key(|kind| update.live.value[kind].is_object());
     let mut calls = Vec::new();
     for kind in kinds.into_iter().filter(|kind| update.touches(kind)) {
-        let old = find(&update.live.raw, kind).and_then(|endpoint| endpoint.text("id"));
+        // In the preview of a create, the endpoint has no id yet.
+        let old = Some(&update.live.value[kind])
+            .filter(|endpoint| endpoint.is_object())
+            .map(|endpoint| endpoint.text("endpoint_id").unwrap_or("{id}"));
         let delete = old.map(|old| api::delete(ENDPOINTS.one(&format!("{id}/{old}"))));
         let create = spec(&update.desired.value, kind).map(|spec| {
             api::write(

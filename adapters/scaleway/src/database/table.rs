@@ -10,6 +10,9 @@ static UPGRADE: Via = Via::new("upgrade", Method::Post, "/upgrade")
     .order(-1)
     .separately();
 
+/// A restored instance gets its volume and its fixed settings from the snapshot.
+pub(super) const RESTORED: &[&str] = &["snapshot_id"];
+
 /// The settings that Scaleway tunes on PostgreSQL.
 pub(super) const TUNED: &[&str] = &[
     "effective_cache_size",
@@ -52,6 +55,7 @@ pub(super) fn table() -> Table {
             "Engine settings that are fixed at creation.",
         )
         .codec(Codec::NAME_VALUE_PAIRS)
+        .computed_if(RESTORED)
         .replaces(),
         string_map(
             "settings",
@@ -69,7 +73,7 @@ pub(super) fn table() -> Table {
     rows.extend(endpoints::rows());
     rows.extend([rows::region(), rows::project_id(), rows::organization_id()]);
     rows.extend(outputs());
-    Table::snake_case(rows)
+    Table::snake_case(rows).omitted_is_default()
 }
 
 fn hardware() -> [Row; 5] {
@@ -78,7 +82,8 @@ fn hardware() -> [Row; 5] {
             "volume_type",
             "Local storage (`lssd`, the default) or block storage.",
         )
-        .computed()
+        .absent("lssd")
+        .computed_if(RESTORED)
         .unset_if("")
         .one_of(&["lssd", "bssd", "sbs_5k", "sbs_15k"])
         .read_at("volume.type")
@@ -111,6 +116,7 @@ fn hardware() -> [Row; 5] {
             "is_ha_cluster",
             "Whether it has a standby. It cannot be turned off.",
         )
+        .one_way()
         .updated_at("enable_ha")
         .samples(false, true)
         .via(&UPGRADE),
@@ -118,6 +124,8 @@ fn hardware() -> [Row; 5] {
             "encryption_at_rest",
             "Whether the volume is encrypted. It cannot be turned off.",
         )
+        .computed_if(RESTORED)
+        .one_way()
         .at("encryption.enabled")
         .updated_at("enable_encryption")
         .samples(false, true)

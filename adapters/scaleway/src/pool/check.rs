@@ -76,6 +76,13 @@ fn fits_its_cluster(cx: &Context, edit: &Edit, verdict: &mut Verdict) -> Result<
 }
 
 fn bounds(edit: &Edit, verdict: &mut Verdict) {
+    // Files often move the bounds along with the size, and then the edit does something.
+    if edit.desired.is_known("autoscaling")
+        && !edit.planned.flag("autoscaling")
+        && !edit.touches("size")
+    {
+        edit.warn_of_idle(&["min_size", "max_size"], "autoscaling is off", verdict);
+    }
     // Live bounds that the files leave out matter only to the autoscaler.
     let source = if edit.planned.flag("autoscaling") {
         edit.planned

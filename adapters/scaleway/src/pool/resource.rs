@@ -29,6 +29,7 @@ impl Resource for Pool {
         ResourceSchema {
             doc: "A pool of identical nodes in a cluster.".into(),
             parent: Some(cluster::Cluster.name().into()),
+            listable: true,
             identity: rows::names(&["cluster_id", "name"]),
             unique: true,
             naming: rows::naming("tf-pool-"),
@@ -59,6 +60,11 @@ impl Resource for Pool {
             .iter()
             .filter_map(id_of)
             .collect())
+    }
+
+    fn list(&self, cx: &Context, cluster: &str) -> Result<Vec<String>> {
+        let pools = api::list(cx, api::get(CLUSTERS.under(cluster, "pools")), "pools")?;
+        Ok(pools.iter().filter_map(id_of).collect())
     }
 
     fn parse_id(&self, cx: &Context, source: &IdSource) -> Result<String> {

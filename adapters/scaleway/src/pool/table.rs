@@ -87,11 +87,10 @@ pub(super) fn table() -> Table {
             "How many nodes an upgrade replaces at once.",
             [
                 integer("max_unavailable", "How many may be unready.")
-                    .computed()
+                    .absent(1)
                     .at_least(0)
                     .samples(2, 3),
                 integer("max_surge", "How many extra ones may be made.")
-                    .computed()
                     .at_least(0)
                     .samples(1, 2),
             ],
@@ -122,7 +121,7 @@ pub(super) fn table() -> Table {
         .via(&PATCH),
         group("placement_group_id", "The nodes' placement group.").replaces(),
         string("container_runtime", "Today only `containerd`.")
-            .computed()
+            .absent("containerd")
             .unset_if("")
             .replaces(),
         string("zone", "By default the provider's. Only a multicloud cluster takes one in another region.")
@@ -166,6 +165,7 @@ pub(super) fn table() -> Table {
         rows::updated_at(),
         rows::srn(),
     ])
+    .omitted_is_default()
 }
 
 fn group(name: &'static str, doc: &'static str) -> Row {

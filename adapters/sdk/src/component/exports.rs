@@ -46,7 +46,11 @@ impl<A: Exported> Guest for Component<A> {
 
     fn find(subject: wit::Subject, desired: String) -> Result<Vec<String>> {
         let (resource, cx) = Self::open(&subject)?;
-        resource.find(&cx, &parse(&desired)?)
+        let desired = parse(&desired)?;
+        match desired[trueup_contract::LIST_IN].as_str() {
+            Some(parent) => resource.list(&cx, parent),
+            None => resource.find(&cx, &desired),
+        }
     }
 
     fn parse_id(subject: wit::Subject, source: wit::IdSource) -> Result<String> {

@@ -119,6 +119,16 @@ impl Row {
         self.with(|field| field.computed_if = texts(paths))
     }
 
+    /// The reverse: the vendor picks its value until the files set one of these paths.
+    pub fn computed_unless(self, paths: &[&str]) -> Self {
+        self.with(|field| field.computed_unless = texts(paths))
+    }
+
+    /// Some replies leave it out although it is set. It is then taken to be as it was last applied.
+    pub fn unreported(self) -> Self {
+        self.with(|field| field.unreported = true)
+    }
+
     /// Stands in for the unset field at creation.
     pub fn default(self, value: impl Into<Value>) -> Self {
         self.with(|field| field.default = Some(value.into()))
@@ -338,6 +348,7 @@ fn field(Row(spec): Row, outer: Inherited) -> Field {
         field.default = None;
         field.computed_if.clear();
         field.unused_unless = None;
+        field.computed_unless.clear();
     } else {
         field.effect = own.effect;
         if matches!(own.effect, ChangeEffect::InPlace | ChangeEffect::RollsNodes) {

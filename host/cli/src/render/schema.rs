@@ -243,7 +243,11 @@ fn omitted(field: &Field) -> Option<String> {
         _ => "empty",
     };
     Some(match &field.computed_if[..] {
-        [] => format!("Omitted means {asked}."),
+        [] if field.computed_unless.is_empty() => format!("Omitted means {asked}."),
+        [] => format!(
+            "Omitted means {asked} if {} is set, and is otherwise left as it is.",
+            field.computed_unless.join(" or ")
+        ),
         paths => format!(
             "Omitted means {asked}, unless {} is set.",
             paths.join(" or ")

@@ -68,13 +68,15 @@ pub fn gives_omissions_a_meaning(fields: &Fields) -> bool {
     })
 }
 
-/// Whether one of the field's `computed_if` paths is set. Where the files are silent the cloud
-/// decides, since such a path may be an output.
+/// Whether one of the field's `computed_if` paths is set, or none of its `computed_unless` paths.
+/// Where the files are silent the cloud decides, since such a path may be an output.
 pub(crate) fn is_vendors_pick(field: &Field, desired: &Value, live: Option<&Value>) -> bool {
-    field.computed_if.iter().any(|path| {
+    let is_set = |path: &String| {
         let value = desired.at(path).or_else(|| live?.at(path));
         value.is_some_and(|value| !value.is_zero())
-    })
+    };
+    field.computed_if.iter().any(is_set)
+        || !(field.computed_unless.is_empty() || field.computed_unless.iter().any(is_set))
 }
 
 /// A live value as the files would declare it: without outputs, and without the entries that are

@@ -9,7 +9,7 @@ use trueup_core::{Value, closest};
 use url::Url;
 
 use super::{ProviderProblem, Settings, Surroundings};
-use crate::gateway::{Gateway, Link, Route, auth};
+use crate::gateway::{Gateway, Link, Route, auth, is_declarable_header};
 use crate::policy::Permit;
 use crate::recording::{Player, ProviderSetup};
 
@@ -45,8 +45,11 @@ pub(super) fn connect(
         chosen => return Err(problems.into_iter().chain(chosen.err()).collect()),
     };
 
-    let headers = (manifest.services.values()).flat_map(|service| &service.headers);
-    secrets.extend(settings.secret_sources(headers.map(|header| header.setting.as_str())));
+    let headers = (manifest.services.values()).flat_map(|service| {
+        let single = service.headers.iter().map(|header| &header.setting);
+        single.chain(&service.headers_setting)
+    });
+    secrets.extend(settings.secret_sources(headers.map(String::as_str)));
     secrets.sort();
     secrets.dedup();
     if let Some(recorder) = traffic.recorder() {
@@ -59,7 +62,16 @@ pub(super) fn connect(
     }
     let limits = raised(&manifest.limits, surroundings).map_err(|problem| vec![problem])?;
     let gateway = Gateway::new(link(secrets), routes, authenticator, &limits);
-    Ok((settings.public(), gateway))
+    Ok((without_headers(manifest, settings.public()), gateway))
+}
+
+/// The user's own headers may be what lets a request through their proxy, so neither an adapter
+/// nor a recording gets them.
+fn without_headers(manifest: &Manifest, mut settings: Value) -> Value {
+    for name in (manifest.services.values()).flat_map(|service| &service.headers_setting) {
+        settings.put(name, None);
+    }
+    settings
 }
 
 /// The settings are the recorded ones, so a replay needs no environment, file or credential.
@@ -91,7 +103,7 @@ fn replayed(
 
 /// A user name or a client id goes too, since it is half of a credential.
 fn without_credentials(manifest: &Manifest, settings: &Value) -> serde_json::Value {
-    let mut settings = settings.clone();
+    let mut settings = without_headers(manifest, settings.clone());
     for setting in &manifest.settings {
         let name = &setting.field.name;
         // An endpoint may also choose a config file's section, and a replay needs it.
@@ -190,7 +202,7 @@ fn path_headers(service: &Service, settings: &Settings) -> Vec<(HeaderName, Stri
 }
 
 fn headers(service: &Service, settings: &Settings) -> Result<HeaderMap, ProviderProblem> {
-    let mut headers = HeaderMap::new();
+    let mut headers = users_headers(service, settings)?;
     for header in &service.headers {
         let value = settings.get(&header.setting);
         let Some(value) = value.filter(|_| is_on(header.only_if.as_deref(), settings)) else {
@@ -206,4 +218,20 @@ fn headers(service: &Service, settings: &Settings) -> Result<HeaderMap, Provider
         headers.insert(name, value);
     }
     Ok(headers)
+}
+
+/// They are held to the same names as a manifest's, so that they cannot reroute a request.
+fn users_headers(service: &Service, settings: &Settings) -> Result<HeaderMap, ProviderProblem> {
+    let setting = service.headers_setting.as_deref().unwrap_or_default();
+    let entries = settings.get(setting).and_then(Value::as_object);
+    let header = |(name, value): (&String, &Value)| {
+        let valid_name = HeaderName::try_from(name).ok();
+        let valid_name = valid_name.filter(|_| is_declarable_header(name));
+        let valid_value = (value.as_str()).and_then(|text| HeaderValue::try_from(text.trim()).ok());
+        valid_name.zip(valid_value).ok_or_else(|| {
+            let message = format!("`{setting}` holds a header that cannot be sent: {name:?}");
+            ProviderProblem::new(message).at(setting)
+        })
+    };
+    entries.into_iter().flatten().map(header).collect()
 }

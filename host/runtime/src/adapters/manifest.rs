@@ -195,7 +195,7 @@ impl Review<'_> {
         }
         let headers = service.headers.iter();
         let settings = headers.flat_map(|header| header.only_if.iter().chain([&header.setting]));
-        for name in settings.chain(&service.url_setting) {
+        for name in (settings.chain(&service.url_setting)).chain(&service.headers_setting) {
             self.setting(name);
         }
     }
@@ -242,6 +242,7 @@ impl Review<'_> {
             if let Some(top) = top {
                 self.paths(owner, top, field.affects.iter().chain(&field.computed_if));
                 self.paths(owner, top, &field.unused_unless);
+                self.paths(owner, top, &field.computed_unless);
             }
             self.require(
                 field.omitted == Omitted::Unmanaged || field.can_be_omitted(),
@@ -291,6 +292,10 @@ impl Review<'_> {
         let eldest = lineage.take(MAX_DEPTH).last();
         self.require(eldest.is_some_and(|it| it.parent.is_none()), || {
             format!("the parents of {name} do not exist, or form a cycle")
+        });
+
+        self.require(!schema.listable || schema.parent.is_some(), || {
+            format!("{name} is listable, and has no parent to be listed in")
         });
 
         let mut paths: Vec<&String> = schema.identity.iter().collect();

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use trueup_core::schema::{Fields, ResourceSchema};
+use trueup_core::schema::{Fields, LIST_IN, ResourceSchema};
 use trueup_core::{
     Admitted, Call, Change, Observed, Outcome, Progress, Request, Response, Value, Verdict,
 };
@@ -89,6 +89,13 @@ impl Provider {
         let (subject, schema) = (self.resource(type_name)?, self.schema(type_name)?);
         let claim = |ids: &Vec<String>| Claim::Found(schema, ids.clone());
         (self.call_claiming(subject, |guest| guest.find(desired), claim)).await
+    }
+
+    /// For a `listable` type: the ids of the objects in this parent, but for the vendor's own.
+    pub async fn list(&self, type_name: &str, parent: &str) -> Answer<Vec<String>> {
+        let mut question = Value::empty_object();
+        question.put(LIST_IN, Some(parent.into()));
+        self.find(type_name, &question).await
     }
 
     pub async fn parse_id(&self, type_name: &str, source: IdSource) -> Answer<String> {

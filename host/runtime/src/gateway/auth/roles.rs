@@ -37,9 +37,11 @@ pub(crate) fn is_secret(manifest: &Manifest, setting: &Setting) -> bool {
         })
 }
 
-/// Whether it says where requests or credentials go.
+/// Whether it says where requests or credentials go. A proxy may go by a request's headers.
 pub(crate) fn is_endpoint(manifest: &Manifest, name: &str) -> bool {
-    (manifest.services.values()).any(|service| service.url_setting.as_deref() == Some(name))
+    (manifest.services.values())
+        .flat_map(|service| service.url_setting.iter().chain(&service.headers_setting))
+        .any(|setting| setting == name)
         || manifest.auth.schemes.iter().any(|scheme| match scheme {
             Scheme::ClientCredentials {
                 token_url_setting, ..
