@@ -179,7 +179,7 @@ fn a_new_user_name_adds_a_user() {
 }
 
 #[test]
-fn endpoints_move_from_public_to_private_and_to_a_fixed_address() {
+fn a_private_endpoint_joins_the_public_one_and_moves_to_a_fixed_address() {
     let others = r#"
       resource "scaleway_vpc_private_network" "main" {}
       output "ip" { value = one(scaleway_rdb_instance.main.private_network[*].ip) }"#;
@@ -191,9 +191,11 @@ fn endpoints_move_from_public_to_private_and_to_a_fixed_address() {
     let run = project
         .edit("main.tf", "load_balancer {}", private)
         .apply_ok();
-    assert_eq!(calls(&run), ["POST endpoints", "DELETE endpoints"]);
+    assert_eq!(calls(&run), ["POST endpoints"]);
+    run.shows("keeps its public endpoint");
+    assert_eq!(endpoints(&project), ["load_balancer", "private_network"]);
     assert_eq!(
-        stored(&project, "instances")["endpoints"][0]["ip"],
+        stored(&project, "instances")["endpoints"][1]["ip"],
         project.output("ip")
     );
     project.assert_empty_plan();
@@ -210,10 +212,28 @@ fn endpoints_move_from_public_to_private_and_to_a_fixed_address() {
     project.assert_empty_plan();
 }
 
+/// The kind of each.
+fn endpoints(project: &Project) -> Vec<&'static str> {
+    let instance = stored(project, "instances");
+    let kind = |endpoint: &Value| match endpoint["private_network"].is_object() {
+        true => "private_network",
+        false => "load_balancer",
+    };
+    let endpoints = instance["endpoints"].as_array().unwrap();
+    endpoints.iter().map(kind).collect()
+}
+
 #[test]
-fn an_instance_from_a_snapshot_gets_the_rest_of_its_fields_afterwards() {
+fn deleting_the_load_balancer_block_keeps_the_last_endpoint() {
+    let project = applied(&[&DATABASE.replace(SLOT, "load_balancer {}")]);
+    project.write("main.tf", DATABASE).apply_ok().wrote_nothing();
+    assert_eq!(endpoints(&project), ["load_balancer"]);
+    project.ok("verify").shows("0 only in the cloud");
+}
+
+fn from_snapshot(lines: &str) -> Project {
     const SNAPSHOT: &str = "33333333-3333-4333-8333-333333333333";
-    let project = Project::new(&DATABASE.replace(SLOT, "tags = [\"restored\"]"));
+    let project = Project::new(&DATABASE.replace(SLOT, lines));
     project.edit(
         "main.tf",
         "engine    = \"PostgreSQL-16\"",
@@ -223,6 +243,12 @@ fn an_instance_from_a_snapshot_gets_the_rest_of_its_fields_afterwards() {
         &format!("scaleway/fr-par/snapshots/{SNAPSHOT}"),
         json!({ "engine": "MySQL-8" }),
     );
+    project
+}
+
+#[test]
+fn an_instance_from_a_snapshot_gets_the_rest_of_its_fields_afterwards() {
+    let project = from_snapshot("tags = [\"restored\"]\nload_balancer {}");
     assert_eq!(
         calls(&project.apply_ok()),
         ["POST create-instance", "PATCH instances", "POST users"]
@@ -230,6 +256,7 @@ fn an_instance_from_a_snapshot_gets_the_rest_of_its_fields_afterwards() {
     let live = stored(&project, "instances");
     assert_eq!([&live["engine"], &live["tags"][0]], ["MySQL-8", "restored"]);
     assert_eq!(stored(&project, "users")["password"], "First-passw0rd");
+    assert_eq!(endpoints(&project), ["load_balancer"]);
     project.assert_empty_plan();
 }
 
