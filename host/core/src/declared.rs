@@ -1,7 +1,7 @@
 //! The declared side of a diff: defaults, leaves, and what to remember of it.
 
 use crate::omitted::is_vendors_pick;
-use crate::schema::{ChangeEffect, Field, Fields, Kind, Presence};
+use crate::schema::{ChangeEffect, Field, Fields, Kind, Omitted, Presence};
 use crate::{Value, path};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -11,7 +11,8 @@ pub enum Occasion {
 }
 
 /// Adds the schema's defaults: all of them at creation, and later only those of local fields and,
-/// inside written blocks, of fields that change in place.
+/// inside written blocks, of fields that change in place. A field that says what omitting it means is
+/// left to [`omitted::diff`](crate::omitted::diff).
 pub fn add_defaults(fields: &Fields, value: &mut Value, occasion: Occasion) {
     let created = (occasion == Occasion::Creation).then(|| value.clone());
     fill(
@@ -37,7 +38,10 @@ fn fill(
     for field in fields.iter() {
         let effect = effect_within(field, outer);
         let outlasts_creation = effect == ChangeEffect::Local
-            || (in_block && effect != ChangeEffect::Replaces && field.computed_if.is_empty());
+            || (in_block
+                && effect != ChangeEffect::Replaces
+                && field.omitted == Omitted::Unmanaged
+                && field.computed_if.is_empty());
         if !members.contains_key(&field.name)
             && let Some(default) = field.default.as_ref().and_then(Value::from_json)
             && let Some(default) = match created {

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use crate::decide::{Existing, Facts};
 use crate::desired::{blank_record, creation_value, record_of};
+use crate::omitted::{Enforced, Inherited};
 use crate::plan::Strategy;
 use crate::schema::{Naming, Pool};
 use crate::state::{Record, Succession};
@@ -309,8 +310,13 @@ impl Handover {
             object
         };
         Some(Aside {
-            desired: self.exactly(only(to)),
+            desired: Desired {
+                inherited: Inherited::default(),
+                ..self.exactly(only(to))
+            },
             record: Record {
+                // Every other field is omitted here, and must stay as it is.
+                enforced: Enforced::default(),
                 declared: Arc::new(only(from)),
                 ..(*self.succession.old).clone()
             },

@@ -53,19 +53,17 @@ impl Verified {
         found.count_fields(desired, claim);
 
         let sensitive = desired.sensitive_with(claim.prior(), &live.value);
-        let known = diff
-            .changes
-            .iter()
-            .filter(|it| it.after.as_ref().is_none_or(Value::is_known));
+        let differences = || {
+            diff.changes
+                .iter()
+                .chain(diff.left.iter().map(|it| &it.change))
+        };
+        let known = differences().filter(|it| it.after.as_ref().is_none_or(Value::is_known));
         found.mismatches = known
             .map(|it| show::change_to(desired, claim, &sensitive, it))
             .collect();
         for (path, value) in leftovers(schema, &desired.value, &live.value, &desired.ignored) {
-            if !diff
-                .changes
-                .iter()
-                .any(|change| overlaps(&change.path, &path))
-            {
+            if !differences().any(|change| overlaps(&change.path, &path)) {
                 let is_secret = secrecy::reveals(&sensitive, &path);
                 let value = if is_secret {
                     secrecy::MASK.into()
@@ -75,9 +73,9 @@ impl Verified {
                 found.extras.push((path, Shown::from(value)));
             }
         }
-        let notes = diff.notes.into_iter();
+        let notes = diff.notes.iter();
         found.notes = notes
-            .map(|note| desired.without_secrets(note.message))
+            .map(|note| desired.without_secrets(note.message.clone()))
             .collect();
         if let (Health::Settling(status), None) = (&live.health, &found.problem) {
             found

@@ -272,8 +272,9 @@ impl Owned {
             .deposed
             .push(std::mem::replace(&mut record.id, id.to_owned()));
         record.parent = parent;
-        // The hashes and the children's records are of the other object.
+        // The hashes, the enforced omissions and the children's records are of the other object.
         record.hashes.values_mut().for_each(String::clear);
+        record.enforced = Default::default();
         (record.unfinished, record.brought) = (true, Vec::new());
         self.succession = may_be_cordoned.then(|| Succession {
             cordoned: true,

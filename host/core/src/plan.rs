@@ -59,6 +59,9 @@ pub struct ObjectPlan {
     /// It is about an object that an unfinished replacement left, and shares its address.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub leftover: bool,
+    /// How many settings the files leave out, the cloud has, and apply leaves as they are.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub settings_left: usize,
     /// Where it is created.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub place: Option<Place>,
@@ -177,6 +180,10 @@ impl AddAssign for Disruption {
     }
 }
 
+fn is_zero(count: &usize) -> bool {
+    *count == 0
+}
+
 impl ObjectPlan {
     /// With nothing to show yet.
     pub fn new(address: &ObjectAddr, type_name: &str, provider: &str, action: Action) -> Self {
@@ -200,6 +207,7 @@ impl ObjectPlan {
             after: None,
             sensitive: Vec::new(),
             leftover: false,
+            settings_left: 0,
             place: None,
         }
     }
@@ -221,6 +229,10 @@ impl Plan {
                 && self.deferred.is_empty()
                 && self.pending.is_empty()
                 && self.unmet.is_empty())
+    }
+
+    pub fn settings_left(&self) -> usize {
+        self.objects.iter().map(|it| it.settings_left).sum()
     }
 
     pub fn disruption(&self) -> Disruption {

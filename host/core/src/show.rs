@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::decide::{Creator, Decision, Existing, Forgotten, Removal, Way};
 use crate::desired::creation_value;
+use crate::omitted::Left;
 use crate::plan::{Action, FieldDiff, ObjectPlan, PlannedCall, Shown};
 use crate::proposal::{Deletion, Hold, Proposal};
 use crate::{
@@ -66,6 +67,7 @@ fn own_row(proposal: &Proposal) -> ObjectPlan {
     if let (Some(desired), Decision::Create { .. } | Decision::Replace(_)) =
         (&facts.desired, decision)
     {
+        let desired = &decision.to_create(desired);
         let value = creation_value(desired, |_| Value::Unknown);
         row.place = Some(facts.kind.place(&value));
         let upcoming = exposed::upcoming(&facts.kind.schema.fields, &value);
@@ -152,6 +154,7 @@ fn show_existing(
         .map(|it| desired.without_secrets(it.message.clone()))
         .collect();
     row.warnings = diff.warnings.iter().map(|it| it.message.clone()).collect();
+    show_left(row, proposal, desired, &diff.left);
     let local = proposal.local_changes();
     let changes = diff.changes.iter().chain(&local);
     row.changes = changes
@@ -170,6 +173,25 @@ fn show_existing(
         &Arc::new(after),
         &row.sensitive,
     )));
+}
+
+fn show_left(row: &mut ObjectPlan, proposal: &Proposal, desired: &Desired, left: &[Left]) {
+    let is_replaced = matches!(proposal.decision, Decision::Replace(_));
+    // The call that makes a new parent goes by the parent's block alone.
+    let inherits = proposal.facts.situation.creator != Creator::Parent;
+    for left in left {
+        let path = &left.change.path;
+        if is_replaced && (left.awaits_replacement || !inherits) {
+            let warning =
+                format!("its successor goes without the cloud's {path}, which the files leave out");
+            row.warnings.push(warning);
+        } else {
+            let is_sensitive = secrecy::reveals(&row.sensitive, path);
+            row.warnings
+                .push(left.warning(&desired.kind.schema.fields, is_sensitive));
+            row.settings_left += 1;
+        }
+    }
 }
 
 fn show_new(row: &mut ObjectPlan, proposal: &Proposal, desired: &Desired) {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::omitted::Enforced;
 use crate::{BlockAddr, ObjectAddr, Place, Value};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -45,6 +46,9 @@ pub struct Record {
     /// Salted hashes of the write-only fields, by path.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub hashes: BTreeMap<String, String>,
+    /// The omitted fields that apply may bring back to their defaults.
+    #[serde(default, skip_serializing_if = "Enforced::is_nothing")]
+    pub enforced: Enforced,
     /// As last read, for `show`. Sensitive text is masked, and no plan depends on it.
     pub value: Arc<Value>,
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]

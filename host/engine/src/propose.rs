@@ -50,9 +50,10 @@ async fn add_calls(world: World<'_>, proposal: &mut Proposal) -> Result<(), Diag
         let write = Write::delete(&deletion.removal.live, &facts.last_declared());
         deletion.calls = calls_for(world, facts, &write).await?;
     }
-    let Some(desired) = facts.desired.clone() else {
+    let Some(desired) = &facts.desired else {
         return Ok(());
     };
+    let desired = proposal.decision.to_create(desired);
     match proposal.decision.clone() {
         Decision::Update(it) if desired.value.is_known() => {
             set_calls(world, proposal, Write::update(&desired, &it.live, &it.diff)).await?;

@@ -125,7 +125,8 @@ impl<'t> Task<'t> {
             && self.facts.kind.schema.singleton.is_none()
         {
             // Nothing is deleted for the sake of an object that could not be created.
-            let value = creation_value(desired, |naming| naming.default_prefix.as_str().into());
+            let heir = decided.decision.to_create(desired);
+            let value = creation_value(&heir, |naming| naming.default_prefix.as_str().into());
             writes::calls_for(world, &self.facts, &Write::create(value)).await?;
         }
         Ok(decided)
@@ -158,6 +159,7 @@ impl<'t> Task<'t> {
             }
             return Ok(Outcome::Done(None));
         };
+        let heir = self.approval.to_create(&decision, desired);
         let mut deposed = self.facts.owned.predecessors().to_vec();
         match decision {
             Decision::Keep(it) | Decision::Update(it) => {
@@ -194,7 +196,7 @@ impl<'t> Task<'t> {
             }
         }
         let job = self.job(Action::Create);
-        let live = writes::create(&job, self.approval, desired, Slot::Current, deposed).await?;
+        let live = writes::create(&job, self.approval, &heir, Slot::Current, deposed).await?;
         Ok(Outcome::Done(Some(live)))
     }
 

@@ -7,6 +7,7 @@ mod fixtures;
 mod fleet;
 mod imports;
 mod module_habits;
+mod omissions;
 mod pools;
 mod quota;
 mod refusals;

@@ -226,7 +226,10 @@ fn endpoints(project: &Project) -> Vec<&'static str> {
 #[test]
 fn deleting_the_load_balancer_block_keeps_the_last_endpoint() {
     let project = applied(&[&DATABASE.replace(SLOT, "load_balancer {}")]);
-    project.write("main.tf", DATABASE).apply_ok().wrote_nothing();
+    project
+        .write("main.tf", DATABASE)
+        .apply_ok()
+        .wrote_nothing();
     assert_eq!(endpoints(&project), ["load_balancer"]);
     project.ok("verify").shows("0 only in the cloud");
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value as Json;
-use trueup_core::schema::Field;
+use trueup_core::schema::{Field, Kind, Omitted, Presence};
 use trueup_core::{Value, clears_on_removal};
 use trueup_runtime::conformance::{Case, Move, Taken};
 use trueup_sim::Simulator;
@@ -127,6 +127,12 @@ const SIDE_EFFECTS: &[(&str, &str)] = &[
     ("admissionplugins", "admissionPlugins"),
 ];
 
+fn goes_with_its_line(field: &Field) -> bool {
+    let is_collection = matches!(field.kind, Kind::List { .. } | Kind::Map(_));
+    field.omitted == Omitted::Default
+        || (clears_on_removal(field) && (is_collection || field.presence != Presence::Computed))
+}
+
 pub(super) struct Auditor<'a> {
     sim: &'a Simulator,
     case: &'a Case,
@@ -176,7 +182,7 @@ impl<'a> Auditor<'a> {
                 .as_ref()
                 .is_some_and(|was| !was.is_zero() && Some(was.to_json()) != field.absent);
             let must_clear = taken.step.action == Move::Remove
-                && clears_on_removal(field)
+                && goes_with_its_line(field)
                 && field.default.is_none()
                 && had_something;
             ensure(!must_clear, || "removing it cleared nothing".into())?;
@@ -215,7 +221,7 @@ impl<'a> Auditor<'a> {
                 format!("{atom} was not stored; what arrived is {arrived:?}")
             })?;
         }
-        let is_released = self.declared.is_none() && !clears_on_removal(field);
+        let is_released = self.declared.is_none() && !goes_with_its_line(field);
         for atom in old
             .difference(&new)
             .filter(|atom| !is_released && !implied.contains(*atom))

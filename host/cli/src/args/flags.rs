@@ -145,7 +145,18 @@ const REPLACING: &str = "Replacing pools";
 
 impl Planning {
     /// What it means that nothing is left to do.
-    pub(crate) fn assurance(&self) -> &'static str {
+    pub(crate) fn assurance(&self, settings_left: usize) -> String {
+        let plain = self.plain_assurance();
+        match settings_left {
+            0 => plain.to_owned(),
+            _ => format!(
+                "Left {} in the cloud that the files omit; see the warnings.",
+                crate::terminal::count(settings_left, "setting")
+            ),
+        }
+    }
+
+    fn plain_assurance(&self) -> &'static str {
         match (self.destroy, self.target.is_empty(), self.ignore.is_empty()) {
             (true, true, _) => "Nothing of trueup's is left in the cloud.",
             (true, false, _) => "Nothing that was targeted is left in the cloud.",

@@ -139,6 +139,7 @@ impl Run<'_> {
             total.failed.extend(round.failed);
             total.skipped.extend(round.skipped);
             total.advice.extend(round.advice);
+            total.settings_left = round.settings_left;
             total.diagnostics.append(round.diagnostics);
             planned = match round.next {
                 Some(next) if !total.diagnostics.has_errors() => next,
@@ -195,7 +196,10 @@ fn summarise(total: &Report, exit: Exit, planning: &Planning, interrupted: bool)
             true => "nothing written".to_owned(),
             false => format!("{}, all read back", tally.join(", ")),
         };
-        let line = format!("{command} complete: {changes}. {}", planning.assurance());
+        let line = format!(
+            "{command} complete: {changes}. {}",
+            planning.assurance(total.settings_left)
+        );
         say(format_args!("\n{}", style(line).green().bold()));
     } else if total.done.len() + total.failed.len() + total.skipped.len() > 0 {
         let (done, failed, skipped) = (total.done.len(), total.failed.len(), total.skipped.len());

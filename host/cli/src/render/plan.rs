@@ -206,7 +206,10 @@ fn call(block: &mut Block, call: &PlannedCall) {
 /// The closing lines. They hold only trueup's own words.
 pub(super) fn summary(plan: &Plan, setting: Setting) -> Vec<String> {
     if !plan.has_work() {
-        return vec![format!("No changes. {}", setting.planning.assurance())];
+        return vec![format!(
+            "No changes. {}",
+            setting.planning.assurance(plan.settings_left())
+        )];
     }
     let tally = |is: fn(&ObjectPlan) -> bool| plan.objects.iter().filter(|o| is(o)).count();
     let mut parts = vec![

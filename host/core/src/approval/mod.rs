@@ -12,6 +12,7 @@ use crate::decide::{Creator, Decision};
 use crate::desired::creation_value;
 use crate::embedded::Role;
 use crate::guards::{Guards, Harm, Objection};
+use crate::omitted::Left;
 use crate::plan::{Action, PlannedCall, Strategy};
 use crate::schema::ChangeEffect;
 use crate::write::Update;
@@ -37,6 +38,8 @@ pub struct Approval {
     update: Option<ApprovedUpdate>,
     /// The declared values that the plan knew.
     values: Vec<(String, Value)>,
+    /// What a replacement inherits. By the time of its create, the old object may be gone.
+    left: Vec<Left>,
     /// An earlier run's successor, which is still being made.
     successor: Option<String>,
     made: RefCell<Vec<String>>,
@@ -110,6 +113,10 @@ impl Approval {
             calls,
             ..Self::nothing(&facts.kind, guards)
         };
+        if let Decision::Replace(replacement) = decision {
+            let left = replacement.old.diff.left.iter();
+            approval.left = left.filter(|it| it.in_cloud.is_known()).cloned().collect();
+        }
         match decision.handover() {
             Some(handover) => {
                 let (hops, fit) = (handover.hops(), handover.fit_successor());
@@ -146,6 +153,7 @@ impl Approval {
             deletes: Vec::new(),
             update: None,
             values: Vec::new(),
+            left: Vec::new(),
             successor: None,
             made: RefCell::default(),
             is_renewed: Cell::default(),
@@ -172,6 +180,14 @@ impl Approval {
             (Role::CreationOnly | Role::Incidental, None) => {}
         }
         approval
+    }
+
+    /// What to create for a fresh decision, which may not know of the object that is replaced.
+    pub fn to_create(&self, decision: &Decision, desired: &Desired) -> Desired {
+        match decision {
+            Decision::Create { .. } => desired.inheriting(&self.left),
+            _ => decision.to_create(desired),
+        }
     }
 
     /// Counts a create as spent. Bringing that object to its declared value is part of it.

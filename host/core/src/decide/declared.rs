@@ -5,6 +5,7 @@ use super::{
     Creator, Decision, Existing, Facts, Need, Remarks, Rigor, Undecided, leaving, leftovers,
 };
 use crate::desired::creation_value;
+use crate::omitted::gives_omissions_a_meaning;
 use crate::schema::ChangeEffect;
 use crate::{
     Claim, Desired, Diagnostic, Diagnostics, Diff, FieldChange, Health, Observed, Owner, Value,
@@ -42,6 +43,7 @@ pub(super) fn decide(
     keep_to_repairs(facts, &mut existing, grounds.is_some(), remarks);
     if !is_forced && !existing.diff.changes.is_empty() && !existing.diff.replaces() {
         consult_adapter(facts, desired, &mut existing, remarks)?;
+        refuse_replacement_by_omission(facts, desired, &existing.diff)?;
         keep_to_repairs(facts, &mut existing, grounds.is_some(), remarks);
     }
     if grounds.is_some() || existing.diff.replaces() {
@@ -51,7 +53,8 @@ pub(super) fn decide(
             refuse_blind_replacement(facts, &existing.diff)?;
             leftovers::take_back(facts, desired)?;
         }
-        return replacement::decide(facts, desired, existing, grounds, remarks);
+        let heir = desired.inheriting(&existing.diff.left);
+        return replacement::decide(facts, &heir, existing, grounds, remarks);
     }
     remarks.warnings.extend(desired.defaults_not_followed(live));
     if !existing.diff.changes.is_empty() {
@@ -173,6 +176,35 @@ fn consult_adapter(
         }
     }
     Ok(())
+}
+
+/// The diff leaves an omission that the schema knows to need a new object. This catches those that
+/// only the adapter's check knows of.
+fn refuse_replacement_by_omission(
+    facts: &Facts,
+    desired: &Desired,
+    diff: &Diff,
+) -> Result<(), Diagnostic> {
+    let schema = &facts.kind.schema;
+    let replacing = diff
+        .changes
+        .iter()
+        .filter(|it| it.effect == ChangeEffect::Replaces);
+    let mut paths = replacing.map(|change| &change.path).peekable();
+    let first = paths.peek().copied();
+    match first {
+        Some(path)
+            if schema.pool.is_none()
+                && gives_omissions_a_meaning(&schema.fields)
+                && paths.all(|path| desired.value.at(path).is_none()) =>
+        {
+            let message =
+                format!("the files leave out {path}, and taking it away would replace it");
+            let help = format!("declare {path}, or ask for a new object with -replace");
+            Err(facts.error(path, message).help(help))
+        }
+        _ => Ok(()),
+    }
 }
 
 fn is_unknown(change: &FieldChange) -> bool {

@@ -15,7 +15,7 @@ pub use facts::{Creator, Demand, Facts, Fate, Lifecycle, Situation, Upstream};
 pub use leaving::abandons;
 
 use crate::plan::{Action, Strategy};
-use crate::{Claim, Diff, Handover, Observed};
+use crate::{Claim, Desired, Diff, Handover, Observed};
 
 #[derive(Clone)]
 pub struct Decided {
@@ -126,6 +126,14 @@ impl Decision {
             Self::Keep(existing) | Self::Update(existing) => Some(existing),
             Self::Replace(replacement) => Some(&replacement.old),
             _ => None,
+        }
+    }
+
+    /// What to create: `desired`, with the settings that a successor inherits.
+    pub fn to_create(&self, desired: &Desired) -> Desired {
+        match self {
+            Self::Replace(replacement) => desired.inheriting(&replacement.old.diff.left),
+            _ => desired.clone(),
         }
     }
 

@@ -10,9 +10,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use creation::{as_made_with_parent, brought_along, creation_value};
-pub use record::{blank_record, doubt_sent, note_sent, record_of};
+pub use record::{blank_record, doubt_sent, new_record, note_sent, record_of};
 
 use crate::embedded::{self, Role};
+use crate::omitted::{self, Enforced, Inherited, Left};
 use crate::schema::{Field, Pool};
 use crate::state::Record;
 use crate::{
@@ -28,6 +29,8 @@ pub struct Desired {
     pub value: Arc<Value>,
     /// As the user spelled it.
     pub written: Arc<Value>,
+    /// The parts of `value` that a successor takes from its predecessor rather than from the files.
+    pub inherited: Inherited,
     pub ignored: Ignored,
     pub sensitive: Vec<String>,
     /// For a child that is declared inside its parent.
@@ -74,6 +77,7 @@ impl Desired {
             kind,
             written: value.clone(),
             value,
+            inherited: Inherited::default(),
             ignored: Ignored::default(),
             inline: None,
             shared: Rc::default(),
@@ -90,6 +94,18 @@ impl Desired {
             value: Arc::new(value),
             ..self.clone()
         }
+    }
+
+    /// For the successor of an object in which these settings are left.
+    pub fn inheriting(&self, left: &[Left]) -> Self {
+        let mut heir = self.clone();
+        if !left.is_empty() {
+            heir.value = Arc::new(omitted::inherit(&self.value, left));
+            heir.inherited = Inherited::new(&self.value, left);
+            let fields = &self.kind.schema.fields;
+            (heir.sensitive).extend(secrecy::sensitive_paths(fields, &heir.value));
+        }
+        heir
     }
 
     pub fn ignoring(&self, paths: &[String]) -> Self {
@@ -149,7 +165,10 @@ impl Desired {
             live,
             ignored: &self.ignored,
         };
-        crate::diff(&self.kind.schema, stages)
+        let nothing = Enforced::default();
+        let enforced = prior.map_or(&nothing, |record| &record.enforced);
+        let is_implicit = self.inline.is_some_and(|it| it.position.is_none());
+        omitted::diff(&self.kind.schema, stages, enforced, is_implicit)
     }
 
     /// The object as expressions see it.

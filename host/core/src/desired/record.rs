@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::Desired;
 use crate::declared::{self, Leaf};
+use crate::omitted::Enforced;
 use crate::state::Record;
 use crate::{Observed, Value, embedded, secrecy};
 
@@ -22,17 +23,42 @@ pub fn record_of(desired: &Desired, live: &Observed, prior: Option<&Record>) -> 
         Some(prior) => {
             record.hashes.clone_from(&prior.hashes);
             record.deposed.clone_from(&prior.deposed);
+            record.enforced = enforced(desired, live, prior);
         }
         None => note_sent(desired, &mut record, |_| true),
     }
     record
 }
 
+fn enforced(desired: &Desired, live: &Observed, prior: &Record) -> Enforced {
+    let (schema, files) = (
+        &desired.kind.schema,
+        desired.inherited.taken_from(&desired.value),
+    );
+    let edited = |it: &Enforced| it.after_edit(schema, Some(&prior.declared), &files);
+    if !prior.enforced.is_unseen() {
+        return edited(&prior.enforced);
+    }
+    let left = desired
+        .with_value((*files).clone())
+        .diff(None, &live.value)
+        .left;
+    edited(&Enforced::created(schema, &left))
+}
+
+/// The record of an object that trueup creates, before it has been read.
+pub fn new_record(desired: &Desired, id: &str) -> Record {
+    Record {
+        enforced: Enforced::for_new_object(&desired.kind.schema),
+        ..blank_record(desired, id)
+    }
+}
+
 /// The record of an object that has not been read yet.
 pub fn blank_record(desired: &Desired, id: &str) -> Record {
     let (kind, schema) = (&desired.kind, &desired.kind.schema);
-    let mut declared =
-        secrecy::masked_declaration(&schema.fields, &desired.value, &desired.sensitive);
+    let files = desired.inherited.taken_from(&desired.value);
+    let mut declared = secrecy::masked_declaration(&schema.fields, &files, &desired.sensitive);
     if !schema.embedded.is_empty()
         && let Value::Object(members) = Arc::make_mut(&mut declared)
     {
@@ -50,6 +76,7 @@ pub fn blank_record(desired: &Desired, id: &str) -> Record {
         parent: None,
         declared,
         hashes: BTreeMap::new(),
+        enforced: Enforced::default(),
         value: Arc::new(Value::empty_object()),
         dependencies: desired.shared.dependencies.clone(),
         unfinished: false,

@@ -15,6 +15,9 @@ use crate::{Value, covers, embedded, path};
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Enforced {
+    /// trueup is creating the object, and has yet to see what differs in it from the start.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    unseen: bool,
     /// trueup created the object, so every omission is enforced but for those in `except`.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     all: bool,
@@ -28,6 +31,18 @@ pub struct Enforced {
 }
 
 impl Enforced {
+    /// For an object that is about to be created. It enforces nothing until it has been read.
+    pub fn for_new_object(schema: &ResourceSchema) -> Self {
+        Self {
+            unseen: gives_omissions_a_meaning(&schema.fields),
+            ..Self::default()
+        }
+    }
+
+    pub(crate) fn is_unseen(&self) -> bool {
+        self.unseen
+    }
+
     /// For an object whose creation has just been seen through, with the omissions that differ in it.
     pub fn created(schema: &ResourceSchema, left: &[Left]) -> Self {
         Self {
@@ -35,7 +50,7 @@ impl Enforced {
             // all enforced on the day of its upgrade.
             all: gives_omissions_a_meaning(&schema.fields),
             except: left.iter().map(|left| left.change.path.clone()).collect(),
-            deleted: BTreeSet::new(),
+            ..Self::default()
         }
     }
 

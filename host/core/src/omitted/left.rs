@@ -1,5 +1,7 @@
 //! An omission that differs in the cloud and is not written.
 
+use std::sync::Arc;
+
 use crate::schema::Fields;
 use crate::{FieldChange, Value};
 
@@ -38,6 +40,34 @@ impl Left {
             "the cloud has a setting in {path} that the files leave out, and it is left as it is: \
              to match, write {line}{place}{otherwise}"
         )
+    }
+}
+
+/// Where a successor's value has more than the files say, with what the files have there.
+#[derive(Clone, Debug, Default)]
+pub struct Inherited(Vec<(String, Option<Value>)>);
+
+impl Inherited {
+    pub(crate) fn new(desired: &Value, left: &[Left]) -> Self {
+        let inherited = left.iter().filter(|left| !left.awaits_replacement);
+        let places = inherited.map(|Left { change, .. }| {
+            // Inheriting a field also writes the blocks around it.
+            let mut blocks = (change.path.match_indices('.')).map(|(end, _)| &change.path[..end]);
+            let path = blocks.find(|block| desired.at(block).is_none());
+            let path = path.unwrap_or(&change.path);
+            (path.to_owned(), desired.at(path).cloned())
+        });
+        Self(places.collect())
+    }
+
+    /// `value` as the files have it. Were the rest recorded as declared, the next plan would take
+    /// it for deleted lines.
+    pub(crate) fn taken_from(&self, value: &Arc<Value>) -> Arc<Value> {
+        let mut value = value.clone();
+        for (path, written) in &self.0 {
+            Arc::make_mut(&mut value).put(path, written.clone());
+        }
+        value
     }
 }
 

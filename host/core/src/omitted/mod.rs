@@ -11,13 +11,13 @@ mod left;
 mod meaning;
 
 pub use enforced::Enforced;
-pub use left::{Left, inherit};
+pub use left::{Inherited, Left, inherit};
 pub use meaning::gives_omissions_a_meaning;
 pub(crate) use meaning::is_vendors_pick;
 
 use crate::declared::effect_within;
 use crate::diff::{Diff, FieldChange, SpelledOut, Stages, diff_spelled_out};
-use crate::schema::{ChangeEffect, Embedding, Field, Fields, Kind, ResourceSchema};
+use crate::schema::{ChangeEffect, Field, Fields, Kind, ResourceSchema};
 use crate::{Value, embedded, futile, path};
 use meaning::{Position, default_of};
 
@@ -25,13 +25,13 @@ use meaning::{Position, default_of};
 /// others that differ are in [`Diff::left`].
 ///
 /// `enforced` is what the state has on record. Lines that were deleted since `stages.prior` count
-/// too. `implicit` is given for a child that has no block of its own, such as a default pool: it
-/// omits only what its parent's block could have said.
+/// too. A child that has no block of its own, such as a default pool, `is_implicit`: it omits things
+/// only inside the blocks that its parent writes for it.
 pub fn diff(
     schema: &ResourceSchema,
     stages: Stages<'_>,
     enforced: &Enforced,
-    implicit: Option<&Embedding>,
+    is_implicit: bool,
 ) -> Diff {
     let mut search = Search {
         stages,
@@ -49,7 +49,7 @@ pub fn diff(
     };
     for field in schema.fields.iter() {
         if !embedded::declares_children(schema, &field.name)
-            && implicit.is_none_or(|implicit| implicit.fields.contains_key(&field.name))
+            && (!is_implicit || stages.desired.at(&field.name).is_some())
         {
             search.field(field, top);
         }

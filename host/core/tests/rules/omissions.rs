@@ -8,7 +8,7 @@ use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value as Json, json};
 use trueup_core::declared::{Occasion, add_defaults};
 use trueup_core::omitted::{self, Enforced};
-use trueup_core::schema::{Embedding, Pool, ResourceSchema};
+use trueup_core::schema::{Pool, ResourceSchema};
 use trueup_core::{Diff, Ignored, Stages, Value};
 
 use crate::value;
@@ -65,7 +65,7 @@ struct Known {
     prior: Option<Value>,
     enforced: Enforced,
     ignored: Ignored,
-    implicit: Option<Embedding>,
+    is_implicit: bool,
 }
 
 impl Known {
@@ -75,7 +75,7 @@ impl Known {
             prior: Some(value(declared)),
             enforced: Enforced::default(),
             ignored: Ignored::default(),
-            implicit: None,
+            is_implicit: false,
         }
     }
 
@@ -94,7 +94,7 @@ impl Known {
             live,
             ignored: &self.ignored,
         };
-        omitted::diff(&self.schema, stages, &self.enforced, self.implicit.as_ref())
+        omitted::diff(&self.schema, stages, &self.enforced, self.is_implicit)
     }
 
     /// The paths that are written with their new values, and those that are left with the cloud's.
@@ -330,15 +330,15 @@ fn what_a_lists_entries_omit_follows_the_same_rules() {
 }
 
 #[test]
-fn a_child_without_a_block_omits_only_what_its_parent_could_say() {
+fn a_child_without_a_block_omits_things_only_in_the_blocks_that_its_parent_writes() {
     let mut known = Known::created(pool(), json!({}));
-    known.implicit = Some(Embedding {
-        fields: [("stack".into(), "pool_stack".into())].into(),
-        ..Embedding::default()
-    });
+    known.is_implicit = true;
     assert_eq!(
-        known.outcome(json!({}), json!({"stack": "v6", "dns": "own"})),
-        json!([{"stack": null}, {}])
+        known.outcome(
+            json!({"config": {}}),
+            json!({"dns": "own", "config": {"repair": false}})
+        ),
+        json!([{"config.repair": true}, {}])
     );
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use trueup_core::desired::{blank_record, brought_along, creation_value, note_sent};
+use trueup_core::desired::{brought_along, creation_value, new_record, note_sent};
 use trueup_core::proposal::Namesake;
 use trueup_core::state::{Purpose, Record};
 use trueup_core::{
@@ -42,7 +42,7 @@ pub(crate) async fn create(
             unfinished: true,
             deposed,
             brought: brought_along(desired),
-            ..blank_record(desired, "")
+            ..new_record(desired, "")
         },
         live: Observed {
             id: String::new(),

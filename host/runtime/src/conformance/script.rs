@@ -185,7 +185,7 @@ impl Script<'_> {
             self.push(Move::Empty, Some(&empty));
         }
         let is_required = field.presence == Presence::Required;
-        if self.is_in_sample() || (is_required && self.leaf.within.is_empty()) {
+        if self.is_in_sample() || field.one_way || (is_required && self.leaf.within.is_empty()) {
             return;
         }
         // Clearing proves nothing unless there is something to clear.

@@ -7,6 +7,7 @@ use futures::future::join_all;
 use trueup_config::{Block, Declaration, Evaluator};
 use trueup_core::declared::{self, Occasion};
 use trueup_core::desired::{Inline, Shared};
+use trueup_core::omitted::Inherited;
 use trueup_core::{
     Desired, Diagnostic, Diagnostics, Ignored, InstanceAddr, ObjectAddr, ResourceType, Value,
     embedded, secrecy,
@@ -87,6 +88,7 @@ pub(super) async fn of_instances(
             kind: kind.clone(),
             value: written.clone(),
             written,
+            inherited: Inherited::default(),
             ignored,
             sensitive,
             inline: None,
@@ -168,6 +170,7 @@ pub(super) async fn of_children(
                 kind: kind.clone(),
                 value: written.clone(),
                 written,
+                inherited: Inherited::default(),
                 ignored: child.ignored,
                 sensitive: child.sensitive,
                 inline: Some(Inline {

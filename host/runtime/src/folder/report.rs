@@ -22,6 +22,8 @@ pub struct Report {
     pub diagnostics: Diagnostics,
     /// What the user has to do next, such as commands for Terraform.
     pub advice: Vec<String>,
+    /// How many settings the files leave out and the cloud still has.
+    pub settings_left: usize,
     /// The plan for the deferred work, which needs an approval of its own.
     pub next: Option<Planned>,
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use futures::future::join_all;
 use trueup_config::Block;
 use trueup_core::decide::{Facts, Situation};
-use trueup_core::desired::{blank_record, note_sent};
+use trueup_core::desired::{new_record, note_sent};
 use trueup_core::embedded::Role;
 use trueup_core::plan::Action;
 use trueup_core::state::Record;
@@ -85,7 +85,7 @@ async fn record_children(
         if let Some(id) = trueup_engine::find_new_child(run.world, child, is_expected).await? {
             let mut record = Record {
                 parent: Some(live.id.clone()),
-                ..blank_record(child, &id)
+                ..new_record(child, &id)
             };
             note_sent(child, &mut record, |_| true);
             family.retain(|(address, _)| *address != child.address);

@@ -42,6 +42,7 @@ pub(super) async fn finish(
         report.next = Some(last);
         return;
     }
+    report.settings_left = last.plan.settings_left();
     last.plan
         .unmet
         .iter()
