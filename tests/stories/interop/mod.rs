@@ -8,6 +8,7 @@ pub(crate) mod tools;
 mod authors;
 mod clients;
 mod handback;
+mod judge;
 mod kubernetes;
 mod minio;
 mod opentofu;

@@ -54,6 +54,12 @@ pub(super) const CHECKS: &[Check] = &[
         inputs: &[],
     },
     Check {
+        name: "judge",
+        tests: ("stories", "interop::judge::"),
+        tools: &[PYTHON, TOFU_GOOGLE_7],
+        inputs: &[],
+    },
+    Check {
         name: "kubernetes",
         tests: ("stories", "interop::kubernetes::"),
         tools: &[KUBERNETES],

@@ -1,0 +1,44 @@
+"""What the judge has to be told about a vendor."""
+
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from typing import Any, Literal
+
+Json = Any
+
+# weaker:      OpenTofu plans a change, and verify passes.
+# stricter:    OpenTofu plans none once the line is gone, and verify reports a mismatch.
+# false alarm: the same, for an object that nobody has touched.
+# not made:    OpenTofu could not make an object that has the attribute.
+Fault = Literal["weaker", "stricter", "false alarm", "not made"]
+
+
+@dataclass(frozen=True)
+class Excuse:
+    """Attributes are patterns for `TYPE.PATH`, in which `*` stands for anything."""
+
+    faults: list[Fault]
+    attributes: list[str]
+    reason: str
+
+    def covers(self, fault: Fault, attribute: str) -> bool:
+        return fault in self.faults and any(fnmatchcase(attribute, it) for it in self.attributes)
+
+
+@dataclass(frozen=True)
+class Vendor:
+    name: str
+    source: str
+    # The variable that holds a folder with `bin/tofu`, and with the provider under `plugins`.
+    tool: str
+    provider_block: Json
+    # The attribute that has to differ between objects.
+    name_attribute: str = "name"
+    # Values where the schema's samples will not do, by the end of the attribute's path.
+    values: dict[str, Json] = field(default_factory=dict)
+    # What else an object needs for an attribute, or for those in a block, by the end of its path.
+    # Paths start where that ending does, and `None` leaves an attribute out.
+    contexts: dict[str, dict[str, Json]] = field(default_factory=dict)
+    # The provider crashes when it has to send one of these blocks, or one inside them, empty.
+    no_empty_blocks_in: list[str] = field(default_factory=list)
+    excuses: list[Excuse] = field(default_factory=list)

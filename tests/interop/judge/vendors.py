@@ -1,0 +1,107 @@
+"""One row for each vendor, with every exception to the provider's verdict."""
+
+from .model import Excuse, Vendor
+
+GKE_CLUSTER = "google_container_cluster"
+AUTO_PROVISIONING = {
+    "cluster_autoscaling.enabled": True,
+    "cluster_autoscaling.resource_limits": [
+        {"resource_type": "cpu", "maximum": 8},
+        {"resource_type": "memory", "maximum": 32},
+    ],
+}
+ROLLOUT = "upgrade_settings.blue_green_settings.standard_rollout_policy"
+DAILY = {"daily_maintenance_window.start_time": "03:00"}
+
+GOOGLE = Vendor(
+    name="google",
+    source="registry.terraform.io/hashicorp/google",
+    tool="TRUEUP_INTEROP_TOFU_GOOGLE_7",
+    provider_block={"poll_interval": "100ms"},
+    values={
+        "node_pool.name": "inline",
+        "node_version": "1.32",
+        "cluster_ipv4_cidr": "10.96.0.0/14",
+        "cluster_ipv4_cidr_block": "10.96.0.0/14",
+        "services_ipv4_cidr_block": "10.100.0.0/20",
+        "master_ipv4_cidr_block": "172.16.0.0/28",
+        "pod_ipv4_cidr_block": "10.104.0.0/16",
+        "cidr_block": "192.0.2.0/24",
+        "daily_maintenance_window.start_time": "03:00",
+        "maintenance_exclusion.start_time": "2030-12-20T00:00:00Z",
+        "maintenance_exclusion.end_time": "2030-12-27T00:00:00Z",
+        "node_config.oauth_scopes": ["cloud-platform"],
+        "node_config.metadata": {"disable-legacy-endpoints": "true", "team": "a"},
+        "max_run_duration": "3600s",
+        "max_pods_per_node": 32,
+        "default_max_pods_per_node": 32,
+        "sandbox_config.type": "GVISOR",
+        "guest_accelerator.type": "nvidia-tesla-t4",
+        "dial_timeout": "30s",
+    },
+    contexts={
+        "node_pool": {
+            "node_pool.name": "inline",
+            "node_pool.initial_node_count": 1,
+            "initial_node_count": None,
+        },
+        "node_count": {"initial_node_count": None},
+        "node_version": {"min_master_version": "1.32"},
+        "node_pool_auto_config.network_tags": AUTO_PROVISIONING,
+        "disruption_budget": DAILY,
+        "maintenance_exclusion": DAILY | {"maintenance_exclusion.end_time": "2030-12-27T00:00:00Z"},
+        "exclusion_options.end_time_behavior": {"end_time": None},
+        "upgrade_settings.blue_green_settings": {"upgrade_settings.strategy": "BLUE_GREEN"},
+        "upgrade_settings.blue_green_settings.node_pool_soak_duration": {
+            f"{ROLLOUT}.batch_node_count": 1
+        },
+        f"{ROLLOUT}.batch_soak_duration": {f"{ROLLOUT}.batch_node_count": 1},
+        "guest_accelerator": {"machine_type": "n1-standard-4"},
+        "gpu_sharing_config": {"gpu_sharing_config.gpu_sharing_strategy": "TIME_SHARING"},
+        "reservation_affinity": {
+            "reservation_affinity.consume_reservation_type": "SPECIFIC_RESERVATION"
+        },
+        "placement_policy": {"placement_policy.type": "COMPACT"},
+    },
+    no_empty_blocks_in=["kubelet_config", "linux_node_config", "containerd_config", "blue_green_settings", "node_drain_config"],
+    excuses=[
+        Excuse(
+            ["weaker"],
+            [f"{GKE_CLUSTER}.min_master_version"],
+            "It is a floor that the cloud does not hold. Deleting it changes only the state.",
+        ),
+        Excuse(
+            ["weaker"],
+            [f"{GKE_CLUSTER}.resource_labels"],
+            "Others label a cluster too, and only trueup's own state says which keys were declared.",
+        ),
+        Excuse(
+            ["weaker"],
+            [f"{GKE_CLUSTER}.node_pool_defaults.node_config_defaults"],
+            "All that it always holds is Computed, so the provider plans this change forever.",
+        ),
+        Excuse(
+            ["weaker"],
+            [f"{GKE_CLUSTER}.maintenance_policy.maintenance_exclusion.end_time"],
+            "GKE fills it in under end_time_behavior, which is the only way to go without it.",
+        ),
+        Excuse(
+            ["stricter", "false alarm"],
+            [f"{GKE_CLUSTER}.node_pool.name"],
+            "A known gap: trueup cannot tell which pool Terraform made for a block with no name.",
+        ),
+        Excuse(
+            ["stricter"],
+            ["*.node_config.taint"],
+            "The provider sees only taints whose keys it once wrote. trueup sees all but GKE's.",
+        ),
+        Excuse(
+            ["stricter", "false alarm"],
+            [f"{GKE_CLUSTER}.control_plane_endpoints_config.ip_endpoints_config.enabled"],
+            "To the provider an empty block turns the IP endpoints off. trueup has always kept "
+            "them on, and following the provider would lock its users out.",
+        ),
+    ],
+)
+
+VENDORS = [GOOGLE]
