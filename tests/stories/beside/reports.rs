@@ -107,16 +107,15 @@ fn stale_rules_are_a_mismatch() {
 }
 
 #[test]
-fn leftover_addresses_are_listed_and_strict_counts_them() {
+fn leftover_addresses_are_a_mismatch_and_go_once_the_files_say_so() {
     let project = made_by_terraform("ionos-public-ips");
     project
         .var("fixed_addresses", false)
         .write("terraform.tfstate", ionos_addresses(&project));
     verify(&project, "")
-        .exits(0)
-        .shows("public_ips only in the cloud")
-        .shows("1 only in the cloud");
-    verify(&project, "--strict").exits(2);
+        .exits(2)
+        .shows("public_ips files: (unset)")
+        .shows("1 mismatched, 0 only in the cloud");
     verify(
         &project,
         "--strict --ignore ionoscloud_k8s_node_pool.web.public_ips",

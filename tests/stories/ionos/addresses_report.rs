@@ -139,13 +139,16 @@ fn a_clear_that_the_vendor_ignores_fails_and_is_planned_again() {
 }
 
 #[test]
-fn addresses_that_were_never_declared_are_left_alone() {
+fn addresses_that_were_added_by_hand_are_drift_unless_they_are_ignored() {
     let project = applied(&(files("", "") + BLOCK));
     let ips = stored(&project, "reserved")["ips"].take();
     set(&project, "web", "publicIps", ips.clone());
-    project.assert_empty_plan();
-    project.var("nodes", 2).apply_ok();
+    project
+        .var("nodes", 2)
+        .ok("apply -auto-approve --ignore public_ips");
     assert_eq!(stored(&project, "web")["publicIps"], ips);
+    project.apply_ok();
+    assert_eq!(stored(&project, "web")["publicIps"], Value::Null);
 }
 
 #[test]

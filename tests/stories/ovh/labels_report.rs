@@ -130,7 +130,7 @@ fn the_files_work_untouched_under_sim() {
 }
 
 #[test]
-fn one_added_label_arrives_and_a_taint_from_the_console_survives() {
+fn one_added_label_arrives_and_an_ignored_taint_from_the_console_survives() {
     let project = reported(Options::default());
     let taints = json!([{ "key": "gpu", "value": "", "effect": "NoSchedule" }]);
     let (key, _) = named(&project, "pool-a");
@@ -143,7 +143,8 @@ fn one_added_label_arrives_and_a_taint_from_the_console_survives() {
         r#"labels = { "new" = "x", "first" = "off","#,
     );
 
-    assert_eq!(project.apply_ok().writes.len(), 1);
+    let run = project.ok("apply -auto-approve --ignore template.spec.taints");
+    assert_eq!(run.writes.len(), 1);
     let template = &stored(&project, "pool-a")["template"];
     assert_eq!(
         template["metadata"]["labels"],
@@ -154,7 +155,7 @@ fn one_added_label_arrives_and_a_taint_from_the_console_survives() {
         json!({ "first": "off", "second": "on" })
     );
     assert_eq!(template["spec"]["taints"], taints);
-    project.assert_empty_plan();
+    project.ok("plan -detailed-exitcode --ignore template.spec.taints");
 }
 
 #[test]
