@@ -1,7 +1,7 @@
 //! From the facts about an object to its part of a plan. It only reads.
 
 use trueup_core::decide::{Creator, Decision, Facts, Rigor, Way};
-use trueup_core::desired::creation_value;
+use trueup_core::desired::{creation_value, new_record};
 use trueup_core::handover::Foreseen;
 use trueup_core::proposal::Namesake;
 use trueup_core::{
@@ -190,7 +190,7 @@ async fn add_overwrite(
     else {
         return Ok(());
     };
-    let diff = desired.diff(None, &live.value);
+    let diff = desired.diff(Some(&new_record(desired, id)), &live.value);
     (proposal.remarks.warnings).extend(diff.warnings.iter().map(|it| it.message.clone()));
     if !diff.changes.is_empty() && desired.value.is_known() {
         let write = Write::update(desired, &live, &diff);

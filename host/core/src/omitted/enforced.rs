@@ -31,8 +31,12 @@ pub struct Enforced {
 }
 
 impl Enforced {
-    /// For an object that is about to be created. It enforces nothing until it has been read.
+    /// For an object that is about to be created. It enforces nothing until it has been read, unless
+    /// it is a singleton, whose create overwrites what was there.
     pub fn for_new_object(schema: &ResourceSchema) -> Self {
+        if schema.singleton.is_some() {
+            return Self::created(schema, &[]);
+        }
         Self {
             unseen: gives_omissions_a_meaning(&schema.fields),
             ..Self::default()

@@ -2,7 +2,7 @@
 
 use super::meaning::{Position, default_of, no_value, own_part};
 use crate::Value;
-use crate::compare::{clears_on_removal, compared, same_entry};
+use crate::compare::{clears_on_removal, compared, holds, same_entry};
 use crate::schema::{Field, Fields, Kind};
 
 /// A declared list, completed in two ways. They are equal unless an omitted member differs.
@@ -52,7 +52,12 @@ pub(super) fn members_of(field: &Field) -> Option<&Fields> {
 /// Whether `other` is this entry, whatever it has in the members that the entry omits.
 pub(super) fn is_partner(field: &Field, members: &Fields, entry: &Value, other: &Value) -> bool {
     let completed = block(members, entry, Some(other), Filling::Live);
-    same_entry(field, &completed, other)
+    let agrees = |member: &Field| {
+        (completed.at(&member.name))
+            .is_none_or(|value| holds(member, value, other.at(&member.name)))
+    };
+    // A key that is omitted would fit any entry, so then all that is written has to agree.
+    same_entry(field, entry, other) || compared(members).all(agrees)
 }
 
 fn list(field: &Field, desired: &Value, live: Option<&Value>, filling: Filling) -> Option<Value> {
