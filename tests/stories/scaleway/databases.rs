@@ -1,4 +1,5 @@
 use serde_json::{Value, json};
+use trueup_sim::Moment;
 
 use super::cloud::{DATABASE, all, applied, calls, stored, texts};
 use crate::harness::Project;
@@ -260,6 +261,25 @@ fn an_instance_from_a_snapshot_gets_the_rest_of_its_fields_afterwards() {
     assert_eq!([&live["engine"], &live["tags"][0]], ["MySQL-8", "restored"]);
     assert_eq!(stored(&project, "users")["password"], "First-passw0rd");
     assert_eq!(endpoints(&project), ["load_balancer"]);
+    project.assert_empty_plan();
+}
+
+#[test]
+fn a_restored_instance_loses_the_public_endpoint_that_it_did_not_ask_for() {
+    let project = from_snapshot(&private_network("enable_ipam = true"));
+    project.write("network.tf", NETWORK).apply_ok();
+    assert_eq!(endpoints(&project), ["private_network"]);
+    project.assert_empty_plan();
+}
+
+#[test]
+fn a_restored_instance_is_not_left_public_by_a_kill() {
+    let project = from_snapshot("");
+    project.plan().shows("nothing can connect to it");
+    project.kill_at_write("apply -auto-approve", 1, Moment::After);
+    assert_eq!(all(&project, "instances").len(), 1);
+    project.apply_ok();
+    assert!(endpoints(&project).is_empty());
     project.assert_empty_plan();
 }
 

@@ -298,7 +298,8 @@ fn settle_unset(value: &mut Value, prefix: &str, fields: &Fields, written: &[Fie
         let is_never_computed = field.presence == Presence::Optional
             && field.effect != ChangeEffect::Local
             && field.setting.is_none()
-            && field.computed_if.is_empty();
+            && field.computed_if.is_empty()
+            && field.computed_unless.is_empty();
         match (value.at(&path), &field.kind) {
             (Some(Value::Unknown), _)
                 if is_never_computed && !written.iter().any(|it| overlaps(&it.path, &path)) =>

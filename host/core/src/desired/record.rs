@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Desired;
 use crate::declared::{self, Leaf};
-use crate::omitted::Enforced;
+use crate::omitted::{Enforced, is_vendors_pick};
 use crate::state::Record;
 use crate::{Observed, Value, embedded, secrecy};
 
@@ -48,10 +48,22 @@ fn enforced(desired: &Desired, live: &Observed, prior: &Record) -> Enforced {
 
 /// The record of an object that trueup creates, before it has been read.
 pub fn new_record(desired: &Desired, id: &str) -> Record {
-    Record {
+    let mut record = Record {
         enforced: Enforced::for_new_object(&desired.kind.schema),
         ..blank_record(desired, id)
+    };
+    // The vendor turns such a switch on although these files ask for it to be off. As a block that
+    // was declared and deleted it is turned off again, even by a run that resumes the create.
+    for field in desired.kind.schema.fields.iter() {
+        if field.switch
+            && !field.computed_unless.is_empty()
+            && desired.value.at(&field.name).is_none()
+            && !is_vendors_pick(field, &desired.value, None)
+        {
+            Arc::make_mut(&mut record.declared).put(&field.name, Some(Value::empty_object()));
+        }
     }
+    record
 }
 
 /// The record of an object that has not been read yet.
