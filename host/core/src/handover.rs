@@ -227,6 +227,11 @@ impl Handover {
         {
             let stopgap = embedded::fitted_name(&self.naming, name, &format!("-{suffix}"));
             value.put(field, Some(Value::String(stopgap)));
+            for path in &self.pool.commitments {
+                let off =
+                    matches!(value.at(path), Some(Value::Bool(_))).then_some(Value::Bool(false));
+                value.put(path, off);
+            }
         }
         self.exactly(match self.starts_at_declared_size() {
             true => self.unscaled(value),
@@ -430,10 +435,26 @@ pub(crate) fn fits(desired: &Desired, record: &Record, live: &Observed) -> bool 
     is_sound && !named.diff(Some(record), &live.value).replaces()
 }
 
+/// What the files ask of this pool. A stopgap keeps its name, and does without the commitments.
 fn named_as(desired: &Desired, pool: &Observed) -> Value {
     let mut value = (*desired.value).clone();
     for Naming { field, .. } in desired.kind.schema.naming.iter() {
-        value.put(field, pool.value.at(field).cloned());
+        let name = pool.value.at(field);
+        if value
+            .at(field)
+            .is_some_and(|declared| Some(declared) != name)
+        {
+            for path in desired
+                .kind
+                .schema
+                .pool
+                .iter()
+                .flat_map(|it| &it.commitments)
+            {
+                value.put(path, pool.value.at(path).cloned());
+            }
+        }
+        value.put(field, name.cloned());
     }
     value
 }

@@ -34,7 +34,8 @@ pub(crate) async fn sound_successor(job: &Job<'_>, id: &str) -> Result<Observed,
     }
 }
 
-/// Returns a successor as it reads once its nodes are Ready.
+/// Returns a successor as it reads once its nodes are Ready. They are empty until the pods
+/// move, so they are reserved as they come, or its autoscaler would remove them meanwhile.
 pub(crate) async fn await_nodes(
     job: &Job<'_>,
     shape: &Pool,
@@ -50,6 +51,9 @@ pub(crate) async fn await_nodes(
         // Its autoscaler may change the total meanwhile.
         let total = pool::node_total(shape, &live.value);
         let ready = persist(job, async || nodes.count_ready().await).await?;
+        if pool::autoscaler_is_on(shape, &live.value) {
+            persist(job, async || nodes.reserve().await).await?;
+        }
         if ready >= total {
             return read().await;
         }
@@ -58,6 +62,22 @@ pub(crate) async fn await_nodes(
         ));
         job.pause(since).await?;
         live = read().await?;
+    }
+}
+
+/// Gives a pool's nodes back to its autoscaler. Failing to do so costs money and no pod, so it stops
+/// nothing.
+pub(crate) async fn unreserve(job: &Job<'_>, shape: &Pool, live: &Observed) {
+    if job.facts.situation.no_drain || !pool::autoscaler_is_on(shape, &live.value) {
+        return;
+    }
+    let nodes = job.world.nodes.locate(job.kind(), live).await;
+    if let Err(error) = async { nodes?.unreserve().await }.await {
+        job.warn(format!(
+            "the autoscaler may be unable to remove the nodes of {} that have the annotation \
+             trueup/reserved: {error}",
+            live.id
+        ));
     }
 }
 

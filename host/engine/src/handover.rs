@@ -238,11 +238,18 @@ impl<'t> Hop<'t> {
 
     async fn delete_old(&self) -> Result<(), Diagnostics> {
         let job = Job::new(self.task.world, &self.task.facts, Action::Delete);
+        self.unreserve_successor(&job).await;
         if let Some(live) = watch::as_it_is(&job, &self.handover.old.id).await? {
             writes::delete(&job, self.task.approval, live).await?;
         }
         self.task.approval.note_renewed();
         Ok(job.conclude(trueup_core::Owned::promote).await?)
+    }
+
+    async fn unreserve_successor(&self, job: &Job<'_>) {
+        if let Some(successor) = self.successor() {
+            drain::unreserve(job, &self.handover.pool, successor).await;
+        }
     }
 
     async fn settle(&self) -> Result<Observed, Diagnostics> {
@@ -261,6 +268,8 @@ impl<'t> Hop<'t> {
             live,
         );
         let live = updating.await?;
+        // It may be a successor whose predecessor someone else deleted.
+        drain::unreserve(&job, &handover.pool, &live).await;
         self.task.approval.note_renewed();
         job.amend(|owned| owned.succession = None).await?;
         Ok(live)
@@ -279,6 +288,7 @@ impl<'t> Hop<'t> {
             problem.help = Some(format!("the old pool is still serving; {next}"));
         }
         problems.append(self.restore().await.err().unwrap_or_default());
+        self.unreserve_successor(&self.job(Action::Update)).await;
         problems
     }
 

@@ -110,3 +110,19 @@ fn a_saved_plan_carries_a_replacement_through() {
     assert_eq!(steps(&scene.ok("apply saved")), [HOP, HOP].join(" "));
     scene.assert_settled(&["web big"]);
 }
+
+#[test]
+fn only_the_pool_that_stays_is_billed_monthly() {
+    let project = super::scene::OVH.project();
+    project.edit("main.tf", "min_nodes", "monthly_billed = true\nmin_nodes");
+    let scene = Scene::of(&super::scene::OVH, project);
+    let first = scene.kill_at_write("apply -auto-approve", 2, trueup_sim::Moment::After);
+    let writes = first.writes.into_iter().chain(scene.apply_ok().writes);
+    let billing: Vec<_> = writes
+        .filter(|write| write.method == "POST" && write.path.ends_with("/nodepool"))
+        .map(|write| write.request_body["monthlyBilled"] == true)
+        .collect();
+    assert_eq!(billing, [false, true]);
+    assert_eq!(scene.pools()[0].1["monthlyBilled"], true);
+    scene.assert_settled(&["web big"]);
+}

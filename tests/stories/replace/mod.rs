@@ -1,6 +1,7 @@
 //! Replacing a node pool without an outage.
 
 mod access;
+mod autoscaler;
 mod choices;
 mod dependents;
 mod draining;

@@ -324,6 +324,12 @@ pub(crate) fn is_serving(pod: &Value) -> bool {
 /// What a run's accepted writes did, with repeats folded: `create cordon evict delete`.
 pub(crate) fn steps(run: &Run) -> String {
     let accepted = run.writes.iter().filter(|write| write.status < 300);
+    let only_annotates = |body: &Value| {
+        body["metadata"]["annotations"]
+            .get("trueup/reserved")
+            .is_some()
+    };
+    let accepted = accepted.filter(|write| !only_annotates(&write.request_body));
     let steps = accepted.map(|write| match (write.vendor, &*write.method) {
         ("kubernetes", "POST") => "evict",
         ("kubernetes", _) if write.request_body["spec"]["unschedulable"] == true => "cordon",

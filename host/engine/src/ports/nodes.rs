@@ -33,6 +33,12 @@ pub trait PoolNodes {
     /// Leaves alone the nodes that someone else cordoned.
     async fn uncordon(&self) -> Result<(), NodesError>;
 
+    /// Keeps the cluster autoscaler from removing them, however long they stay empty.
+    async fn reserve(&self) -> Result<(), NodesError>;
+
+    /// Leaves alone the nodes that someone else keeps from the autoscaler.
+    async fn unreserve(&self) -> Result<(), NodesError>;
+
     /// `journalled` are the goals of an earlier drain, whose pods may still be away.
     async fn begin_drain<'n>(
         &'n self,

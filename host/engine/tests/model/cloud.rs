@@ -396,6 +396,14 @@ impl PoolNodes for NodesOf {
         self.with(|pool| pool.is_cordoned = true).await
     }
 
+    async fn reserve(&self) -> Result<(), NodesError> {
+        Ok(())
+    }
+
+    async fn unreserve(&self) -> Result<(), NodesError> {
+        Ok(())
+    }
+
     async fn uncordon(&self) -> Result<(), NodesError> {
         self.with(|pool| (pool.is_cordoned, pool.has_pods) = (false, true))
             .await

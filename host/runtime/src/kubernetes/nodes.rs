@@ -17,6 +17,11 @@ use crate::adapters::Provider;
 /// Set in the same patch as a cordon, so that any later run can tell ours from someone else's.
 const CORDON_MARK: &str = "trueup/cordoned";
 
+/// The cluster autoscaler leaves a node alone that has this annotation.
+const NO_SCALE_DOWN: &str = "cluster-autoscaler.kubernetes.io/scale-down-disabled";
+/// Tells our use of that annotation from someone else's.
+const RESERVE_MARK: &str = "trueup/reserved";
+
 pub(crate) struct Nodes {
     pub(super) client: Client,
     selector: Selector,
@@ -79,6 +84,20 @@ impl Nodes {
             "spec": { "unschedulable": null },
         });
         self.patch(is_marked, &patch).await
+    }
+
+    pub(crate) async fn reserve(&self) -> Result<(), Error> {
+        let annotations = json!({ NO_SCALE_DOWN: "true", RESERVE_MARK: "true" });
+        let patch = json!({ "metadata": { "annotations": annotations } });
+        let is_free = |node: &Node| !node.annotations().contains_key(NO_SCALE_DOWN);
+        self.patch(is_free, &patch).await
+    }
+
+    pub(crate) async fn unreserve(&self) -> Result<(), Error> {
+        let annotations = json!({ NO_SCALE_DOWN: null, RESERVE_MARK: null });
+        let patch = json!({ "metadata": { "annotations": annotations } });
+        let is_reserved = |node: &Node| node.annotations().contains_key(RESERVE_MARK);
+        self.patch(is_reserved, &patch).await
     }
 
     async fn patch(

@@ -64,6 +64,14 @@ impl PoolNodes for Located {
         Ok(self.0.cordon().await?)
     }
 
+    async fn reserve(&self) -> Result<(), NodesError> {
+        Ok(self.0.reserve().await?)
+    }
+
+    async fn unreserve(&self) -> Result<(), NodesError> {
+        Ok(self.0.unreserve().await?)
+    }
+
     async fn uncordon(&self) -> Result<(), NodesError> {
         Ok(self.0.uncordon().await?)
     }
