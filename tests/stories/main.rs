@@ -2,6 +2,9 @@
 //!
 //! They are one test binary, which is linked once. Each starts from a [`harness::Project`].
 
+// The futures from a command down to an adapter's read nest deeper than the default allows.
+#![recursion_limit = "256"]
+
 pub mod harness;
 
 // One line for each subject.
@@ -23,5 +26,6 @@ mod safety;
 mod sandbox;
 mod scaleway;
 mod schema_walk;
+mod strays;
 mod survival;
 mod team;

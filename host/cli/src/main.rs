@@ -3,6 +3,9 @@
 //! `args` reads the command line, and each of `commands` opens a `project::Project`, calls the
 //! engine and has `render` put the answer into words.
 
+// The futures from a command down to an adapter's read nest deeper than the default allows.
+#![recursion_limit = "256"]
+
 mod adapters;
 mod args;
 mod commands;

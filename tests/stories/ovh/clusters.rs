@@ -226,3 +226,18 @@ fn settings_that_the_cluster_does_not_use_get_a_warning() {
     );
     project.write("main.tf", used).plan().lacks("has no effect");
 }
+
+#[test]
+fn an_upgrade_counts_the_nodes_of_pools_that_are_not_in_the_files() {
+    let project = applied("version = \"1.32\"", "desired_nodes = 2");
+    project.edit("main.tf", "1.32", "1.33");
+    project.plan().shows("2 nodes rolled");
+
+    project.ok("state rm ovh_cloud_project_kube_nodepool.web");
+    let files = project.read("main.tf");
+    let (cluster, _) = files.rsplit_once("resource").unwrap();
+    (project.write("main.tf", cluster).plan())
+        .shows("the pool web (2), which is not in this plan")
+        .shows("2 nodes rolled");
+    project.refuses("apply -auto-approve --max-disruption none");
+}

@@ -297,7 +297,7 @@ pub(crate) struct VerifyArgs {
     /// The folders to check. Relative paths in other flags are taken from each [default: .]
     #[arg(value_name = "FOLDER")]
     pub folders: Vec<PathBuf>,
-    /// Also fail on clearable fields that only the cloud has, and on what could not be checked
+    /// Also fail on pools and clearable fields that only the cloud has, and on what could not be checked
     #[arg(long)]
     pub strict: bool,
     /// Exempt a field as ignore_changes does: its path, alone or after an address

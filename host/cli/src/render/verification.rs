@@ -5,7 +5,7 @@ use serde_json::json;
 use trueup_core::Value;
 use trueup_core::Verified;
 use trueup_core::plan::{FieldDiff, Shown};
-use trueup_runtime::folder::Verification;
+use trueup_runtime::folder::{Stray, Verification};
 
 use super::field::{SENSITIVE, shown};
 use super::rows::{self, Block, Medium, Sign};
@@ -27,7 +27,7 @@ impl Tally {
             objects: found.objects.len(),
             fields: sum(|object| object.checked),
             mismatches: sum(|o| o.mismatches.len() + usize::from(o.problem.is_some())),
-            extras: sum(|object| object.extras.len()),
+            extras: sum(|object| object.extras.len()) + found.strays.len(),
             unchecked: sum(|object| object.unchecked.len()) + found.unchecked.len(),
         }
     }
@@ -35,6 +35,7 @@ impl Tally {
 
 pub(crate) fn text(found: &Verification) -> String {
     let mut blocks: Vec<_> = found.objects.iter().map(object).collect();
+    blocks.extend(found.strays.iter().map(stray));
     let [mut unchecked, mut total] = [(); 2].map(|()| Block::default());
     for (what, why) in &found.unchecked {
         unchecked.row(0, Sign::Warning, what, &format!("not checked: {why}"));
@@ -87,6 +88,17 @@ fn object(object: &Verified) -> Block {
     block
 }
 
+fn stray(stray: &Stray) -> Block {
+    let (mut block, Stray { cluster, name, .. }) = (Block::default(), stray);
+    let nodes = count(usize::try_from(stray.nodes).unwrap_or(usize::MAX), "node");
+    let verdict = format!("has the pool {name}, which is in no file or state ({nodes})");
+    block.row(0, Sign::Add, &cluster.to_string(), &verdict);
+    let (type_name, id) = (&stray.type_name, &stray.import_id);
+    let hint = format!("to manage it, write a {type_name} block and import {id}");
+    block.line(1, Sign::Detail, &hint);
+    block
+}
+
 fn mismatch(diff: &FieldDiff) -> String {
     let side = |value| match (shown(value), shown(&diff.default)) {
         _ if diff.sensitive => SENSITIVE.to_owned(),
@@ -128,8 +140,18 @@ pub(crate) fn json(found: &Verification) -> serde_json::Value {
     });
     let unchecked = found.unchecked.iter();
     let unchecked = unchecked.map(|(what, why)| json!({ "address": what, "reason": why }));
+    let strays = found.strays.iter().map(|stray| {
+        json!({
+            "cluster": stray.cluster,
+            "type": stray.type_name,
+            "name": stray.name,
+            "id": stray.import_id,
+            "nodes": stray.nodes,
+        })
+    });
     json!({
         "counts": Tally::of(found),
+        "strays": strays.collect::<Vec<_>>(),
         "objects": objects.collect::<Vec<_>>(),
         "unchecked": unchecked.collect::<Vec<_>>(),
         "foreign": found.foreign,

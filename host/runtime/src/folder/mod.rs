@@ -20,7 +20,9 @@ mod plan;
 mod providers;
 mod publish;
 mod report;
+mod residents;
 mod scope;
+mod strays;
 mod survey;
 mod terraform;
 mod validate;
@@ -33,7 +35,7 @@ use std::sync::Arc;
 
 pub use options::{Options, ReplaceTarget};
 pub use plan::Planned;
-pub use report::{Adoption, Coverage, Report, Validation, Verification};
+pub use report::{Adoption, Coverage, Report, Stray, Validation, Verification};
 pub use terraform::TerraformState;
 use tokio_util::sync::CancellationToken;
 use trueup_config::Config;
@@ -113,7 +115,7 @@ impl<'a> Folder<'a> {
 
     /// Compares the cloud with the files, and nothing else.
     pub async fn verify(&self, state: State) -> Result<Verification, Diagnostics> {
-        Ok(survey::survey(self, state).await?.verification)
+        survey::verify(self, state).await
     }
 
     /// For showing and saving. To apply, use [`plan_for_apply`](Self::plan_for_apply).

@@ -47,11 +47,22 @@ pub struct Coverage {
 #[derive(Debug, Default)]
 pub struct Verification {
     pub objects: Vec<Verified>,
+    pub strays: Vec<Stray>,
     /// Blocks and instances that could not be looked at, each with the reason.
     pub unchecked: Vec<(String, String)>,
     /// Resources that have no adapter. They are not trueup's to check, even under `--strict`.
     pub foreign: Vec<BlockAddr>,
     pub warnings: Diagnostics,
+}
+
+/// A pool that is in a declared cluster, and in no file or state.
+#[derive(Debug)]
+pub struct Stray {
+    pub cluster: ObjectAddr,
+    pub type_name: String,
+    pub name: String,
+    pub import_id: String,
+    pub nodes: u64,
 }
 
 #[derive(Debug, Default)]

@@ -17,6 +17,7 @@ use trueup_engine::Cloud;
 use super::claims::{self, Claimed};
 use super::pass::Pass;
 use super::providers::{Schema, Served, kind_of};
+use super::strays::add_strays;
 use super::walk::{Visitor, walk};
 use super::{Folder, Verification, brought, data};
 use crate::ports::Vendors;
@@ -24,6 +25,8 @@ use crate::ports::Vendors;
 pub(super) struct Surveyed {
     pub verification: Verification,
     pub found: BTreeMap<ObjectAddr, Found>,
+    /// The declared objects that no state has an id for.
+    unclaimed: Vec<Desired>,
 }
 
 /// A declared object that exists.
@@ -39,12 +42,33 @@ pub(super) struct Survey<'s, 'c> {
     pass: &'s Pass<'c>,
     objects: RefCell<Vec<Verified>>,
     found: RefCell<BTreeMap<ObjectAddr, Found>>,
+    unclaimed: RefCell<Vec<Desired>>,
 }
 
 pub(super) async fn survey(folder: &Folder<'_>, state: State) -> Result<Surveyed, Diagnostics> {
+    survey_in(&begin(folder, state).await).await
+}
+
+/// The same, and what else is in the declared clusters.
+pub(super) async fn verify(folder: &Folder<'_>, state: State) -> Result<Verification, Diagnostics> {
+    let pass = begin(folder, state).await;
+    let Surveyed {
+        mut verification,
+        found,
+        unclaimed,
+    } = survey_in(&pass).await?;
+    let search = add_strays(&pass, &found, &unclaimed, &mut verification);
+    pass.unless_interrupted(search).await?;
+    Ok(verification)
+}
+
+async fn begin<'p>(folder: &'p Folder<'p>, state: State) -> Pass<'p> {
     let cloud = Vendors::sharing_reads(&folder.providers.connections);
-    let pass = Pass::begin(folder, state, None, Phase::Plan, cloud).await;
-    let survey = Survey::of(&pass);
+    Pass::begin(folder, state, None, Phase::Plan, cloud).await
+}
+
+async fn survey_in(pass: &Pass<'_>) -> Result<Surveyed, Diagnostics> {
+    let (folder, survey) = (pass.folder, Survey::of(pass));
     let blocks: Vec<_> = folder.config.blocks().iter().collect();
     pass.unless_interrupted(async {
         walk(folder, &blocks, &survey).await;
@@ -68,6 +92,7 @@ pub(super) async fn survey(folder: &Folder<'_>, state: State) -> Result<Surveyed
         .collect();
     let verification = Verification {
         objects,
+        strays: Vec::new(),
         unchecked,
         foreign: findings.foreign,
         warnings,
@@ -75,6 +100,7 @@ pub(super) async fn survey(folder: &Folder<'_>, state: State) -> Result<Surveyed
     Ok(Surveyed {
         verification,
         found: survey.found.take(),
+        unclaimed: survey.unclaimed.take(),
     })
 }
 
@@ -121,6 +147,7 @@ impl<'s, 'c> Survey<'s, 'c> {
             pass,
             objects: RefCell::default(),
             found: RefCell::default(),
+            unclaimed: RefCell::default(),
         }
     }
 
@@ -165,6 +192,7 @@ impl<'s, 'c> Survey<'s, 'c> {
             Ok(None)
         };
         let Some(claim) = claimed.claim() else {
+            self.unclaimed.borrow_mut().push(desired.clone());
             return missing(match desired.inline {
                 Some(_) => "it does not exist in the cloud",
                 None => "it is in no state, so it has not been created",

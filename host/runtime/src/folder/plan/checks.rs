@@ -1,6 +1,6 @@
 //! What is left to find out once every object has its proposal, and then the review.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use trueup_config::Phase;
 use trueup_core::dependence::grounds;
@@ -11,6 +11,7 @@ use trueup_engine::Cloud;
 
 use super::{Graph, member};
 use crate::folder::pass::Pass;
+use crate::folder::residents::other_pools;
 use crate::folder::walk::upstream;
 
 pub(super) async fn check(
@@ -25,6 +26,7 @@ pub(super) async fn check(
     }
     keep_to_targets(pass, proposals);
     count_pools_rolled_by_parents(pass, proposals).await;
+    count_other_pools_rolled(pass, proposals).await;
     warn_of_late_dependents(pass, proposals);
     let comes_after = |later: &ObjectAddr, earlier: &ObjectAddr| {
         let (later, earlier) = (later.instance.block(), earlier.instance.block());
@@ -172,6 +174,36 @@ async fn count_pools_rolled_by_parents(pass: &Pass<'_>, proposals: &mut Proposal
                 .remarks
                 .warnings
                 .push(format!("this also rolls the nodes of {pool} ({nodes})"));
+        }
+    }
+}
+
+/// It takes along those that the plan knows nothing of, too.
+async fn count_other_pools_rolled(pass: &Pass<'_>, proposals: &mut Proposals) {
+    let rolls = |it: &trueup_core::Proposal| it.facts.kind.hosts_pools && it.rolls_nodes();
+    if !proposals.values().any(rolls) {
+        return;
+    }
+    let planned = proposals.values().filter_map(|it| it.decision.live());
+    let planned: HashSet<_> = planned.map(|live| live.id.clone()).collect();
+    for cluster in proposals.values_mut().filter(|it| rolls(it)) {
+        let Some(live) = cluster.decision.live() else {
+            continue;
+        };
+        let home = (&*cluster.facts.kind, live.id.as_str());
+        let pools = other_pools(pass, home, |id| planned.contains(id)).await;
+        let warnings = &mut cluster.remarks.warnings;
+        let pools = pools.unwrap_or_else(|error| {
+            let warning = format!("it may roll more nodes; its pools could not be listed: {error}");
+            warnings.push(pass.folder.catalog.redact(&warning));
+            Vec::new()
+        });
+        for pool in pools {
+            let (name, nodes) = (pool.name(), pool.nodes());
+            cluster.nodes_rolled_below += nodes;
+            warnings.push(format!(
+                "this also rolls the nodes of the pool {name} ({nodes}), which is not in this plan"
+            ));
         }
     }
 }
