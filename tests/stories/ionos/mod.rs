@@ -6,4 +6,5 @@ mod clusters;
 mod fixture;
 mod imports;
 mod network;
+mod omissions;
 mod pools;

@@ -5,5 +5,6 @@ mod clusters;
 mod fixture;
 mod imports;
 mod labels_report;
+mod omissions;
 mod pools;
 mod trouble;

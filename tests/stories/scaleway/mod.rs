@@ -6,6 +6,7 @@ mod cloud;
 mod clusters;
 mod databases;
 mod imports;
+mod omissions;
 mod pools;
 mod requests;
 mod stale_nodes;
