@@ -63,7 +63,13 @@ GOOGLE = Vendor(
         },
         "placement_policy": {"placement_policy.type": "COMPACT"},
     },
-    no_empty_blocks_in=["kubelet_config", "linux_node_config", "containerd_config", "blue_green_settings", "node_drain_config"],
+    no_empty_blocks_in=[
+        "kubelet_config",
+        "linux_node_config",
+        "containerd_config",
+        "blue_green_settings",
+        "node_drain_config",
+    ],
     excuses=[
         Excuse(
             ["weaker"],
@@ -73,7 +79,7 @@ GOOGLE = Vendor(
         Excuse(
             ["weaker"],
             [f"{GKE_CLUSTER}.resource_labels"],
-            "Others label a cluster too, and only trueup's own state says which keys were declared.",
+            "Others label a cluster too. Only trueup's own state says which keys were declared.",
         ),
         Excuse(
             ["weaker"],

@@ -257,7 +257,6 @@ fn open_id_connect_config() -> Row {
         ],
     )
     .computed()
-    .clears()
     // Scaleway's own provider only ever sends a final slash in an update.
     .after_create_if(|config| {
         config
