@@ -61,6 +61,12 @@ GOOGLE = Vendor(
         "reservation_affinity": {
             "reservation_affinity.consume_reservation_type": "SPECIFIC_RESERVATION"
         },
+        "queued_provisioning": {
+            "node_config.reservation_affinity.consume_reservation_type": "NO_RESERVATION",
+            "autoscaling.max_node_count": 3,
+            "initial_node_count": 0,
+        },
+        "node_pool.management.auto_upgrade": {"release_channel.channel": "UNSPECIFIED"},
         "placement_policy": {"placement_policy.type": "COMPACT"},
     },
     no_empty_blocks_in=[
@@ -95,6 +101,11 @@ GOOGLE = Vendor(
             ["stricter", "false alarm"],
             [f"{GKE_CLUSTER}.node_pool.name"],
             "A known gap: trueup cannot tell which pool Terraform made for a block with no name.",
+        ),
+        Excuse(
+            ["not made"],
+            ["google_container_node_pool.management.auto_upgrade"],
+            "The shared clusters are in a channel, which forbids it. An inline pool tries it.",
         ),
         Excuse(
             ["stricter"],
