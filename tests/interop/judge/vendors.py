@@ -64,7 +64,7 @@ GOOGLE = Vendor(
         "queued_provisioning": {
             "node_config.reservation_affinity.consume_reservation_type": "NO_RESERVATION",
             "autoscaling.max_node_count": 3,
-            "initial_node_count": 0,
+            "initial_node_count": None,
         },
         "node_pool.management.auto_upgrade": {"release_channel.channel": "UNSPECIFIED"},
         "placement_policy": {"placement_policy.type": "COMPACT"},
