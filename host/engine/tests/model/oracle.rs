@@ -64,6 +64,15 @@ impl Oracle {
                 "  plan: {} {:?} {:?} {:?}",
                 row.address, row.action, row.id, row.reason
             ));
+            let is_sound = row.id.as_ref().is_some_and(|id| self.sound.contains(id));
+            let is_asked = self.flags.replace.as_ref() == Some(&row.address);
+            let replaces = matches!(row.action, Action::Replace(_));
+            require!(
+                vendor,
+                !(is_sound && replaces) || is_asked,
+                "nothing calls for replacing {}",
+                row.address
+            );
             if row.leftover {
                 vendor.machine.note("leftover shown");
             }
