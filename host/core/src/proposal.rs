@@ -38,6 +38,8 @@ pub struct Deletion {
     pub removal: Removal,
     /// An earlier run left it, so it is an action of its own.
     pub is_leftover: bool,
+    /// It has the name that the new object needs, so it goes before that is made.
+    pub is_in_the_way: bool,
     pub calls: Vec<Call>,
     /// Why it has to stay for now.
     pub hold: Option<Hold>,
@@ -70,6 +72,7 @@ impl Proposal {
         let deletion = |removal, is_leftover| Deletion {
             removal,
             is_leftover,
+            is_in_the_way: false,
             calls: Vec::new(),
             hold: is_unfit.then_some(Hold::Unhealthy),
         };

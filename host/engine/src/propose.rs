@@ -101,7 +101,18 @@ async fn add_creation(
     if proposal.facts.situation.creator == Creator::Parent {
         return Ok(());
     }
-    proposal.namesakes = namesakes(world, &proposal.facts, desired).await?;
+    let mut found = namesakes(world, &proposal.facts, desired).await?;
+    // A leftover pool that has the name can go first, since its drain protects its pods.
+    let is_pool = desired.kind.schema.pool.is_some() && desired.kind.schema.unique;
+    for leftover in proposal
+        .deletions
+        .iter_mut()
+        .filter(|it| it.is_leftover && is_pool)
+    {
+        let namesakes = found.extract_if(.., |it| it.id == leftover.removal.live.id);
+        leftover.is_in_the_way = namesakes.count() > 0;
+    }
+    proposal.namesakes = found;
     if desired.kind.schema.singleton.is_some() {
         return add_overwrite(world, proposal, desired).await;
     }

@@ -132,7 +132,7 @@ impl<'t> Task<'t> {
         Ok(decided)
     }
 
-    /// Predecessors stay, but for a delete or a replacement that deletes first. See
+    /// Predecessors stay, unless everything goes or one has a name that is needed. See
     /// [`remove_predecessor`](Self::remove_predecessor).
     pub async fn carry_out(
         self,
@@ -160,7 +160,20 @@ impl<'t> Task<'t> {
             return Ok(Outcome::Done(None));
         };
         let heir = self.approval.to_create(&decision, desired);
-        let mut deposed = self.facts.owned.predecessors().to_vec();
+        let makes_one = decision
+            .handover()
+            .map_or(decision.removal().is_some(), |it| it.hops() > 0)
+            || matches!(decision, Decision::Create { .. });
+        let (in_the_way, leftovers): (Vec<_>, Vec<_>) = leftovers
+            .into_iter()
+            .partition(|it| makes_one && self.approval.is_in_the_way(&it.live.id));
+        self.remove_all(in_the_way.iter(), neighbours).await?;
+        let mut deposed = self
+            .world
+            .journal
+            .owned(&self.facts.address)
+            .predecessors()
+            .to_vec();
         match decision {
             Decision::Keep(it) | Decision::Update(it) => {
                 let desired = desired.ignoring(&it.left_alone);

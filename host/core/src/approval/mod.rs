@@ -35,6 +35,8 @@ pub struct Approval {
     creates: Option<usize>,
     /// The ids that it may delete, each with the calls that were shown for that.
     deletes: Vec<(String, Option<Vec<PlannedCall>>)>,
+    /// Those of them that have a name which the new object needs.
+    in_the_way: Vec<String>,
     update: Option<ApprovedUpdate>,
     /// The declared values that the plan knew.
     values: Vec<(String, Value)>,
@@ -108,6 +110,9 @@ impl Approval {
             harm: proposal.harm(),
             first_call: proposal.first_call.clone(),
             deletes: deletions.collect(),
+            in_the_way: (proposal.due_deletions().filter(|it| it.is_in_the_way))
+                .map(|it| it.removal.live.id.clone())
+                .collect(),
             update: ApprovedUpdate::of(proposal),
             values: known_values(proposal),
             calls,
@@ -151,6 +156,7 @@ impl Approval {
             first_call: None,
             creates: Some(0),
             deletes: Vec::new(),
+            in_the_way: Vec::new(),
             update: None,
             values: Vec::new(),
             left: Vec::new(),
@@ -238,6 +244,10 @@ impl Approval {
         // A stopgap, or an object that has to be made once more, goes in the run that made it.
         let is_passing = self.is_made(id) && self.creates.is_none_or(|creates| creates > 1);
         is_passing || self.deletes.iter().any(|(approved, _)| approved == id)
+    }
+
+    pub fn is_in_the_way(&self, id: &str) -> bool {
+        self.in_the_way.iter().any(|it| it == id)
     }
 
     /// Whether its update can change a pool's size, so that the live size has to be read.

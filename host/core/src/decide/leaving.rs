@@ -85,17 +85,6 @@ pub(super) fn believe_gone(facts: &Facts) -> Result<(), Diagnostic> {
     }
 }
 
-impl Removal {
-    pub fn of(facts: &Facts, live: &Observed) -> Self {
-        let parent_goes = facts.situation.parents_fate(live).goes();
-        Self {
-            live: live.clone(),
-            with_parent: parent_goes && facts.is_part_of_parent(),
-            drains: facts.kind.schema.pool.is_some() && !parent_goes && !facts.situation.no_drain,
-        }
-    }
-}
-
 /// Checks that nothing forbids the delete. `cause` is the field that forces a replacement.
 pub(super) fn vet_deletion(
     facts: &Facts,

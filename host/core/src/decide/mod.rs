@@ -109,6 +109,17 @@ pub fn decide(facts: &Facts) -> Result<Decided, Undecided> {
     })
 }
 
+impl Removal {
+    pub fn of(facts: &Facts, live: &Observed) -> Self {
+        let parent_goes = facts.situation.parents_fate(live).goes();
+        Self {
+            live: live.clone(),
+            with_parent: parent_goes && facts.is_part_of_parent(),
+            drains: facts.kind.schema.pool.is_some() && !parent_goes && !facts.situation.no_drain,
+        }
+    }
+}
+
 impl Decision {
     pub fn action(&self) -> Action {
         match self {
