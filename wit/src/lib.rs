@@ -16,7 +16,7 @@ pub use field::{
 pub use manifest::{Limits, MANIFEST_FORMAT, Manifest};
 pub use resource::{
     DataSchema, Embedded, Embedding, Guard, LIST_IN, Naming, Pool, ResourceSchema, Singleton,
-    Timeouts,
+    Timeouts, UNLESS_PARENT_CHANGES,
 };
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

@@ -11,6 +11,10 @@ use crate::{Fields, is_default};
 /// No field can have this name.
 pub const LIST_IN: &str = "@parent";
 
+/// Starts the path of a warning about what the object's parent does not allow as it is now. The
+/// host makes it an error, unless the same plan may change the parent first.
+pub const UNLESS_PARENT_CHANGES: &str = "@parent:";
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ResourceSchema {

@@ -1,6 +1,7 @@
 //! Short ways to build the contract's answers.
 
 use serde_json::Value;
+use trueup_contract::UNLESS_PARENT_CHANGES;
 
 use crate::{Error, Lock, Outcome, Progress, ReadOptions, Remark, Response, Result, Verdict};
 
@@ -39,6 +40,12 @@ impl Verdict {
     /// Fails the plan.
     pub fn refuse(&mut self, path: &str, message: impl Into<String>) {
         self.errors.push(Remark::new(path, message));
+    }
+
+    /// For what the object's parent does not allow as it is now. It fails the plan, unless that may
+    /// change the parent first. It is then a warning, and apply checks again.
+    pub fn refuse_unless_parent_changes(&mut self, path: &str, message: impl Into<String>) {
+        self.warn(&format!("{UNLESS_PARENT_CHANGES}{path}"), message);
     }
 
     pub fn warn(&mut self, path: &str, message: impl Into<String>) {

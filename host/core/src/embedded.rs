@@ -1,6 +1,6 @@
 //! Children that are declared inside their parent's block, such as a cluster's default pool.
 
-use crate::schema::{ChangeEffect, Embedded, Field, Naming, ResourceSchema};
+use crate::schema::{ChangeEffect, Embedded, Embedding, Field, Naming, ResourceSchema};
 use crate::{ChildKey, FieldPath, Ignored, Step, Value, covers, secrecy};
 
 /// Whether this top-level field describes children rather than the resource itself.
@@ -12,6 +12,27 @@ pub fn declares_children(schema: &ResourceSchema, name: &str) -> bool {
                 .iter()
                 .any(|implicit| implicit.fields.values().any(|field| field == name))
     })
+}
+
+/// The switch under which the parent has no implicit child, if one is on.
+pub(crate) fn switched_off_by<'a>(implicit: &'a Embedding, parent: &Value) -> Option<&'a String> {
+    let mut switches = implicit.removed_if.iter().chain(&implicit.absent_if);
+    switches.find(|path| parent.at(path) == Some(&Value::Bool(true)))
+}
+
+/// Whether this top-level field describes an implicit child that the parent goes without.
+pub(crate) fn describes_absent_child(schema: &ResourceSchema, parent: &Value, name: &str) -> bool {
+    let mut implicit = schema.embedded.iter().flat_map(|it| &it.implicit);
+    implicit.any(|implicit| {
+        implicit.fields.values().any(|field| field == name)
+            && switched_off_by(implicit, parent).is_some()
+    })
+}
+
+/// Whether the parent, as it was declared then, went without its implicit child.
+pub fn had_no_implicit_child(schema: &ResourceSchema, prior: &Value) -> bool {
+    let mut implicit = schema.embedded.iter().flat_map(|it| &it.implicit);
+    implicit.any(|implicit| switched_off_by(implicit, prior).is_some())
 }
 
 /// The blocks in which a resource's value describes its children.

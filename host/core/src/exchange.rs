@@ -141,6 +141,19 @@ pub struct Verdict {
     pub replace: Vec<String>,
 }
 
+impl Verdict {
+    /// The path and message of each warning about what the object's parent does not allow.
+    pub(crate) fn about_parent(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.warnings.iter().filter_map(|it| {
+            let path = it.path.as_deref()?;
+            Some((
+                path.strip_prefix(crate::schema::UNLESS_PARENT_CHANGES)?,
+                it.message.as_str(),
+            ))
+        })
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct VendorError {
     pub request: String,

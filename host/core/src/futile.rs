@@ -3,7 +3,7 @@
 
 use crate::diff::Stages;
 use crate::schema::{Embedded, Field, Fields, Kind, ResourceSchema};
-use crate::{Remark, Value, path, secrecy};
+use crate::{Remark, Value, embedded, path, secrecy};
 
 /// Whether the field is switched off by another, so that its value means nothing.
 pub(crate) fn is_unused(field: &Field, stages: Stages<'_>) -> bool {
@@ -49,9 +49,7 @@ fn fields_of_removed_child(embedded: &Embedded, stages: Stages<'_>) -> Vec<Remar
     let Some(implicit) = &embedded.implicit else {
         return Vec::new();
     };
-    let is_true = |path: &&String| stages.desired.at(path) == Some(&Value::Bool(true));
-    let mut switches = implicit.removed_if.iter().chain(&implicit.absent_if);
-    let Some(switch) = switches.find(is_true) else {
+    let Some(switch) = embedded::switched_off_by(implicit, stages.desired) else {
         return Vec::new();
     };
     // An older record has none of these fields, which does not make them edits.

@@ -242,19 +242,21 @@ impl Handover {
     /// Terraform would replace a pool whose count at creation is not the declared one. So it is made
     /// with that, and resized before its autoscaler takes over the count.
     fn starts_at_declared_size(&self) -> bool {
-        (self.pool.initial_count.iter()).any(|initial| self.desired.value.at(initial).is_some())
+        let mut initial = self.pool.initial_count.iter();
+        initial.any(|path| self.desired.value.at(path).is_some()) && !self.is_always_autoscaled()
+    }
+
+    fn is_always_autoscaled(&self) -> bool {
+        pool::is_always_autoscaled(&self.pool, &self.desired.value)
     }
 
     /// With at least the old pool's live size, so that its pods fit.
     fn sized(&self, mut value: Value) -> Value {
         let (pool, old) = (&self.pool, &*self.old.value);
-        let zoned = if pool::zones(pool, &value).is_empty() {
-            old
-        } else {
-            &value
-        };
-        let live = pool::node_total(pool, old).div_ceil(pool::nodes_per_count(pool, zoned));
-        let live = i64::try_from(live).unwrap_or(i64::MAX);
+        if self.is_always_autoscaled() {
+            return value;
+        }
+        let live = pool::successor_count(pool, old, &value);
         let count = self
             .desired
             .count(pool)
@@ -297,7 +299,8 @@ impl Handover {
     }
 
     fn pausing(&self) -> Option<Aside> {
-        let setting = self.running_autoscaler()?;
+        let can_pause = !pool::is_always_autoscaled(&self.pool, &self.old.value);
+        let setting = self.running_autoscaler().filter(|_| can_pause)?;
         let off = matches!(setting, Value::Bool(_)).then_some(Value::Bool(false));
         self.aside(Some(setting.clone()), off)
     }

@@ -45,6 +45,12 @@ pub fn bounds(pool: &Pool) -> impl Iterator<Item = &String> {
         .flatten()
 }
 
+/// The paths whose change can alter how many nodes it has.
+pub(crate) fn size_paths(pool: &Pool) -> impl Iterator<Item = &String> {
+    let others = pool.zones.iter().chain(&pool.autoscaler);
+    bounds(pool).chain(others).chain([&pool.count])
+}
+
 fn number(value: &Value, path: Option<&String>) -> Option<i64> {
     value.at(path?)?.as_i64()
 }

@@ -294,10 +294,9 @@ impl Proposal {
                     discarded.map_or(0, |it| pool::node_total(pool, &it.value));
                 if handover.hops() > 0 {
                     // A successor starts at the live size, and comes down to a smaller declared one.
-                    let per_count = pool::nodes_per_count(pool, &live.value);
-                    let declared = handover.desired.count(pool).map(i64::unsigned_abs);
-                    let declared = declared.map_or(nodes, |count| count.saturating_mul(per_count));
-                    disruption.nodes_removed += nodes.saturating_sub(declared);
+                    let declared = handover.desired.count(pool);
+                    disruption.nodes_removed +=
+                        declared.map_or(0, |count| pool::nodes_above(pool, &live.value, count));
                     disruption.nodes_rolled = nodes * u64::from(handover.hops());
                     (disruption.pools_replaced, disruption.extra_nodes) = (1, nodes);
                 }

@@ -97,15 +97,11 @@ impl Update {
         let Some(pool) = &schema.pool else {
             return Some(0);
         };
-        let mut sizes = [&pool.zones, &pool.autoscaler, &pool.minimum, &pool.maximum]
-            .into_iter()
-            .flatten()
-            .chain([&pool.count]);
+        let mut sizes = pool::size_paths(pool);
         if sizes.any(|path| self.planned.at(path).is_some_and(|it| !it.is_known())) {
             return None;
         }
-        let total = |value| pool::node_total(pool, value);
-        Some(total(&self.live.value).saturating_sub(total(&self.planned)))
+        Some(pool::nodes_removed(pool, &self.live.value, &self.diff))
     }
 }
 

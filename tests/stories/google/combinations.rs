@@ -104,7 +104,7 @@ fn a_value_that_is_not_known_yet_breaks_no_rule() {
 }
 
 #[test]
-fn the_plan_says_what_the_cluster_does_not_allow_its_pool() {
+fn what_the_cluster_does_not_allow_is_refused_unless_it_changes_too() {
     let files = |lines| {
         cluster("initial_node_count = 1\nmin_master_version = \"1.32\"") + &pool("web", lines)
     };
@@ -118,7 +118,7 @@ fn the_plan_says_what_the_cluster_does_not_allow_its_pool() {
     ] {
         project
             .write("main.tf", files(lines))
-            .run("plan")
+            .refuses("plan")
             .shows(why);
     }
     converge(project.write(

@@ -72,3 +72,37 @@ fn a_bad_id_lists_the_forms() {
         .refuses("import google_container_node_pool.web web")
         .shows("PROJECT/LOCATION/CLUSTER/POOL");
 }
+
+fn import_block(address: &str, id: &str) -> String {
+    format!("import {{\n to = {address}\n id = \"us-central1-a/{id}\"\n}}\n")
+}
+
+#[test]
+fn the_default_pool_can_be_imported_as_a_resource_of_its_own() {
+    let bare = cluster("initial_node_count = 1");
+    let project = applied(&bare).neighbour();
+    let imports = import_block("google_container_cluster.main", "main")
+        + &import_block(
+            "google_container_node_pool.default-pool",
+            "main/default-pool",
+        );
+    project.write(
+        "main.tf",
+        bare + &pool("default-pool", "node_count = 1") + &imports,
+    );
+    converge(&project).wrote_nothing();
+    change(&project, "\nnode_count = 1", "\nnode_count = 2");
+    assert_eq!(size(&project, "default-pool"), 2);
+}
+
+#[test]
+fn a_cluster_that_is_taken_over_without_its_default_pool_does_not_get_one() {
+    let project = applied(&files()).neighbour();
+    let described = cluster("initial_node_count = 1\nnode_config { machine_type = \"e2-medium\" }");
+    project.write(
+        "main.tf",
+        described + &import_block("google_container_cluster.main", "main"),
+    );
+    converge(&project).wrote_nothing().shows("has no effect");
+    assert_eq!(pool_names(&project), ["web"]);
+}

@@ -229,3 +229,15 @@ fn a_private_clusters_nodes_are_drained_through_its_dns_endpoint() {
     assert!(run.writes.iter().any(cordons), "{run}");
     assert_eq!(stored_pool(&project, "web")["config"]["preemptible"], true);
 }
+
+#[test]
+fn an_edit_to_a_default_pool_that_was_removed_gets_a_warning() {
+    let project = applied(&standard(
+        "remove_default_node_pool = true\nnode_config { tags = [\"first\"] }",
+    ));
+    project.assert_empty_plan().lacks("no effect");
+    change(&project, "first", "second")
+        .wrote_nothing()
+        .shows("the edit to node_config has no effect");
+    project.assert_empty_plan().lacks("no effect");
+}

@@ -53,6 +53,8 @@ fn total_limits_move_the_size_as_limits_for_a_zone_do() {
     let project = scaled_to([1, 0, 1]);
     converge(project.write("main.tf", in_three_zones(&in_total(5, 12))));
     assert_eq!(sizes(&project, "web"), [2, 2, 2]);
+    converge(project.write("main.tf", in_three_zones(&in_total(0, 4))));
+    assert_eq!(sizes(&project, "web"), [1, 1, 1]);
 }
 
 #[test]
@@ -61,6 +63,7 @@ fn a_count_holds_for_each_zone_and_not_for_their_mean() {
     scale_zones(&project, "web", &[4, 1, 1]);
     project.run("verify").exits(2);
     project.plan().shows("4 in us-central1-a");
+    project.refuses("apply -auto-approve --max-disruption none");
     converge(&project);
     assert_eq!(sizes(&project, "web"), [2, 2, 2]);
 }
@@ -94,4 +97,35 @@ fn an_expression_can_read_each_zones_size() {
         project.output("sizes"),
         json!({"us-central1-a": 3, "us-central1-b": 0, "us-central1-c": 1})
     );
+}
+
+#[test]
+fn a_successor_has_room_for_the_busiest_zone() {
+    let project = scaled_to([4, 0, 1]);
+    converge(project.edit(
+        "main.tf",
+        "autoscaling {",
+        "node_config { preemptible = true }\nautoscaling {",
+    ));
+    assert_eq!(stored_pool(&project, "web")["config"]["preemptible"], true);
+    assert_eq!(sizes(&project, "web"), [4, 4, 4]);
+}
+
+#[test]
+fn a_queued_pool_is_replaced_with_its_autoscaler_on() {
+    let project = applied(&with_web(
+        r#"initial_node_count = 0
+        queued_provisioning { enabled = true }
+        autoscaling { max_node_count = 3 }
+        node_config {
+          preemptible = false
+          reservation_affinity { consume_reservation_type = "NO_RESERVATION" }
+        }"#,
+    ));
+    let run = change(&project, "preemptible = false", "preemptible = true");
+    assert!(
+        writes(&run).iter().all(|write| !write.contains(":set")),
+        "{run}"
+    );
+    assert_eq!(stored_pool(&project, "web")["config"]["preemptible"], true);
 }

@@ -35,7 +35,7 @@ pub(super) fn check(
             "auto_upgrade cannot be false while the cluster is in the release channel {channel}; \
              a maintenance_exclusion holds upgrades back there"
         );
-        verdict.warn(AUTO_UPGRADE, message);
+        verdict.refuse_unless_parent_changes(AUTO_UPGRADE, message);
     }
     if let (Some(version), Some(control_plane)) = (version, cluster.text("currentMasterVersion"))
         && is_ahead(version, control_plane)
@@ -44,7 +44,7 @@ pub(super) fn check(
             "nodes cannot be at {version} while the control plane is at {control_plane}; raise \
              the cluster's min_master_version"
         );
-        verdict.warn("version", message);
+        verdict.refuse_unless_parent_changes("version", message);
     }
     let is_plain =
         |pool: &Value| pool.items("config.accelerators").is_empty() && pool["status"] != "STOPPING";

@@ -255,10 +255,8 @@ impl Approval {
         let Some(pool) = &self.kind.schema.pool else {
             return false;
         };
-        let sizes = [&pool.zones, &pool.autoscaler, &pool.minimum, &pool.maximum];
-        let is_size = |path: &String| {
-            (sizes.into_iter().flatten().chain([&pool.count])).any(|size| overlaps(size, path))
-        };
+        let is_size =
+            |path: &String| crate::pool::size_paths(pool).any(|size| overlaps(size, path));
         self.action != Action::Update || self.update.iter().flat_map(|it| &it.paths).any(is_size)
     }
 

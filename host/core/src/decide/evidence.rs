@@ -81,7 +81,11 @@ impl Evidence {
     /// a write is not.
     pub fn without_readings(&self) -> Self {
         Self {
-            verdicts: self.verdicts.clone(),
+            // One that is about the parent was a reading too, and the parent may have changed since.
+            verdicts: (self.verdicts.iter())
+                .filter(|(_, verdict)| verdict.about_parent().next().is_none())
+                .cloned()
+                .collect(),
             ..Self::default()
         }
     }

@@ -191,15 +191,19 @@ impl Facts {
 
     /// A verdict's warnings, or else its errors.
     pub fn heed(&self, verdict: &Verdict) -> Result<Vec<String>, Diagnostics> {
-        if verdict.errors.is_empty() {
+        let parent_may_change = self.situation.upstream.changes || self.is_part_of_parent();
+        let unmet = verdict.about_parent().filter(|_| !parent_may_change);
+        let unmet = unmet.map(|(path, message)| self.error(path, message));
+        let errors = verdict.errors.iter();
+        let errors =
+            errors.map(|it| self.error(it.path.as_deref().unwrap_or_default(), &it.message));
+        let errors: Vec<_> = errors.chain(unmet).collect();
+        if errors.is_empty() {
             let warnings = verdict.warnings.iter();
             return Ok(warnings
                 .map(|it| self.without_secrets(it.message.clone()))
                 .collect());
         }
-        let errors = verdict.errors.iter();
-        let errors =
-            errors.map(|it| self.error(it.path.as_deref().unwrap_or_default(), &it.message));
-        Err(Diagnostics(errors.collect()))
+        Err(Diagnostics(errors))
     }
 }

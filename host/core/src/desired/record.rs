@@ -74,7 +74,11 @@ pub fn blank_record(desired: &Desired, id: &str) -> Record {
     if !schema.embedded.is_empty()
         && let Value::Object(members) = Arc::make_mut(&mut declared)
     {
-        members.retain(|name, _| !embedded::declares_children(schema, name));
+        // A child's fields are in its own record. Without a child, these show the next edit.
+        members.retain(|name, _| {
+            !embedded::declares_children(schema, name)
+                || embedded::describes_absent_child(schema, &desired.value, name)
+        });
     }
     if !declared.is_known() {
         declared = Arc::new(declared.known_part());

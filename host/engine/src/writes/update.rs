@@ -64,7 +64,7 @@ pub(crate) async fn update(
 /// only the record can show that they are new, so it gets the bounds that the cloud had.
 fn remember_bounds(desired: &Desired, live: &Observed, declared: &mut Value) {
     let pools = desired.kind.schema.pool.iter();
-    for bound in pools.flat_map(|pool| pool.minimum.iter().chain(&pool.maximum)) {
+    for bound in pools.flat_map(trueup_core::pool::bounds) {
         if let (Some(wanted), Some(held)) = (desired.value.at(bound), live.value.at(bound))
             && wanted != held
             && !desired.ignored.covers(bound)

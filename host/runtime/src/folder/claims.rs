@@ -249,7 +249,17 @@ pub(super) async fn children(
     for child in join_all(children.into_iter().map(|it| child(pass, it, claim))).await {
         let child = child?;
         let (desired, found) = (&child.declared.desired, child.claim());
-        let is_optional = desired.role() == Role::Incidental || desired.ignored.all;
+        let mut is_optional = desired.role() == Role::Incidental || desired.ignored.all;
+        if !is_optional
+            && found.is_none()
+            && claim.is_some_and(|it| was_never_ours(&child, parent, it))
+        {
+            is_optional = true;
+            pass.report(Diagnostic::warning(format!(
+                "{} does not exist or has a block of its own, so what {address} says about it has no effect",
+                desired.address
+            )));
+        }
         if desired.role() == Role::CreationOnly {
             // One on record is an orphan now. One that an unfinished create left is deleted the same way.
             if let Some(found) = &found {
@@ -280,6 +290,51 @@ pub(super) async fn children(
         all.push(child);
     }
     Ok(Some(all))
+}
+
+/// Whether it is the implicit child of a parent that was made elsewhere, and came without it. As in
+/// Terraform, nothing is missing then.
+fn was_never_ours(child: &Claimed, parent: &Declared, parents: &Claim) -> bool {
+    let desired = &child.declared.desired;
+    let is_owed = parents.prior().is_some_and(|record| {
+        record.unfinished
+            || embedded::had_no_implicit_child(&parent.desired.kind.schema, &record.declared)
+    });
+    is_implicit(desired) && desired.role() == Role::Declared && !is_owed
+}
+
+fn is_implicit(child: &Desired) -> bool {
+    child.inline.is_some_and(|it| it.position.is_none())
+}
+
+/// Whether Terraform's state or an import gives this child to a resource of its own.
+async fn has_own_block(pass: &Pass<'_>, child: &Desired, id: &str) -> bool {
+    let kind = &child.kind;
+    let (Some(key), Ok(provider)) = (&child.address.child, pass.cloud.provider(kind)) else {
+        return false;
+    };
+    let terraform = pass.folder.options.terraform.iter().flat_map(|state| {
+        let same_type = state.addresses().filter(|it| it.type_name == kind.name);
+        same_type.filter_map(|address| state.attributes(address))
+    });
+    let name_field = kind.schema.naming.as_ref().map_or("name", |it| &it.field);
+    let in_state = terraform.filter(|attributes| attributes[name_field] == key.key.as_str());
+    let imported = (pass.imports.iter())
+        .filter(|(address, given)| address.type_name == kind.name && given.ends_with(&key.key));
+    let sources = in_state
+        .map(|attributes| IdSource::Terraform(attributes.to_string()))
+        .chain(imported.map(|(_, given)| IdSource::Import(given.clone())));
+    for source in sources {
+        // An id that cannot be parsed is reported with its own resource.
+        if provider
+            .parse_id(&kind.name, source)
+            .await
+            .is_ok_and(|other| other == id)
+        {
+            return true;
+        }
+    }
+    false
 }
 
 async fn child(
@@ -332,6 +387,11 @@ async fn offered_with_parent(
     let id = found
         .into_iter()
         .find(|id| pass.ledger.holder(&kind.name, id).is_none());
+    if let Some(id) = id.as_ref().filter(|_| is_implicit(child))
+        && has_own_block(pass, child, id).await
+    {
+        return Ok(None);
+    }
     let recorded = |terraform: &Arc<Value>| {
         let (name, key) = (
             &kind.schema.naming.as_ref()?.field,
