@@ -54,6 +54,13 @@ pub struct Response {
     pub body: String,
 }
 
+impl Response {
+    /// Such a reply comes from something between us and the API, which may have passed the request on.
+    pub fn is_web_page(&self) -> bool {
+        self.body.trim_start().starts_with('<')
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum CallEffect {

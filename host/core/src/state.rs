@@ -53,6 +53,9 @@ pub struct Record {
     pub value: Arc<Value>,
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub dependencies: BTreeSet<BlockAddr>,
+    /// From its `timeouts` block, which is gone by the time that it is deleted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seconds_to_delete: Option<u64>,
     /// Its creation has not been seen through: it may lack fields, and its children records.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub unfinished: bool,

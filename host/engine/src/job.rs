@@ -32,7 +32,17 @@ impl<'j> Job<'j> {
         let (given, default) = (facts.situation.timeouts, facts.kind.schema.timeouts);
         let (given, minutes) = match action {
             Action::Create | Action::Replace(_) => (given.create, default.create),
-            Action::Delete => (given.delete, default.delete),
+            Action::Delete => {
+                let record = facts
+                    .owned
+                    .current
+                    .as_ref()
+                    .filter(|_| facts.desired.is_none());
+                let recorded = record
+                    .and_then(|it| it.seconds_to_delete)
+                    .map(Duration::from_secs);
+                (given.delete.or(recorded), default.delete)
+            }
             _ => (given.update, default.update),
         };
         let limit = given

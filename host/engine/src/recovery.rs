@@ -114,7 +114,7 @@ async fn see_through(
             before,
         } => {
             let arrived = |object: Option<&Observed>| {
-                object.is_none_or(|object| fingerprint(&object.value, delivers) != *before)
+                object.is_some_and(|object| fingerprint(&object.value, delivers) != *before)
             };
             watch::until(job, id.as_ref().unwrap_or(written), window, arrived).await?;
         }

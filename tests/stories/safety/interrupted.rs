@@ -175,3 +175,31 @@ fn a_vanished_cluster_that_is_made_again_is_recognised_after_a_kill() {
     project.apply_ok();
     assert_eq!(names(&project, POOLS), ["p"]);
 }
+
+/// Both clusters have their pool, and the old ones are still to be deleted.
+fn with_two_of_each() -> Project {
+    let project = applied(&ovh_in("GRA9"));
+    project.write("main.tf", ovh_in("SBG5"));
+    project.kill_at(APPLY, Moment::Before, "DELETE /nodepool/");
+    project
+}
+
+#[test]
+fn a_predecessor_that_is_let_go_is_not_deleted_with_its_cluster() {
+    let project = with_two_of_each();
+    let cluster = ovh_cluster().text("region", "SBG5").with(CREATE_FIRST);
+    let removed =
+        "removed {\n from = ovh_cloud_project_kube_nodepool.p\n lifecycle { destroy = false }\n}";
+    project
+        .write("main.tf", files![cluster, removed])
+        .refuses(APPLY)
+        .shows("says to keep it");
+}
+
+#[test]
+fn a_pool_can_be_edited_while_its_clusters_replacement_is_reverted() {
+    let project = with_two_of_each();
+    converge(&project, &ovh_in("GRA9").replace("b3-8", "b3-16"));
+    assert_eq!(only(&project, CLUSTERS).1["region"], "GRA9");
+    assert_eq!(only(&project, POOLS).1["flavor"], "b3-16");
+}

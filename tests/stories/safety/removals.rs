@@ -44,7 +44,10 @@ fn a_blocked_drain_uncordons_and_names_a_flag_that_works() {
         "spec": {"maxUnavailable": 0, "selector": {"matchLabels": {"app": "web"}}},
     });
     assert!(project.sim.apply_manifest(&cluster, budget));
-    project.fails(DESTROY_OLD).shows("--no-drain");
+    // The pool's time limit outlasts its block.
+    project.write("main.tf", pools(&["new"]));
+    project.apply_fails().shows("after 3s").shows("--no-drain");
+    project.write("main.tf", pools(&["old", "new"]));
     assert_eq!(names(&project, POOLS), ["new", "old"]);
     assert_eq!(cordoned(&project, &cluster), 0);
     project.assert_empty_plan();

@@ -112,6 +112,11 @@ fn removals(state: &State, targets: &[Target], only_pending: bool) -> Result<Edi
         entries.extend(kept.changes_from(&owned, at));
         if !only_pending {
             lines.push(format!("Forgot {at}. It stays in the cloud."));
+            if owned.succession.as_ref().is_some_and(|it| it.cordoned) {
+                lines.push(format!(
+                    "An unfinished drain may have left the nodes of {at} cordoned."
+                ));
+            }
             let others = owned.others();
             lines.extend(
                 others.map(|id| {

@@ -1,6 +1,6 @@
 //! Deciding about what an earlier run's replacement left behind.
 
-use super::{Decision, Facts, Need, Removal, Rigor, Undecided, leaving};
+use super::{Decision, Facts, Fate, Need, Removal, Rigor, Undecided, leaving};
 use crate::{Desired, Diagnostic, Health};
 
 /// The predecessors that are still there, and the successor of a pool that is not wanted any more.
@@ -51,11 +51,17 @@ pub(super) fn take_back(facts: &Facts, desired: &Desired) -> Result<(), Undecide
     if facts.evidence.reassigned.contains(&current.id) {
         return Ok(());
     }
+    // If the current one is about to lose its parent, even one that has to be replaced is better.
+    let fate = current
+        .parent
+        .as_ref()
+        .and_then(|id| facts.situation.parents.get(id));
+    let loses_parent = fate.is_some_and(Fate::goes);
     for id in current.deposed.iter().rev() {
         if let Some(live) = facts.evidence.object(id, Rigor::Full)?
             && live.health == Health::Ready
             && !facts.situation.parents_fate(live).goes()
-            && !desired.diff(Some(current), &live.value).replaces()
+            && (loses_parent || !desired.diff(Some(current), &live.value).replaces())
         {
             let mut owned = facts.owned.clone();
             let may_be_cordoned = schema.pool.is_some() && schema.naming.is_some();

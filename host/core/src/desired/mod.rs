@@ -35,6 +35,8 @@ pub struct Desired {
     pub sensitive: Vec<String>,
     /// For a child that is declared inside its parent.
     pub inline: Option<Inline>,
+    /// How long the user allows for a delete, in place of the schema's limit.
+    pub time_to_delete: Option<Duration>,
     pub shared: Rc<Shared>,
     pub origin: Origin,
 }
@@ -80,6 +82,7 @@ impl Desired {
             inherited: Inherited::default(),
             ignored: Ignored::default(),
             inline: None,
+            time_to_delete: None,
             shared: Rc::default(),
             origin: Rc::new(|_| None),
         }

@@ -95,6 +95,7 @@ pub fn blank_record(desired: &Desired, id: &str) -> Record {
         enforced: Enforced::default(),
         value: Arc::new(Value::empty_object()),
         dependencies: desired.shared.dependencies.clone(),
+        seconds_to_delete: desired.time_to_delete.map(|it| it.as_secs().max(1)),
         unfinished: false,
         brought: Vec::new(),
         deposed: Vec::new(),

@@ -69,6 +69,11 @@ pub(super) fn children_follow_parents(
         .iter()
         .filter_map(|(heir, it)| Some((it.displaces.as_ref()?, heir)));
     let heirs: HashMap<_, _> = heirs.collect();
+    for child in proposals.values() {
+        problems.0.extend(
+            home_of_forgotten_predecessor(child, &going).map(|home| forgotten_with(child, home)),
+        );
+    }
     let mut stayers = Vec::new();
     for (address, child) in proposals.iter() {
         let Some((key, parent)) = parent(child).and_then(|key| going.get_key_value(&key)) else {
@@ -129,6 +134,29 @@ pub(super) fn children_follow_parents(
             proposal.remarks.unmet.push(unmet);
         }
     }
+}
+
+/// What is forgotten is not read, so a predecessor is taken to live in any object of its parent's
+/// type that it depends on.
+fn home_of_forgotten_predecessor<'g>(
+    child: &Proposal,
+    going: &'g HashMap<(String, String), Going>,
+) -> Option<&'g ObjectAddr> {
+    let is_forgotten = matches!(child.decision, Decision::Forget(Forgotten::StaysInCloud));
+    let record = child
+        .facts
+        .owned
+        .current
+        .as_ref()
+        .filter(|it| is_forgotten && !it.deposed.is_empty())?;
+    let parent_type = child.facts.kind.schema.parent.as_ref()?;
+    let homes = going
+        .iter()
+        .filter(|((type_name, _), _)| type_name == parent_type);
+    homes
+        .map(|(_, it)| &it.address)
+        .filter(|it| record.dependencies.contains(&it.instance.block()))
+        .min()
 }
 
 fn forgotten_with(child: &Proposal, home: &ObjectAddr) -> Diagnostic {

@@ -243,9 +243,9 @@ impl Goal for Creation<'_, '_> {
     async fn salvage(
         &mut self,
         id: Option<String>,
-        was_accepted: bool,
+        may_have_acted: bool,
     ) -> Result<Salvaged, Diagnostics> {
-        if was_accepted {
+        if may_have_acted {
             self.in_doubt = Some(self.announced.clone());
         }
         let Some(id) = id else {

@@ -50,7 +50,7 @@ trait Goal {
     async fn salvage(
         &mut self,
         id: Option<String>,
-        was_accepted: bool,
+        may_have_acted: bool,
     ) -> Result<Salvaged, Diagnostics>;
 }
 
@@ -189,10 +189,10 @@ async fn pursue(
             }
             Sent::Failed {
                 id,
-                was_accepted,
+                may_have_acted,
                 problem,
             } => {
-                if goal.salvage(id, was_accepted).await? == Salvaged::Nothing {
+                if goal.salvage(id, may_have_acted).await? == Salvaged::Nothing {
                     attempts.close(job).await?;
                     return Err(problem.into());
                 }

@@ -24,8 +24,8 @@ pub(super) enum Sent {
     Unanswered(String),
     Failed {
         id: Option<String>,
-        /// It was its operation that failed, so it may have done part of its work.
-        was_accepted: bool,
+        /// Its operation failed partway, or the refusal may not be the vendor's own.
+        may_have_acted: bool,
         problem: Diagnostic,
     },
 }
@@ -86,7 +86,9 @@ pub(super) async fn send(
         Outcome::Done | Outcome::Poll(_) => Sent::Done(id),
         Outcome::Failed(error) => Sent::Failed {
             id,
-            was_accepted: response.status < 400,
+            may_have_acted: response.status < 400
+                || response.status == 408
+                || response.is_web_page(),
             problem: job.error(error),
         },
         Outcome::Busy(why) => Sent::Busy(why),

@@ -36,11 +36,30 @@ pub(crate) fn story(seed: u64, steps: u64, aloud: bool) -> BTreeMap<&'static str
             _ => {
                 vendor.is_stormy.set(dice.one_in(2));
                 let awaits = if dice.one_in(2) {
-                    dice.below(45)
+                    {
+                        let most = dice.pick(&[8, 45]);
+                        dice.below(most)
+                    }
                 } else {
                     ALL_AWAITS
                 };
                 apply(&vendor, &files, &Flags::random(dice), awaits);
+                // What is done right after a kill is where most goes wrong.
+                if !dice.state.borrow().intents.is_empty() && dice.one_in(2) {
+                    if dice.one_in(2) {
+                        std::mem::swap(&mut files, &mut earlier);
+                    }
+                    let project = dice.pick(&["ours", "other"]);
+                    apply(
+                        &vendor,
+                        &files,
+                        &Flags {
+                            project,
+                            ..Flags::plain()
+                        },
+                        ALL_AWAITS,
+                    );
+                }
             }
         }
         vendor.oracle.borrow().check_ownership(&vendor);

@@ -92,6 +92,7 @@ pub(super) async fn of_instances(
             ignored,
             sensitive,
             inline: None,
+            time_to_delete: declaration.timeouts.delete,
             shared: shared.clone(),
             origin: Rc::new(move |path| Some(lines.location(path))),
         };
@@ -177,6 +178,7 @@ pub(super) async fn of_children(
                     role: child.role,
                     position,
                 }),
+                time_to_delete: declaration.timeouts.delete,
                 shared: shared.clone(),
                 origin: Rc::new(move |path| {
                     Some(lines.location(&embedded::origin(&schema.embedded[index], position, path)))

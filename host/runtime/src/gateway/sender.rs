@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use tokio::sync::Semaphore;
 use trueup_core::schema::Limits;
-use trueup_core::{Request, Response};
+use trueup_core::{Method, Request, Response};
 use url::Url;
 
 use super::auth::Authenticator;
@@ -72,7 +72,13 @@ impl Gateway {
             }
             Ok(reply) if reply.status == 429 => {
                 let message = self.printable(&format!("{request} answered 429: {}", reply.body));
-                Err(SendError::Throttled(message, retry_after(&reply)))
+                let after = retry_after(&reply);
+                match request.method == Method::Post
+                    && self.response(route, reply, false).is_web_page()
+                {
+                    true => Err(SendError::Ambiguous(message)),
+                    false => Err(SendError::Throttled(message, after)),
+                }
             }
             Ok(Reply { status, body, .. }) if status >= 500 => {
                 let message = format!("{request} answered {status}: {body}");
