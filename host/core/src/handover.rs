@@ -58,7 +58,7 @@ pub enum Step {
     /// Until every workload has a node that would take it.
     AwaitRoom,
     /// Evicted pods would make the old pool's autoscaler add nodes to it.
-    PauseAutoscaler(Aside),
+    PauseAutoscaler(Box<Aside>),
     Drain,
     /// This ends the hop, and the successor becomes the pool.
     DeleteOld,
@@ -193,7 +193,10 @@ impl Handover {
             ),
             Stage::AwaitingRoom => (draining(Step::AwaitRoom), Stage::Pausing),
             Stage::Pausing => (
-                self.pausing().map(Step::PauseAutoscaler).and_then(draining),
+                self.pausing()
+                    .map(Box::new)
+                    .map(Step::PauseAutoscaler)
+                    .and_then(draining),
                 Stage::Draining,
             ),
             Stage::Draining => (Some(Step::Drain), Stage::Deleting),

@@ -29,7 +29,7 @@ pub(crate) async fn gather(
                 let verdict = verdict.map_err(|error| facts.error(error.path(), &error))?;
                 facts.evidence.add_verdict(write, verdict);
             }
-            Need::Reassign(owned) => facts.reassign(owned),
+            Need::Reassign(owned) => facts.reassign(*owned),
         }
     }
 }

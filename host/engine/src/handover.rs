@@ -139,7 +139,7 @@ impl<'t> Hop<'t> {
                 let job = self.job(Action::Update);
                 job.amend_succession(|it| it.paused_autoscaler = setting)
                     .await?;
-                self.set_aside(aside).await?;
+                self.set_aside(*aside).await?;
             }
             Step::Drain => self.empty().await?,
             Step::DeleteOld => return self.delete_old().await.map(|()| Some(Halt::OldPoolGone)),

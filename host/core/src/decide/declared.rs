@@ -92,7 +92,7 @@ fn gone(
             Some(it) if facts.evidence.object(&it.id, Rigor::Glance)?.is_some() => owned.promote(),
             Some(_) | None => owned.succession = None,
         }
-        return Err(Need::Reassign(owned).into());
+        return Err(Need::Reassign(owned.into()).into());
     }
     leftovers::take_back(facts, desired)?;
     missing(facts, desired, Some(claim), remarks)

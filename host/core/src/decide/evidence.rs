@@ -51,7 +51,7 @@ pub enum Need {
     /// The adapter's verdict.
     Check(Write),
     /// The evidence shows that the address owns this instead.
-    Reassign(Owned),
+    Reassign(Box<Owned>),
 }
 
 impl Evidence {

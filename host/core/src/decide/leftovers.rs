@@ -16,7 +16,7 @@ pub(super) fn removals(facts: &Facts, decision: &Decision) -> Result<Vec<Removal
             leaving::believe_gone(facts)?;
             let mut owned = facts.owned.clone();
             owned.release(id);
-            return Err(Need::Reassign(owned).into());
+            return Err(Need::Reassign(owned.into()).into());
         };
         refuse_if_kept(facts, id)?;
         removals.push(Removal::of(facts, live));
@@ -66,7 +66,7 @@ pub(super) fn take_back(facts: &Facts, desired: &Desired) -> Result<(), Undecide
             let mut owned = facts.owned.clone();
             let may_be_cordoned = schema.pool.is_some() && schema.naming.is_some();
             owned.take_back(id, live.parent.clone(), may_be_cordoned);
-            return Err(Need::Reassign(owned).into());
+            return Err(Need::Reassign(owned.into()).into());
         }
     }
     Ok(())

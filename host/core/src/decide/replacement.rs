@@ -85,7 +85,7 @@ pub(super) fn decide(
     if order.is_some() && facts.owned.successor().is_some() {
         let mut owned = facts.owned.clone();
         owned.depose_successor();
-        return Err(Need::Reassign(owned).into());
+        return Err(Need::Reassign(owned.into()).into());
     }
 
     let removal = Removal::of(facts, &old.live);
@@ -218,7 +218,7 @@ fn handover(
         let Some(live) = facts.evidence.confirmed(&record.id, fits)? else {
             let mut owned = facts.owned.clone();
             owned.release(&record.id);
-            return Err(Need::Reassign(owned).into());
+            return Err(Need::Reassign(owned.into()).into());
         };
         successor = Some((record.clone(), live.clone()));
     }

@@ -9,7 +9,7 @@ use super::{Goal, Salvaged, pursue};
 use crate::job::Job;
 use crate::watch;
 
-struct Deletion<'d> {
+struct Deleting<'d> {
     job: &'d Job<'d>,
     id: String,
     live: Option<Observed>,
@@ -28,7 +28,7 @@ pub(crate) async fn delete(
     pursue(
         job,
         approval,
-        &mut Deletion {
+        &mut Deleting {
             job,
             id,
             live,
@@ -38,7 +38,7 @@ pub(crate) async fn delete(
     .await
 }
 
-impl Deletion<'_> {
+impl Deleting<'_> {
     fn is_done(&self, live: Option<&Observed>) -> bool {
         let schema = &self.job.kind().schema;
         match (live, &schema.singleton) {
@@ -70,7 +70,7 @@ impl Deletion<'_> {
     }
 }
 
-impl Goal for Deletion<'_> {
+impl Goal for Deleting<'_> {
     fn write(&self) -> Result<Option<Write>, Diagnostic> {
         let live = self.live.as_ref().filter(|live| !self.is_done(Some(live)));
         Ok(live.map(|live| Write::delete(live, &self.job.facts.last_declared())))

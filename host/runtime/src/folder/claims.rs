@@ -261,7 +261,8 @@ pub(super) async fn children(
             )));
         }
         if desired.role() == Role::CreationOnly {
-            // One on record is an orphan now. One that an unfinished create left is deleted the same way.
+            // The files say to remove this child. It gets a record if an unfinished create left it
+            // without one, so that it is planned and deleted like any object that they lack.
             if let Some(found) = &found {
                 let record = found
                     .record
@@ -276,7 +277,7 @@ pub(super) async fn children(
                 );
                 pass.findings
                     .borrow_mut()
-                    .outstayed
+                    .to_be_removed
                     .insert(desired.address.clone());
             }
         } else if claim.is_none() || found.is_some() || !is_optional {

@@ -45,7 +45,7 @@ pub(super) struct Findings {
     /// Instances whose stored objects stay as they are, though the pass did not look at them.
     pub untouched: HashSet<InstanceAddr>,
     /// Children that were for creation only and are still there.
-    pub outstayed: HashSet<ObjectAddr>,
+    pub to_be_removed: HashSet<ObjectAddr>,
     /// The providers whose stored objects have been read ahead.
     pub read_ahead: HashMap<String, std::rc::Rc<tokio::sync::OnceCell<()>>>,
 }
@@ -294,7 +294,7 @@ impl<'p> Pass<'p> {
         let stays = |address: &ObjectAddr| {
             findings.declared.contains(address)
                 || (findings.untouched.contains(&address.instance)
-                    && !findings.outstayed.contains(address))
+                    && !findings.to_be_removed.contains(address))
                 || findings.deferred.contains_key(&address.instance.block())
         };
         Owned::addresses(&state)

@@ -21,7 +21,7 @@ struct Seen {
     depth: Depth,
 }
 
-fn shelf(kind: &ResourceType) -> (String, String) {
+fn key_of(kind: &ResourceType) -> (String, String) {
     (kind.provider.clone(), kind.name.clone())
 }
 
@@ -34,7 +34,7 @@ impl Readings {
         mut ids: Vec<String>,
         depth: &Depth,
     ) -> HashMap<String, AdapterError> {
-        if let Some(seen) = self.0.borrow().get(&shelf(kind)) {
+        if let Some(seen) = self.0.borrow().get(&key_of(kind)) {
             ids.retain(|id| !seen.get(id).is_some_and(|it| it.suffices(depth)));
         }
         ids.sort();
@@ -51,7 +51,7 @@ impl Readings {
         for (ids, readings) in join_all(batches).await {
             let readings = readings.unwrap_or_else(|error| vec![Err(error); ids.len()]);
             let mut objects = self.0.borrow_mut();
-            let seen = objects.entry(shelf(kind)).or_default();
+            let seen = objects.entry(key_of(kind)).or_default();
             for (id, reading) in ids.iter().zip(readings) {
                 match reading {
                     Ok(object) => drop(seen.insert(
@@ -76,7 +76,7 @@ impl Readings {
         depth: &Depth,
     ) -> Option<Option<Observed>> {
         let objects = self.0.borrow();
-        let seen = objects.get(&shelf(kind))?.get(id)?;
+        let seen = objects.get(&key_of(kind))?.get(id)?;
         seen.suffices(depth).then(|| seen.object.clone())
     }
 

@@ -3,15 +3,15 @@
 mod checks;
 mod graph;
 mod orphans;
-mod outlook;
 mod outputs;
 mod planning;
+mod so_far;
 mod triggers;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 pub(super) use graph::{Graph, member};
-pub(super) use outlook::Fates;
+pub(super) use so_far::Fates;
 use trueup_config::Phase;
 use trueup_core::plan::{Action, Deferred, Plan};
 use trueup_core::review::Proposals;

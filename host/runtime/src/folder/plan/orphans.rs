@@ -88,7 +88,7 @@ pub(super) async fn propose_all(planning: &Planning<'_, '_>) {
     {
         for id in pass.ledger.owned(address).ids() {
             planning
-                .outlook
+                .so_far
                 .borrow_mut()
                 .fates
                 .set(&kind.name, id, Fate::Deleted);

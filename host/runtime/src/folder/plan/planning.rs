@@ -14,7 +14,7 @@ use trueup_core::{
     exposed,
 };
 
-use super::outlook::{Fates, Outlook};
+use super::so_far::{Fates, PlannedSoFar};
 use super::triggers::{self, Written};
 use crate::folder::claims::{self, Claimed};
 use crate::folder::data::{self, Query};
@@ -25,7 +25,7 @@ use crate::folder::walk::{Visitor, upstream};
 
 pub(super) struct Planning<'p, 'c> {
     pub pass: &'p Pass<'c>,
-    pub outlook: RefCell<Outlook>,
+    pub so_far: RefCell<PlannedSoFar>,
     applied: &'p BTreeSet<BlockAddr>,
     /// Blocks under something that is replaced create-first, and so is still there when their
     /// successors are needed.
@@ -107,11 +107,11 @@ impl<'p, 'c> Planning<'p, 'c> {
                 carry_create_first.extend(upstream(folder.config, [block]));
             }
         }
-        let mut outlook = Outlook::default();
-        outlook.fates = Fates::of(&pass.ledger.state());
+        let mut so_far = PlannedSoFar::default();
+        so_far.fates = Fates::of(&pass.ledger.state());
         Self {
             pass,
-            outlook: RefCell::new(outlook),
+            so_far: RefCell::new(so_far),
             applied,
             carry_create_first,
             proposals: RefCell::default(),
@@ -130,7 +130,7 @@ impl<'p, 'c> Planning<'p, 'c> {
     }
 
     pub(super) fn add(&self, proposal: Proposal) {
-        self.outlook.borrow_mut().note(&proposal);
+        self.so_far.borrow_mut().note(&proposal);
         self.written.borrow_mut().extend(Written::of(&proposal));
         self.proposals
             .borrow_mut()
@@ -141,7 +141,7 @@ impl<'p, 'c> Planning<'p, 'c> {
     fn waits(&self, query: &Query<'_>, type_name: &str) -> bool {
         let (block, awaits_changes) = (
             query.block,
-            self.outlook.borrow().awaits_changes(query.block),
+            self.so_far.borrow().awaits_changes(query.block),
         );
         let waits = awaits_changes || !query.arguments.is_known();
         if waits && (awaits_changes || self.pass.folder.options.terraform.is_none()) {
@@ -152,7 +152,7 @@ impl<'p, 'c> Planning<'p, 'c> {
                 &provider,
                 Action::Read,
             ));
-            self.outlook
+            self.so_far
                 .borrow_mut()
                 .changing
                 .insert(block.address.clone());
@@ -170,7 +170,7 @@ impl<'p, 'c> Planning<'p, 'c> {
                     || (!kind.schema.unique && self.carry_create_first.contains(&block.address)),
                 forget: false,
             },
-            upstream: self.outlook.borrow().upstream(
+            upstream: self.so_far.borrow().upstream(
                 block,
                 kind,
                 beside_terraform && self.pass.has_errors(),
@@ -213,7 +213,7 @@ impl<'p, 'c> Planning<'p, 'c> {
                 .untouched
                 .insert(desired.address.instance.clone());
         } else if has_children {
-            self.outlook.borrow_mut().note(&proposal);
+            self.so_far.borrow_mut().note(&proposal);
             Box::pin(self.children(common, declared, &mut proposal, &mut exposed)).await?;
         }
         self.add(proposal);
@@ -320,7 +320,7 @@ impl<'p, 'c> Planning<'p, 'c> {
             .serving()
             .into_iter()
             .filter_map(|record| record.parent.clone());
-        self.outlook
+        self.so_far
             .borrow()
             .fates
             .of_parents(kind, recorded.chain(read))
@@ -364,6 +364,6 @@ impl<'p, 'c> Planning<'p, 'c> {
         let is_ours = |address: &ObjectAddr| is_related(&address.instance.block());
         self.pass.folder.options.terraform.is_none()
             || self.pass.ledger.state().objects.keys().any(is_ours)
-            || self.outlook.borrow().creating.keys().any(is_related)
+            || self.so_far.borrow().creating.keys().any(is_related)
     }
 }

@@ -44,7 +44,7 @@ impl Fates {
 }
 
 #[derive(Default)]
-pub(super) struct Outlook {
+pub(super) struct PlannedSoFar {
     pub fates: Fates,
     /// Blocks with something to do.
     pub changing: HashSet<BlockAddr>,
@@ -54,7 +54,7 @@ pub(super) struct Outlook {
     pub creating: HashMap<BlockAddr, String>,
 }
 
-impl Outlook {
+impl PlannedSoFar {
     pub(super) fn note(&mut self, proposal: &Proposal) {
         let (facts, action) = (&proposal.facts, proposal.action());
         let (type_name, block) = (&facts.kind.name, || facts.address.instance.block());
