@@ -41,9 +41,9 @@ fn is_not_found(_: &Request, response: &Response) -> bool {
 
 /// The top-level collection. A wrong path gets the same envelope as a deleted object does.
 fn witness(request: &Request) -> Request {
-    let collection = match request.path.split('/').next() {
-        Some(collection @ ("k8s" | "ipblocks")) => collection,
-        _ => "datacenters",
-    };
+    let first = request.path.split('/').next();
+    let collection = first
+        .filter(|it| matches!(*it, "k8s" | "ipblocks"))
+        .unwrap_or("datacenters");
     Request::get(SERVICE, collection)
 }

@@ -424,29 +424,30 @@ async fn read_all_ahead(pass: &Pass<'_>, kind: &ResourceType) {
         let mut kinds = HashMap::new();
         let mut batches: BTreeMap<(String, Depth), Vec<String>> = BTreeMap::new();
         // What is read before a pending call has been waited for would be out of date.
-        let state = pass.ledger.state();
-        let stored = state
-            .objects
-            .iter()
-            .filter(|(_, it)| state.intents.is_empty() && it.provider == kind.provider);
-        for (address, record) in
-            stored.filter(|(address, _)| pass.scope.is_targeted(&address.instance))
         {
-            if !kinds.contains_key(&record.type_name) {
-                kinds.insert(
-                    record.type_name.clone(),
-                    pass.folder.providers.sibling(kind, &record.type_name).ok(),
-                );
-            }
-            if let Some(kind) = &kinds[&record.type_name] {
-                let key = (
-                    record.type_name.clone(),
-                    likely_depth(pass, kind, address, record),
-                );
-                batches.entry(key).or_default().push(record.id.clone());
+            let state = pass.ledger.state();
+            let stored = state
+                .objects
+                .iter()
+                .filter(|(_, it)| state.intents.is_empty() && it.provider == kind.provider);
+            for (address, record) in
+                stored.filter(|(address, _)| pass.scope.is_targeted(&address.instance))
+            {
+                if !kinds.contains_key(&record.type_name) {
+                    kinds.insert(
+                        record.type_name.clone(),
+                        pass.folder.providers.sibling(kind, &record.type_name).ok(),
+                    );
+                }
+                if let Some(kind) = &kinds[&record.type_name] {
+                    let key = (
+                        record.type_name.clone(),
+                        likely_depth(pass, kind, address, record),
+                    );
+                    batches.entry(key).or_default().push(record.id.clone());
+                }
             }
         }
-        drop(state);
         // A failure shows again, with its resource, when that is read on its own.
         let kinds = &kinds;
         join_all(batches.into_iter().map(async |((type_name, depth), ids)| {

@@ -153,7 +153,8 @@ impl<'a> Presence<'a> {
             !NAME_KEYS.contains(&field.name.as_str())
                 && !self.schema.identity.contains(&field.name)
                 && field.effect != ChangeEffect::Local
-                && !(field.write_only || field.on_demand)
+                && !field.write_only
+                && !field.on_demand
         })
     }
 }
