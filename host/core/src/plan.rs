@@ -62,6 +62,9 @@ pub struct ObjectPlan {
     /// How many settings the files leave out, the cloud has, and apply leaves as they are.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub settings_left: usize,
+    /// The ids of the pools that are deleted with it and have no row of their own.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub takes_along: Vec<String>,
     /// Where it is created.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub place: Option<Place>,
@@ -131,6 +134,9 @@ pub struct Disruption {
     pub nodes_removed: u64,
     /// Paid for while a pool and its successor both exist.
     pub extra_nodes: u64,
+    /// More nodes may be removed, whose number only the vendor or the apply will know.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub removes_uncounted: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -177,6 +183,7 @@ impl AddAssign for Disruption {
         self.nodes_rolled += other.nodes_rolled;
         self.nodes_removed += other.nodes_removed;
         self.extra_nodes += other.extra_nodes;
+        self.removes_uncounted |= other.removes_uncounted;
     }
 }
 
@@ -208,6 +215,7 @@ impl ObjectPlan {
             sensitive: Vec::new(),
             leftover: false,
             settings_left: 0,
+            takes_along: Vec::new(),
             place: None,
         }
     }

@@ -41,6 +41,8 @@ pub struct Deletion {
     /// It has the name that the new object needs, so it goes before that is made.
     pub is_in_the_way: bool,
     pub calls: Vec<Call>,
+    /// The pools in it that the plan has no proposal for, each with its number of nodes.
+    pub takes_along: Vec<(String, u64)>,
     /// Why it has to stay for now.
     pub hold: Option<Hold>,
 }
@@ -73,6 +75,7 @@ impl Proposal {
             removal,
             is_leftover,
             is_in_the_way: false,
+            takes_along: Vec::new(),
             calls: Vec::new(),
             hold: is_unfit.then_some(Hold::Unhealthy),
         };
@@ -255,6 +258,9 @@ impl Proposal {
     pub(crate) fn disruption(&self) -> Disruption {
         let mut disruption = Disruption {
             nodes_rolled: self.nodes_rolled_below,
+            removes_uncounted: self.update().is_some()
+                && self.has_call(CallEffect::RemovesNodes)
+                && self.nodes_removed_by_update().unwrap_or_default() == 0,
             ..Disruption::default()
         };
         let Some((pool, live)) = self
@@ -321,8 +327,7 @@ impl Proposal {
             takes_pools: (deletes || replaces || has_leftovers)
                 && (kind.schema.pool.is_some() || kind.hosts_pools),
             rolls_nodes: self.rolls_nodes() || disruption.nodes_rolled > 0,
-            removes_nodes: disruption.nodes_removed > 0
-                || (self.update().is_some() && self.has_call(CallEffect::RemovesNodes)),
+            removes_nodes: disruption.nodes_removed > 0 || disruption.removes_uncounted,
         }
     }
 }

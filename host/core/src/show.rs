@@ -56,6 +56,8 @@ fn own_row(proposal: &Proposal) -> ObjectPlan {
         .filter(|_| facts.desired.is_none());
     row.reason = reason(proposal);
     row.disruption = proposal.disruption();
+    let own = proposal.due_deletions().filter(|it| !it.is_leftover);
+    own.for_each(|deletion| show_taken_along(&mut row, deletion));
     match (&facts.desired, decision.existing()) {
         (Some(desired), Some(existing)) => show_existing(&mut row, proposal, desired, existing),
         (Some(desired), None) => show_new(&mut row, proposal, desired),
@@ -233,7 +235,15 @@ fn leftover_row(proposal: &Proposal, deletion: &Deletion) -> ObjectPlan {
     if let Some(pool) = &proposal.facts.kind.schema.pool {
         row.disruption.nodes_removed = pool::node_total(pool, &live.value);
     }
+    show_taken_along(&mut row, deletion);
     row
+}
+
+fn show_taken_along(row: &mut ObjectPlan, deletion: &Deletion) {
+    for (id, nodes) in &deletion.takes_along {
+        row.takes_along.push(id.clone());
+        row.disruption.nodes_removed += nodes;
+    }
 }
 
 fn calls(proposal: &Proposal, row: &ObjectPlan) -> Option<Vec<PlannedCall>> {

@@ -160,7 +160,8 @@ impl Before {
             self.nodes.difference(&sim.node_names()).count(),
             nodes_at_stake(&run.stdout),
         );
-        if is_complete && !self.was_busy && gone > at_stake {
+        let is_counted = !run.stdout.contains("cannot be counted yet");
+        if is_complete && is_counted && !self.was_busy && gone > at_stake {
             return Some(format!("{gone} nodes went, and the plan said {at_stake}"));
         }
 

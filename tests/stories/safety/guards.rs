@@ -150,3 +150,18 @@ fn a_target_follows_the_instances_of_counted_blocks() {
     project.ok("destroy -auto-approve -target=scaleway_vpc_private_network.n[0]");
     assert_eq!(names(&project, NETWORKS), ["after-n1", "n1"]);
 }
+
+#[test]
+fn a_saved_destroy_does_not_take_along_a_pool_that_was_added_since() {
+    let project = applied(&files![ovh_cluster(), ovh_pool()]);
+    project.ok("plan -destroy -out=saved");
+    let (key, mut pool) = only(&project, POOLS);
+    let (collection, id) = (
+        key.rsplit_once('/').unwrap().0,
+        "00000000-0000-4000-8000-000000000001",
+    );
+    (pool["id"], pool["name"]) = (id.into(), "theirs".into());
+    project.sim.insert(&format!("{collection}/{id}"), pool);
+    project.refuses("apply saved").shows(id);
+    project.ok("plan -destroy").shows("2 nodes removed");
+}

@@ -234,10 +234,15 @@ pub(super) fn summary(plan: &Plan, setting: Setting) -> Vec<String> {
     let disruption = match plan.disruption() {
         total if total == Disruption::default() => "none".to_owned(),
         total => format!(
-            "{} replaced, {} rolled, {} removed",
+            "{} replaced, {} rolled, {} removed{}",
             count(total.pools_replaced, "pool"),
             count(total.nodes_rolled, "node"),
             count(total.nodes_removed, "node"),
+            if total.removes_uncounted {
+                ", and more removed that cannot be counted yet"
+            } else {
+                ""
+            },
         ),
     };
     vec![

@@ -75,6 +75,15 @@ impl ObjectPlan {
         if let Some(moved) = places.and_then(|(then, now)| then.displacement(now)) {
             return Some(format!("would be created elsewhere than planned: {moved}"));
         }
+        if let Some(id) = fresh
+            .takes_along
+            .iter()
+            .find(|id| !self.takes_along.contains(id))
+        {
+            return Some(format!(
+                "would take along the pool {id}, which was not planned"
+            ));
+        }
         for change in &fresh.changes {
             match self.change_covering(&change.path) {
                 None => {

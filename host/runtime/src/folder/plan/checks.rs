@@ -38,6 +38,7 @@ pub(super) async fn check(
         comes_after: &comes_after,
     };
     pass.report(review(proposals, &surroundings));
+    count_other_pools_deleted(pass, proposals).await;
     if reads.is_empty()
         && proposals.values().all(|it| it.action() == Action::NoOp)
         && !pass.has_errors()
@@ -204,6 +205,44 @@ async fn count_other_pools_rolled(pass: &Pass<'_>, proposals: &mut Proposals) {
             warnings.push(format!(
                 "this also rolls the nodes of the pool {name} ({nodes}), which is not in this plan"
             ));
+        }
+    }
+}
+
+/// A cluster that is deleted takes along the pools that the plan knows nothing of.
+async fn count_other_pools_deleted(pass: &Pass<'_>, proposals: &mut Proposals) {
+    let goes = |it: &trueup_core::Proposal| it.facts.kind.hosts_pools && !it.deletions.is_empty();
+    if !proposals.values().any(goes) {
+        return;
+    }
+    let planned = proposals
+        .values()
+        .filter(|it| it.action() != Action::Forget);
+    let planned = planned.flat_map(|it| {
+        it.facts
+            .owned
+            .ids()
+            .chain(it.decision.live().map(|live| &live.id))
+    });
+    let planned: HashSet<_> = planned.cloned().collect();
+    for cluster in proposals.values_mut().filter(|it| goes(it)) {
+        let warnings = &mut cluster.remarks.warnings;
+        for deletion in cluster.deletions.iter_mut().filter(|it| it.hold.is_none()) {
+            let home = (&*cluster.facts.kind, deletion.removal.live.id.as_str());
+            let pools = other_pools(pass, home, |id| planned.contains(id)).await;
+            let pools = pools.unwrap_or_else(|error| {
+                let warning =
+                    format!("it may remove more nodes; its pools could not be listed: {error}");
+                warnings.push(pass.folder.catalog.redact(&warning));
+                Vec::new()
+            });
+            for pool in pools {
+                let (name, nodes) = (pool.name(), pool.nodes());
+                warnings.push(format!(
+                    "this also deletes the pool {name} ({nodes}), which is not in this plan"
+                ));
+                deletion.takes_along.push((pool.live.id, nodes));
+            }
         }
     }
 }
