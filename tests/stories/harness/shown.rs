@@ -174,6 +174,20 @@ impl Before {
             let sent = accepted.iter().position(|write| call.is(write));
             sent.map(|position| accepted.remove(position)).is_none()
         });
+        // A cluster's call can do another object's work, which its plan warns of.
+        let side_effects = [
+            ("the upgrade also replaces every node of pool", "pools"),
+            (
+                "delete_additional_resources also deletes",
+                "private-networks",
+            ),
+        ];
+        for (_, collection) in side_effects
+            .iter()
+            .filter(|(warning, _)| run.stdout.contains(warning))
+        {
+            calls.retain(|call| !call.segments.iter().any(|it| it == collection));
+        }
         let departure = match (calls.first(), accepted.first()) {
             (_, Some(write)) if is_complete => format!(
                 "{} {} was sent more often than shown, or with another body",

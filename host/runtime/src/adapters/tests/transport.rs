@@ -35,14 +35,20 @@ async fn a_read_outlasts_throttling_and_server_errors() {
 }
 
 #[tokio::test]
-async fn a_write_is_repeated_after_throttling_but_not_after_a_server_error() {
+async fn a_write_is_sent_once_and_only_the_apis_own_429_says_that_it_was_not_made() {
     let api = Server::start().await;
     api.then_status(429);
+    api.then((StatusCode::TOO_MANY_REQUESTS, "<h1>proxy</h1>"));
     api.then((StatusCode::BAD_GATEWAY, "<h1>\nproxy</h1>"));
-    let message = "POST pools answered 502: <h1> proxy</h1>".to_owned();
-    let result = gateway(&api.url).write(&post()).await;
-    assert_eq!(result, Err(SendError::Ambiguous(message)));
-    assert_eq!(api.seen().len(), 2);
+    let gateway = gateway(&api.url);
+    for error in [
+        SendError::Throttled("POST pools answered 429:".to_owned(), None),
+        SendError::Ambiguous("POST pools answered 429: <h1>proxy</h1>".to_owned()),
+        SendError::Ambiguous("POST pools answered 502: <h1> proxy</h1>".to_owned()),
+    ] {
+        assert_eq!(gateway.write(&post()).await, Err(error));
+    }
+    assert_eq!(api.seen().len(), 3);
 }
 
 #[tokio::test]

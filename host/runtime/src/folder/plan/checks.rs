@@ -239,7 +239,7 @@ async fn count_other_pools_deleted(pass: &Pass<'_>, proposals: &mut Proposals) {
             for pool in pools {
                 let (name, nodes) = (pool.name(), pool.nodes());
                 warnings.push(format!(
-                    "this also deletes the pool {name} ({nodes}), which is not in this plan"
+                    "this also removes the nodes of the pool {name} ({nodes}), which is not in this plan"
                 ));
                 deletion.takes_along.push((pool.live.id, nodes));
             }
