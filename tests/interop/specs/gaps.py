@@ -26,7 +26,8 @@ class Gap:
 GAPS = [
     Gap(
         "google",
-        r"POST /(token|sts/v1/token|iamcredentials/v1/.*)|GET /(computeMetadata|compute)/v1/.*"
+        r"POST /(token|sts/v1/(oauth)?token|iamcredentials/v1/.*)"
+        r"|GET /(computeMetadata|compute)/v1/.*"
         r"|POST /compute/v1/.*/listManagedInstances",
         r"no operation",
         "Only the Kubernetes Engine API's document is at hand, not those of sign-in and Compute.",

@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use super::fixture::{BLOCK, CLUSTER, applied, files, set, stored};
+use super::fixture::{BLOCK, CLUSTER, applied, files, key, set, stored};
 use crate::harness::Project;
 
 const ALLOW_LIST: &str = r#"api_subnet_allow_list = ["203.0.113.7", "192.0.2.0/24"]"#;
@@ -134,7 +134,12 @@ fn a_location_is_sent_and_compared_only_if_the_reply_has_it() {
     set(&project, "main", "location", "de/txl");
     project.run("verify").exits(2).shows("de/txl");
 
-    set(&project, "main", "location", Value::Null);
+    project.sim.edit(&key(&project, "main"), |cluster| {
+        cluster["properties"]
+            .as_object_mut()
+            .unwrap()
+            .remove("location");
+    });
     project.assert_empty_plan();
     project.ok("verify --strict");
     project.write("main.tf", files("location = \"de/txl\"", ""));

@@ -189,6 +189,7 @@ fn auto_provisioning_defaults() -> Row {
             .at("diskSizeGb"),
         text("disk_type", "The boot disk's type.")
             .default("pd-standard")
+            .absent("pd-standard")
             .computed_if(UNDER_AUTOPILOT)
             .samples("pd-ssd", "pd-balanced"),
         text("image_type", "The node image, in any case.")

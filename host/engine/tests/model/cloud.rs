@@ -277,7 +277,7 @@ impl Cloud for Vendor {
             request.body.as_deref().unwrap_or_default()
         ));
         self.oracle.borrow().check_write(self, request);
-        if self.strikes(10, "throttled") {
+        if self.strikes(5, "throttled") {
             self.autoscale();
             return Err(SendError::Throttled(
                 "slow down".to_owned(),

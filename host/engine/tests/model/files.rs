@@ -56,7 +56,10 @@ impl Files {
         let Some(Block { value, lifecycle }) = self.blocks.get_mut(&address) else {
             let name = format!("{name}{}", dice.below(1000));
             let value = match is_pool {
-                true => json!({"name": name, "machine": "small", "size": 2, "image": "old"}),
+                true => {
+                    let scaling = dice.one_in(2).then(|| json!({"min": 1, "max": 9}));
+                    json!({"name": name, "machine": "small", "size": 2, "image": "old", "scaling": scaling})
+                }
                 false => json!({"name": name, "machine": "small", "password": "first"}),
             };
             let lifecycle = Lifecycle {
@@ -77,10 +80,10 @@ impl Files {
         };
         match (dice.below(16), is_pool) {
             (0..4, _) => set("machine", &[json!("small"), json!("large"), json!("huge")]),
-            (4 | 5, _) => set("label", &[json!("red"), json!("blue"), json!(null)]),
+            (4 | 5, _) | (9, true) => set("label", &[json!("red"), json!("blue"), json!(null)]),
             (6, _) => set("name", &[json!(format!("{name}{}", dice.below(1000)))]),
             (7 | 8, true) => set("size", &[json!(1), json!(2), json!(5)]),
-            (9..12, true) => set(
+            (10 | 11, true) => set(
                 "scaling",
                 &[
                     json!({"min": 1, "max": 9}),
