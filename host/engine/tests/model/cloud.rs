@@ -45,6 +45,8 @@ pub(crate) struct Vendor {
     /// How many more reads have to be true. A vendor that lies twice in a row cannot be caught.
     honest_reads: Cell<u32>,
     last_id: Cell<u32>,
+    /// The answer to this run's last `read`, which the next one of that id shares, true or not.
+    pub last_read: RefCell<Option<(String, Option<Observed>)>>,
 }
 
 impl Vendor {
@@ -56,6 +58,7 @@ impl Vendor {
             is_stormy: Cell::new(false),
             honest_reads: Cell::new(0),
             last_id: Cell::new(0),
+            last_read: RefCell::default(),
         }
     }
 
@@ -181,7 +184,13 @@ fn refusal(status: u16, message: &str) -> VendorError {
 #[async_trait(?Send)]
 impl Cloud for Vendor {
     async fn read(&self, kind: &ResourceType, id: &str, depth: &Depth) -> Answer<Option<Observed>> {
-        self.reread(kind, id, depth).await
+        let object = match self.last_read.take() {
+            Some((last, object)) if last == id => object,
+            _ => self.reread(kind, id, depth).await?,
+        };
+        self.last_read
+            .replace(Some((id.to_owned(), object.clone())));
+        Ok(object)
     }
 
     async fn reread(&self, kind: &ResourceType, id: &str, _: &Depth) -> Answer<Option<Observed>> {

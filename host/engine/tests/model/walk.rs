@@ -80,6 +80,7 @@ fn apply(vendor: &Rc<Vendor>, files: &Files, flags: &Flags, awaits: u32) -> bool
         .map(|(address, it)| format!("\n  {address} = {} {:?}", it.value, it.lifecycle));
     machine.say(format!("apply {flags:?}{}", blocks.collect::<String>()));
     vendor.oracle.borrow_mut().begin(files, flags);
+    vendor.last_read.take();
     let meanwhile = || {
         if vendor.is_stormy.get() && machine.one_in(4) {
             vendor.autoscale();
