@@ -111,13 +111,22 @@ impl<'a> Fleet<'a> {
         self.run(&self.arguments.peer.join("bin/tofu"), arguments)
     }
 
-    /// OpenTofu makes the fleet and trueup adopts it, so that each has its own state of the same objects.
-    pub(crate) fn create_for_both(&self) -> Result<()> {
+    /// With `--must-check`, a run in which trueup skipped its work cannot pass for a fast one.
+    pub(crate) fn tofu_through_trueup(&self, arguments: &str) -> Result<Cost> {
+        self.trueup(&format!("--must-check tofu {arguments}"))
+    }
+
+    pub(crate) fn create_with_tofu(&self) -> Result<()> {
         self.tofu(&format!(
             "init -plugin-dir={}",
             self.arguments.peer.join("plugins").display()
         ))?;
-        self.tofu("apply -auto-approve -parallelism=50")?;
+        self.tofu("apply -auto-approve -parallelism=50").map(drop)
+    }
+
+    /// OpenTofu makes the fleet and trueup adopts it, so that each has its own state of the same objects.
+    pub(crate) fn create_for_both(&self) -> Result<()> {
+        self.create_with_tofu()?;
         self.trueup("adopt --tfstate terraform.tfstate").map(drop)
     }
 
@@ -141,7 +150,10 @@ impl<'a> Fleet<'a> {
             .envs(self.environment.clone());
         command
             .env("HOME", self.folder.path())
-            .env("PATH", "/usr/bin:/bin")
+            .env(
+                "PATH",
+                format!("{}/bin:/usr/bin:/bin", self.arguments.peer.display()),
+            )
             .env("TRUEUP_CACHE_DIR", self.path("cache"));
         // The provider calls one Google address whatever its endpoints say. Without a proxy that
         // refuses at once, it stalls for a minute.

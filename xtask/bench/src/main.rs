@@ -4,6 +4,7 @@
 //! OpenTofu, and runs it in a network that has only loopback.
 
 mod fleet;
+mod inside;
 mod measure;
 mod scale;
 mod side_by_side;
@@ -37,6 +38,8 @@ enum Part {
     Thousand,
     /// trueup alone, from 1,000 to 10,000 pools
     Scale,
+    /// OpenTofu through `trueup tofu` against OpenTofu alone, on 100 pools
+    Inside,
 }
 
 fn main() -> anyhow::Result<()> {
@@ -59,6 +62,9 @@ fn main() -> anyhow::Result<()> {
     }
     if wanted(Part::Scale) {
         scale::run(&arguments)?;
+    }
+    if wanted(Part::Inside) {
+        inside::run(&arguments)?;
     }
     Ok(())
 }

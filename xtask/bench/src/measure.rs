@@ -54,17 +54,21 @@ impl Cost {
 
     pub(crate) fn median(runs: u8, mut run: impl FnMut(u8) -> Result<Self>) -> Result<Self> {
         let costs: Vec<_> = (0..runs).map(&mut run).collect::<Result<_>>()?;
+        Ok(Self::median_of(&costs))
+    }
+
+    pub(crate) fn median_of(costs: &[Self]) -> Self {
         let middle = |figure: fn(&Self) -> f64| {
             let mut figures: Vec<_> = costs.iter().map(figure).collect();
             figures.sort_by(f64::total_cmp);
             figures[figures.len() / 2]
         };
-        Ok(Self {
+        Self {
             seconds: middle(|cost| cost.seconds),
             cpu_seconds: middle(|cost| cost.cpu_seconds),
             mebibytes: middle(|cost| cost.mebibytes),
             requests: middle(|cost| cost.requests),
-        })
+        }
     }
 
     /// Four cells of a table.
@@ -76,13 +80,15 @@ impl Cost {
     }
 
     /// The same four, as multiples of `base`.
-    pub(crate) fn ratios(self, base: Self) -> String {
+    pub(crate) fn ratios(self, base: Self, decimals: usize) -> String {
         let ratios = [
             self.seconds / base.seconds,
             self.cpu_seconds / base.cpu_seconds,
             self.mebibytes / base.mebibytes,
             self.requests / base.requests,
         ];
-        ratios.map(|ratio| format!("{ratio:.1}×")).join(" | ")
+        ratios
+            .map(|ratio| format!("{ratio:.decimals$}×"))
+            .join(" | ")
     }
 }

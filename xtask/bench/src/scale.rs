@@ -16,7 +16,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
     for ((work, small), large) in WORK.into_iter().zip(small).zip(large) {
         println!(
             "| 10,000 against 1,000 | {work} | {} |",
-            large.ratios(small)
+            large.ratios(small, 1)
         );
     }
     Ok(())

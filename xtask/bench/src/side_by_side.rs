@@ -75,5 +75,5 @@ fn change_one_label(arguments: &Arguments, fleet: &mut Fleet<'_>) -> Result<()> 
 fn print_rows(work: &str, latency: u64, tofu: Cost, trueup: Cost) {
     println!("| {work} | {latency} ms | OpenTofu | {} |", tofu.cells());
     println!("| | | trueup | {} |", trueup.cells());
-    println!("| | | ratio | {} |", tofu.ratios(trueup));
+    println!("| | | ratio | {} |", tofu.ratios(trueup, 1));
 }
