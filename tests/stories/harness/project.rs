@@ -16,11 +16,13 @@ pub fn repository() -> &'static Path {
 }
 
 /// Commands are given as one string, split at white space. Single quotes keep a word together.
+/// A clone is another handle on the same project.
+#[derive(Clone)]
 pub struct Project {
     pub sim: Arc<Simulator>,
     /// Holds `files`, where commands run, and `home`.
-    root: TempDir,
-    environment: Mutex<BTreeMap<String, String>>,
+    root: Arc<TempDir>,
+    environment: Arc<Mutex<BTreeMap<String, String>>>,
 }
 
 impl Project {
@@ -103,8 +105,8 @@ impl Project {
         }
         let project = Self {
             sim,
-            root,
-            environment: Mutex::new(environment),
+            root: Arc::new(root),
+            environment: Arc::new(Mutex::new(environment)),
         };
         // Otherwise each of the first stories would compile the same adapters at the same time.
         static WARM_CACHE: Once = Once::new();
@@ -174,7 +176,12 @@ impl Project {
 
     /// The binary in the project's folder, with nothing of this process's environment.
     pub fn command(&self, arguments: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_trueup"));
+        self.program(env!("CARGO_BIN_EXE_trueup"), arguments)
+    }
+
+    /// Any program, in the same folder and environment as [`command`](Self::command).
+    pub fn program(&self, program: impl AsRef<Path>, arguments: &str) -> Command {
+        let mut command = Command::new(program.as_ref());
         command.args(words(arguments)).current_dir(self.path(""));
         command.env_clear().envs(&*self.environment.lock().unwrap());
         command
@@ -273,7 +280,10 @@ impl Project {
     /// Runs a command and kills it with SIGKILL at its `nth` write request, counting from 1. The
     /// run has no exit code if it got that far.
     pub fn kill_at_write(&self, arguments: &str, nth: usize, moment: Moment) -> Run {
-        self.kill_on_cue(arguments, |kill| self.sim.on_write(nth, moment, kill))
+        self.kill_on_cue(
+            || self.spawn(arguments),
+            |kill| self.sim.on_write(nth, moment, kill),
+        )
     }
 
     /// Kills a command at a write that it must reach, given as a method and a part of the path.
@@ -281,17 +291,22 @@ impl Project {
     pub fn kill_at(&self, arguments: &str, moment: Moment, write: &str) -> Run {
         let (method, path) = write.split_once(' ').unwrap();
         let cue = |kill| self.sim.on_write_to(method, path, moment, kill);
-        let run = self.kill_on_cue(arguments, cue);
+        let run = self.kill_on_cue(|| self.spawn(arguments), cue);
         assert!(run.code.is_none(), "expected {write} from {run}");
         run
     }
 
-    fn kill_on_cue(&self, arguments: &str, cue: impl FnOnce(Box<dyn FnOnce() + Send>)) -> Run {
+    /// Gives `cue` a function that kills what `start` starts.
+    pub fn kill_on_cue(
+        &self,
+        start: impl FnOnce() -> Running,
+        cue: impl FnOnce(Box<dyn FnOnce() + Send>),
+    ) -> Run {
         let (sender, killer) = mpsc::channel::<Box<dyn FnOnce() + Send>>();
         cue(Box::new(move || {
             killer.recv().into_iter().for_each(|kill| kill())
         }));
-        let running = self.spawn(arguments);
+        let running = start();
         sender.send(Box::new(running.killer())).unwrap();
         let run = running.wait();
         self.sim.clear_faults();

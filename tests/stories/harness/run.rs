@@ -1,6 +1,8 @@
 use std::fmt;
 use std::io::{Read, Write};
 use std::net::TcpStream;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::{Child, ChildStdin, Command, Stdio};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -31,7 +33,7 @@ pub struct Run {
     pub stderr: String,
     /// The write requests that the simulator saw meanwhile.
     pub writes: Vec<Exchange>,
-    arguments: String,
+    command_line: String,
 }
 
 impl Run {
@@ -79,7 +81,7 @@ impl Run {
 
 impl fmt::Display for Run {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "`trueup {}`, exit {:?}", self.arguments, self.code)?;
+        writeln!(f, "`{}`, exit {:?}", self.command_line, self.code)?;
         writeln!(
             f,
             "--- stdout\n{}--- stderr\n{}--- writes",
@@ -105,16 +107,37 @@ pub struct Running {
     earlier_writes: usize,
     /// Only for an apply or a destroy.
     before: Option<Before>,
-    arguments: String,
+    /// Whether it leads a process group, which a kill then ends as a whole.
+    is_job: bool,
+    command_line: String,
 }
 
 impl Running {
-    pub(super) fn start(mut command: Command, arguments: &str, sim: Arc<Simulator>) -> Self {
-        let streams = [(); 2].map(|()| NamedTempFile::new().unwrap());
-        let earlier_writes = sim.writes().len();
+    pub(super) fn start(command: Command, arguments: &str, sim: Arc<Simulator>) -> Self {
         let applies =
             (arguments.split_whitespace()).any(|word| matches!(word, "apply" | "destroy"));
         let before = applies.then(|| Before::of(&sim));
+        let mut running = Self::spawn(command, sim);
+        running.before = before;
+        running
+    }
+
+    /// Starts a program that starts others, in a process group of its own as a shell would. What it
+    /// prints is not taken for one of trueup's plans.
+    pub fn job(mut command: Command, sim: Arc<Simulator>) -> Self {
+        command.process_group(0);
+        let mut running = Self::spawn(command, sim);
+        running.is_job = true;
+        running
+    }
+
+    fn spawn(mut command: Command, sim: Arc<Simulator>) -> Self {
+        let program = Path::new(command.get_program()).file_name();
+        let words = program.into_iter().chain(command.get_args());
+        let words: Vec<_> = words.map(|word| word.to_string_lossy()).collect();
+        let command_line = words.join(" ");
+        let streams = [(); 2].map(|()| NamedTempFile::new().unwrap());
+        let earlier_writes = sim.writes().len();
         let [stdout, stderr] = streams.each_ref().map(|file| file.reopen().unwrap());
         command.stdin(Stdio::piped()).stdout(stdout).stderr(stderr);
         let mut child = command.spawn().unwrap();
@@ -124,8 +147,9 @@ impl Running {
             streams,
             sim,
             earlier_writes,
-            before,
-            arguments: arguments.to_owned(),
+            before: None,
+            is_job: false,
+            command_line,
         }
     }
 
@@ -149,14 +173,14 @@ impl Running {
             stdout,
             stderr,
             writes: writes.collect(),
-            arguments: self.arguments.clone(),
+            command_line: self.command_line.clone(),
         }
     }
 
     /// Waits for a condition that must come true before the command ends.
     #[track_caller]
     pub fn wait_for(&self, condition: impl Fn(&Run) -> bool) {
-        wait_until(&self.arguments, || {
+        wait_until(&self.command_line, || {
             self.has_ended() || condition(&self.so_far())
         });
         let run = self.so_far();
@@ -166,16 +190,25 @@ impl Running {
     /// Sends a signal such as `INT`, `TERM`, `STOP` or `CONT`.
     pub fn signal(&self, name: &str) {
         let id = self.child.lock().unwrap().id();
-        let mut shell = Command::new("/bin/sh");
-        shell.args(["-c", &format!("kill -s {name} {id}")]);
-        assert!(shell.status().unwrap().success());
+        assert!(send_signal(name, id.into()));
+    }
+
+    /// Sends SIGINT to every process of a [`job`](Self::job), as a terminal does.
+    pub fn press_ctrl_c(&self) {
+        assert!(self.is_job);
+        let id = self.child.lock().unwrap().id();
+        assert!(send_signal("INT", -i64::from(id)));
     }
 
     /// Sends SIGKILL and waits for the end, from any thread.
     pub fn killer(&self) -> impl FnOnce() + Send + use<> {
-        let child = self.child.clone();
+        let (child, is_job) = (self.child.clone(), self.is_job);
         move || {
             let mut child = child.lock().unwrap();
+            // Once the leader has been waited for, its id may belong to someone else.
+            if is_job && matches!(child.try_wait(), Ok(None)) {
+                send_signal("KILL", -i64::from(child.id()));
+            }
             let _ = child.kill();
             let _ = child.wait();
         }
@@ -190,7 +223,7 @@ impl Running {
     #[track_caller]
     pub fn wait(mut self) -> Run {
         self.input = None;
-        wait_until(&self.arguments, || self.has_ended());
+        wait_until(&self.command_line, || self.has_ended());
         if (self.child.lock().unwrap().wait().unwrap().code()).is_none() {
             self.let_requests_arrive();
         }
@@ -210,6 +243,13 @@ impl Running {
         connection.write_all(b"GET / HTTP/1.0\r\n\r\n").unwrap();
         connection.read_to_end(&mut Vec::new()).unwrap();
     }
+}
+
+/// A negative `target` is a process group.
+fn send_signal(name: &str, target: i64) -> bool {
+    let mut shell = Command::new("/bin/sh");
+    shell.args(["-c", &format!("kill -s {name} -- {target}")]);
+    shell.status().unwrap().success()
 }
 
 impl Drop for Running {

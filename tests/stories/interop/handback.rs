@@ -1,6 +1,7 @@
 //! trueup replaces a pool that OpenTofu owns, and OpenTofu then finds nothing to do.
 
-use super::tofu::{Google, Tofu};
+use super::providers::Provider;
+use super::tofu::Tofu;
 use crate::replace::scene::{GOOGLE, Scene};
 
 /// `advice` is how many commands, and how many `lifecycle` blocks, trueup should print.
@@ -9,9 +10,9 @@ fn replace_and_hand_back(autoscaled: bool, naming: &str, advice: (usize, usize))
     project.edit("main.tf", "name               = var.name", naming);
     project.edit("main.tf", "timeouts { delete = var.patience }", "");
     project.write("terraform.tfvars", format!("autoscaled = {autoscaled}\n"));
-    Tofu::init(&project, Google::V7).ok(&["apply", "-auto-approve"]);
+    Tofu::init(&project, Provider::Google7).ok(&["apply", "-auto-approve"]);
     let scene = Scene::around(&GOOGLE, project);
-    let tofu = Tofu::init(&scene, Google::V7);
+    let tofu = Tofu::init(&scene, Provider::Google7);
     if autoscaled {
         scene.scale_to(3);
     }

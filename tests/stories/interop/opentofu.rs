@@ -2,10 +2,12 @@
 
 use serde_json::json;
 
-use super::tofu::{Google, Tofu};
+use super::providers::Provider;
+use super::tofu::Tofu;
 use crate::harness::Project;
 
-const CLUSTER: &str = "google/projects/sim-project/locations/us-central1-f/clusters/main";
+pub(super) const CLUSTER: &str =
+    "google/projects/sim-project/locations/us-central1-f/clusters/main";
 const TFSTATE: &str = "--tfstate terraform.tfstate";
 
 const POOLS: &str = r#"
@@ -44,8 +46,25 @@ resource "google_container_node_pool" "pools" {
 }
 "#;
 
-fn applied_by_tofu(project: &Project) -> Tofu<'_> {
-    let tofu = Tofu::init(project, Google::V7);
+/// The default pool report, before its edit.
+pub(super) const DEFAULT_POOL: &str = r#"
+resource "google_container_cluster" "main" {
+  name                = "main"
+  location            = "us-central1-f"
+  network             = "default"
+  subnetwork          = "default"
+  initial_node_count  = 1
+  deletion_protection = false
+  node_config {
+    # This provider is older than GKE's own label, and would plan to remove it for ever.
+    resource_labels = { goog-gke-node-pool-provisioning-model = "on-demand" }
+    # policy
+  }
+}
+"#;
+
+fn applied_by_tofu(project: &Project) -> Tofu {
+    let tofu = Tofu::init(project, Provider::Google7);
     tofu.ok(&["apply", "-auto-approve"]);
     tofu
 }
@@ -84,22 +103,8 @@ fn opentofu_sees_no_change_in_pools_that_trueup_updated() {
 #[test]
 #[ignore = "needs cargo xtask interop"]
 fn verify_catches_the_write_that_provider_5_reports_and_never_makes() {
-    let project = Project::new(
-        r#"resource "google_container_cluster" "main" {
-             name                = "main"
-             location            = "us-central1-f"
-             network             = "default"
-             subnetwork          = "default"
-             initial_node_count  = 1
-             deletion_protection = false
-             node_config {
-               # This provider is older than GKE's own label, and would plan to remove it for ever.
-               resource_labels = { goog-gke-node-pool-provisioning-model = "on-demand" }
-               # policy
-             }
-           }"#,
-    );
-    let tofu = Tofu::init(&project, Google::V5);
+    let project = Project::new(DEFAULT_POOL);
+    let tofu = Tofu::init(&project, Provider::Google5);
     tofu.ok(&["apply", "-auto-approve"]);
     project.edit(
         "main.tf",

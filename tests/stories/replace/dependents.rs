@@ -26,7 +26,7 @@ resource "scaleway_rdb_acl" "shop" {
 }"#;
 
 /// A Scaleway pool, and a database that admits each of its nodes.
-pub(super) fn with_database() -> Project {
+pub(crate) fn with_database() -> Project {
     let project = SCALEWAY.project();
     project.write("rules.tf", RULES);
     project.write("nodes.tf", "locals { nodes = scaleway_k8s_pool.web.nodes }");
@@ -41,7 +41,7 @@ fn admitted(rules: &Value) -> BTreeSet<&str> {
 }
 
 #[track_caller]
-pub(super) fn assert_admits_exactly_the_nodes(scene: &Scene) {
+pub(crate) fn assert_admits_exactly_the_nodes(scene: &Scene) {
     let objects = scene.sim.objects("scaleway/");
     let (_, rules) = objects
         .iter()

@@ -3,7 +3,7 @@
 mod access;
 mod autoscaler;
 mod choices;
-mod dependents;
+pub(crate) mod dependents;
 mod draining;
 mod failures;
 mod flow;

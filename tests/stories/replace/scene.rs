@@ -290,6 +290,13 @@ impl Scene {
     /// These are the pools, nothing was lost on the way, and nothing is left to do.
     #[track_caller]
     pub(crate) fn assert_settled(&self, pools: &[&str]) {
+        self.assert_undisturbed(pools);
+        self.assert_empty_plan();
+    }
+
+    /// These are the pools, and nothing was lost on the way.
+    #[track_caller]
+    pub(crate) fn assert_undisturbed(&self, pools: &[&str]) {
         assert_eq!(self.inventory(), pools);
         let history = self.sim.capacity_history(&self.cluster);
         assert!(
@@ -299,7 +306,6 @@ impl Scene {
         assert_eq!(self.sim.lost_pods(&self.cluster), [""; 0]);
         assert_eq!(self.cordoned(), [""; 0]);
         assert_eq!(self.serving("web"), 2);
-        self.assert_empty_plan();
     }
 }
 

@@ -1,8 +1,8 @@
 //! The checks, in the order that they run.
 
 use super::tools::{
-    COMPONENTIZE_PY, KUBERNETES, MINIO, OPENTOFU, PYTHON, REGISTRY, TOFU_GOOGLE_5, TOFU_GOOGLE_7,
-    Tool, WASM_TOOLCHAIN,
+    COMPONENTIZE_PY, KUBERNETES, MINIO, OPENTOFU, PYTHON, RANDOM_PROVIDER, REGISTRY, TERRAFORM,
+    TERRAGRUNT, TOFU_GOOGLE_5, TOFU_GOOGLE_7, Tool, WASM_TOOLCHAIN,
 };
 
 pub(super) struct Check {
@@ -69,6 +69,20 @@ pub(super) const CHECKS: &[Check] = &[
         name: "handback",
         tests: ("stories", "interop::handback::"),
         tools: &[TOFU_GOOGLE_7],
+        inputs: &[],
+    },
+    Check {
+        name: "inside",
+        tests: ("stories", "interop::inside::"),
+        tools: &[
+            OPENTOFU,
+            TERRAFORM,
+            TERRAGRUNT,
+            TOFU_GOOGLE_5,
+            TOFU_GOOGLE_7,
+            RANDOM_PROVIDER,
+            PYTHON,
+        ],
         inputs: &[],
     },
     Check {

@@ -43,6 +43,24 @@ pub(super) const TOFU_GOOGLE_5: Tool = Tool {
     exports: &[("TRUEUP_INTEROP_TOFU_GOOGLE_5", "")],
 };
 
+pub(super) const TERRAFORM: Tool = Tool {
+    name: "terraform",
+    source: Source::Conda(&["terraform=1.15.5"]),
+    exports: &[("TRUEUP_INTEROP_TERRAFORM", "bin/terraform")],
+};
+
+pub(super) const TERRAGRUNT: Tool = Tool {
+    name: "terragrunt",
+    source: Source::Conda(&["terragrunt=1.0.6"]),
+    exports: &[("TRUEUP_INTEROP_TERRAGRUNT", "bin/terragrunt")],
+};
+
+pub(super) const RANDOM_PROVIDER: Tool = Tool {
+    name: "random-provider",
+    source: Source::Conda(&["terraform-provider-random=3.9.0"]),
+    exports: &[("TRUEUP_INTEROP_RANDOM_PROVIDER", "plugins")],
+};
+
 pub(super) const MINIO: Tool = Tool {
     name: "minio",
     source: Source::Conda(&["minio-server=2025.01.20.14.49.07"]),
