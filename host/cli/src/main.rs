@@ -23,15 +23,15 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 
-use args::Cli;
+use args::{Cli, Invocation};
 use commands::Exit;
 
 /// Evaluation recurses as deep as the files nest, and the main thread's stack is small on Windows.
 const STACK_BYTES: usize = 64 << 20;
 
 fn main() -> ExitCode {
-    let cli = match Cli::from_process() {
-        Ok(cli) => cli,
+    let invocation = match Invocation::from_process() {
+        Ok(invocation) => invocation,
         Err(usage) => {
             let _ = usage.print();
             // Not clap's 2, which scripts would take for "changes pending".
@@ -39,13 +39,17 @@ fn main() -> ExitCode {
         }
     };
     // Not on a thread of its own, whose heap glibc would grow with a system call for each page.
-    let running = AssertUnwindSafe(|| stacker::grow(STACK_BYTES, || run(cli)));
+    let run = || match invocation {
+        Invocation::Own(cli) => run(*cli).map(|exit| exit as u8),
+        Invocation::Wrapping(wrapping) => run_tool(wrapping),
+    };
+    let running = AssertUnwindSafe(|| stacker::grow(STACK_BYTES, run));
     let exit = match catch_unwind(running) {
         Ok(Ok(_)) if terminal::output_was_lost() => {
             terminal::remark("Error: the output could not be written");
             Exit::Failure
         }
-        Ok(Ok(exit)) => exit,
+        Ok(Ok(code)) => return code.into(),
         Ok(Err(error)) => render::failure(&error),
         Err(_panic) => Exit::Failure,
     };
@@ -66,6 +70,20 @@ fn run(cli: Cli) -> Result<Exit> {
     // All that matters is saved, so a name lookup or a compilation need not be waited for.
     runtime.shutdown_background();
     exit
+}
+
+#[cfg(unix)]
+fn run_tool(wrapping: args::Wrapping) -> Result<u8> {
+    start_log()?;
+    let runtime = tokio::runtime::Runtime::new()?;
+    let code = runtime.block_on(commands::wrap::run(wrapping));
+    runtime.shutdown_background();
+    code
+}
+
+#[cfg(not(unix))]
+fn run_tool(wrapping: args::Wrapping) -> Result<u8> {
+    anyhow::bail!("trueup can run {} only on Linux and macOS", wrapping.tool)
 }
 
 fn start_log() -> Result<()> {

@@ -69,31 +69,35 @@ pub fn affected_in_children(fields: &Fields, diff: &Diff) -> Vec<String> {
     affected(fields, diff, |field| &field.affects_children)
 }
 
+/// The paths that a change to these is said to affect, without those that any write may change.
+pub fn affected_by(fields: &Fields, changed: &[String]) -> Vec<String> {
+    let is_changed = |path: &str| changed.iter().any(|it| overlaps(it, path));
+    listed_by_changed(fields, "", &is_changed, |field| &field.affects)
+}
+
 fn affected(fields: &Fields, diff: &Diff, listed: fn(&Field) -> &Vec<String>) -> Vec<String> {
-    fn collect(
-        fields: &Fields,
-        prefix: &str,
-        diff: &Diff,
-        listed: fn(&Field) -> &Vec<String>,
-        found: &mut Vec<String>,
-    ) {
-        for field in fields.iter() {
-            let path = path::child(prefix, &field.name);
-            if diff
-                .changes
-                .iter()
-                .any(|change| overlaps(&change.path, &path))
-            {
-                found.extend(listed(field).iter().cloned());
-                if let Kind::Object(inner) = &field.kind {
-                    collect(inner, &path, diff, listed, found);
-                }
+    if diff.changes.is_empty() {
+        return Vec::new();
+    }
+    let is_changed = |path: &str| diff.changes.iter().any(|it| overlaps(&it.path, path));
+    listed_by_changed(fields, "", &is_changed, listed)
+}
+
+fn listed_by_changed(
+    fields: &Fields,
+    prefix: &str,
+    is_changed: &dyn Fn(&str) -> bool,
+    listed: fn(&Field) -> &Vec<String>,
+) -> Vec<String> {
+    let mut found = Vec::new();
+    for field in fields.iter() {
+        let path = path::child(prefix, &field.name);
+        if is_changed(&path) {
+            found.extend(listed(field).iter().cloned());
+            if let Kind::Object(inner) = &field.kind {
+                found.extend(listed_by_changed(inner, &path, is_changed, listed));
             }
         }
-    }
-    let mut found = Vec::new();
-    if !diff.changes.is_empty() {
-        collect(fields, "", diff, listed, &mut found);
     }
     found
 }

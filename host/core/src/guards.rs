@@ -61,6 +61,15 @@ impl Effect {
 }
 
 impl Guards {
+    /// Why a pool, or what holds pools, may not be replaced or deleted.
+    pub fn against_losing_pools(&self) -> Option<Objection> {
+        let harm = Harm {
+            takes_pools: true,
+            ..Harm::default()
+        };
+        self.objections("the plan", harm).into_iter().next()
+    }
+
     /// `subject` is what would do the harm, such as "the plan".
     pub(crate) fn objections(&self, subject: &str, harm: Harm) -> Vec<Objection> {
         let (needs, name, what) = if harm.takes_pools {

@@ -141,7 +141,7 @@ impl Handover {
         fits(&self.desired, record, live).then_some((record, live))
     }
 
-    pub(crate) fn unfit_successor(&self) -> Option<&Observed> {
+    pub fn unfit_successor(&self) -> Option<&Observed> {
         self.successor
             .as_ref()
             .filter(|_| self.fit_successor().is_none())

@@ -70,14 +70,12 @@ impl ResourceType {
             let (name, schema) = manifest.resources.get_key_value(&embedding.child_type)?;
             Some((name.clone(), schema.clone()))
         });
-        let mut types = manifest.resources.values();
         Some(Self {
             name: name.to_owned(),
             adapter: manifest.name.clone(),
             provider: provider.to_owned(),
             endpoint,
-            hosts_pools: !schema.embedded.is_empty()
-                || types.any(|it| it.pool.is_some() && it.parent.as_deref() == Some(name)),
+            hosts_pools: hosts_pools(manifest, name),
             calls_per_lock: manifest.limits.calls_per_lock,
             settling_window: Duration::from_secs(manifest.limits.settle_seconds.into()),
             chosen: chosen.collect(),
@@ -95,7 +93,7 @@ impl ResourceType {
         self.child_schemas.get(child_type).map(|schema| &**schema)
     }
 
-    pub(crate) fn is_identity(&self, path: &str) -> bool {
+    pub fn is_identity(&self, path: &str) -> bool {
         (self.schema.identity.iter()).any(|identity| covers(identity, path))
     }
 
@@ -132,6 +130,14 @@ impl ResourceType {
     pub fn import_id(&self, value: &Value, id: &str) -> String {
         fill_import_id(self.schema.import_id.as_deref(), value, id)
     }
+}
+
+/// Whether node pools live in objects of this type, and so go with them.
+pub fn hosts_pools(manifest: &Manifest, name: &str) -> bool {
+    manifest.resources.iter().any(|(own_name, it)| {
+        (own_name == name && !it.embedded.is_empty())
+            || (it.pool.is_some() && it.parent.as_deref() == Some(name))
+    })
 }
 
 pub fn fill_import_id(template: Option<&str>, value: &Value, own_id: &str) -> String {

@@ -33,6 +33,7 @@ pub mod review;
 pub mod secrecy;
 pub mod show;
 pub mod state;
+pub mod terraform;
 mod value;
 mod version;
 mod write;
@@ -53,7 +54,7 @@ pub use exchange::{
 pub use guards::{Effect, Guards, MaxDisruption, Objection};
 pub use handover::Handover;
 pub use inspection::Verified;
-pub use kind::{Depth, Displacement, Place, ResourceType, fill_import_id};
+pub use kind::{Depth, Displacement, Place, ResourceType, fill_import_id, hosts_pools};
 pub use owned::{Claim, Owned, Owner, Slot};
 pub use path::{FieldPath, Ignored, Step, covers, overlaps};
 pub use proposal::Proposal;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::decide::{Decided, Decision, Existing, Facts, Fate, Removal, Way};
 use crate::desired::{blank_record, record_of};
-use crate::guards::Harm;
+use crate::guards::{Guards, Harm, Objection};
 use crate::plan::{Action, Disruption, Strategy};
 use crate::schema::ChangeEffect;
 use crate::{
@@ -255,7 +255,7 @@ impl Proposal {
     }
 
     /// Its leftovers answer for themselves.
-    pub(crate) fn disruption(&self) -> Disruption {
+    pub fn disruption(&self) -> Disruption {
         let mut disruption = Disruption {
             nodes_rolled: self.nodes_rolled_below,
             removes_uncounted: self.update().is_some()
@@ -309,6 +309,11 @@ impl Proposal {
             }
         }
         disruption
+    }
+
+    /// Why the guards do not allow it.
+    pub fn objections(&self, guards: &Guards) -> Vec<Objection> {
+        guards.objections("the plan", self.harm())
     }
 
     pub(crate) fn harm(&self) -> Harm {

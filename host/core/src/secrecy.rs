@@ -171,6 +171,21 @@ pub fn secrets_in(value: &Value, sensitive: &[String]) -> Vec<String> {
     found
 }
 
+/// Masks a value that only may be a secret. Such values are often ordinary words or parts of a
+/// field's path, so it goes only where it stands alone, and not if it is too short to be one.
+pub(crate) fn without_word(text: &str, word: &str) -> String {
+    const SHORTEST: usize = 4;
+    let joins = |it: char| it.is_alphanumeric() || it == '_';
+    let (mut masked, mut end) = (String::new(), 0);
+    for (at, _) in text.match_indices(word).filter(|_| word.len() >= SHORTEST) {
+        if !text[..at].ends_with(joins) && !text[at + word.len()..].starts_with(joins) {
+            masked.extend([&text[end..at], MASK]);
+            end = at + word.len();
+        }
+    }
+    masked + &text[end..]
+}
+
 /// Whether showing the field at `path` would show something sensitive.
 pub fn reveals(sensitive: &[String], path: &str) -> bool {
     sensitive

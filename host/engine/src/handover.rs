@@ -18,8 +18,15 @@ pub struct Hop<'t> {
 /// Where taking steps has to stop.
 enum Halt {
     ForDependents(Observed),
+    OldPoolEmpty,
     OldPoolGone,
     Settled(Observed),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum OldPool {
+    Deleted,
+    Kept,
 }
 
 impl<'t> Hop<'t> {
@@ -29,17 +36,22 @@ impl<'t> Hop<'t> {
         handover: Handover,
     ) -> Result<Outcome<'t>, Diagnostics> {
         let mut hop = Box::new(Self { task, handover });
-        Ok(match hop.advance().await? {
+        Ok(match hop.advance(OldPool::Deleted).await? {
             Halt::ForDependents(both) => Outcome::Paused { hop, both },
             Halt::Settled(live) => Outcome::Done(Some(live)),
-            Halt::OldPoolGone => Outcome::Done(hop.handover.successor),
+            Halt::OldPoolEmpty | Halt::OldPoolGone => Outcome::Done(hop.handover.successor),
         })
     }
 
     /// Empties and deletes the old pool, now that its dependents admit the new nodes. The address is
     /// then to be decided again, for the next hop or to settle.
     pub async fn finish(mut self) -> Result<(), Diagnostics> {
-        self.advance().await.map(drop)
+        self.advance(OldPool::Deleted).await.map(drop)
+    }
+
+    /// The same, but the old pool stays, empty and cordoned, for the caller to delete later.
+    pub async fn empty_old_pool(mut self) -> Result<(), Diagnostics> {
+        self.advance(OldPool::Kept).await.map(drop)
     }
 
     /// Gives up with the old pool still serving.
@@ -60,11 +72,16 @@ impl<'t> Hop<'t> {
         Job::new(self.task.world, &self.task.facts, action).counting_nodes_if(true)
     }
 
-    async fn advance(&mut self) -> Result<Halt, Diagnostics> {
+    async fn advance(&mut self, old_pool: OldPool) -> Result<Halt, Diagnostics> {
         loop {
             let address = self.task.facts.address.to_string();
-            let suffix = self.task.world.clock.random_text(&address, 4);
+            let suffix = (self.task.facts.situation.stopgap_suffix.clone())
+                .unwrap_or_else(|| self.task.world.clock.random_text(&address, 4));
             let step = self.handover.next_step(&suffix);
+            if matches!(step, Step::DeleteOld) && old_pool == OldPool::Kept {
+                self.unreserve_successor(&self.job(Action::Update)).await;
+                return Ok(Halt::OldPoolEmpty);
+            }
             let can_stand_down = !matches!(step, Step::Restore | Step::DeleteOld | Step::Settle);
             let taken = self.take(step).await;
             self.catch_up();

@@ -39,5 +39,5 @@ pub use propose::propose;
 pub use recovery::{Recovered, Waiting, recover};
 pub use removal::Neighbours;
 pub use task::{Outcome, Task};
-pub use watch::{find_new_child, read_at_rest};
+pub use watch::{find_new_child, read_after_write, read_at_rest};
 pub use world::{Event, World};

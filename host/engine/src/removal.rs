@@ -1,7 +1,7 @@
 //! Deleting an object that no successor takes over from. A pool is drained first.
 
 use trueup_core::decide::Removal;
-use trueup_core::plan::Action;
+use trueup_core::plan::{Action, Strategy};
 use trueup_core::state::Succession;
 use trueup_core::{Approval, Diagnostic, Diagnostics, Fault, Observed};
 
@@ -15,6 +15,8 @@ pub struct Neighbours {
     pub leaving: Vec<String>,
     /// It has made one, whose nodes may not be Ready yet.
     pub has_newcomer: bool,
+    /// It makes one in this pool's place, once this one is gone.
+    pub heir_comes_later: bool,
 }
 
 pub(crate) async fn remove(
@@ -32,10 +34,12 @@ pub(crate) async fn remove(
         true => nodes_with_refuge(job, &removal.live, neighbours).await?,
         false => None,
     };
+    let heir_comes_later =
+        neighbours.heir_comes_later || approval.action() == Action::Replace(Strategy::DeleteFirst);
     let had_succession = job.owned().succession.is_some();
     let removing = async {
         if let Some(nodes) = &refuge {
-            empty(job, approval, id, &**nodes).await?;
+            empty(job, id, &**nodes, heir_comes_later).await?;
             live = watch::as_it_is(job, id).await?;
         }
         match live {
@@ -91,17 +95,15 @@ async fn nodes_with_refuge(
 
 async fn empty(
     job: &Job<'_>,
-    approval: &Approval,
     id: &str,
     nodes: &dyn PoolNodes,
+    heir_comes_later: bool,
 ) -> Result<(), Diagnostic> {
     let emptying = async {
         // Deleting first is a request for an outage, and what is stranded waits for the new pool.
-        if matches!(
-            approval.action(),
-            Action::Replace(trueup_core::plan::Strategy::DeleteFirst)
-        ) && let Some((workload, why)) =
-            drain::persist(job, async || nodes.first_stranded().await).await?
+        if heir_comes_later
+            && let Some((workload, why)) =
+                drain::persist(job, async || nodes.first_stranded().await).await?
         {
             job.warn(format_args!(
                 "it is deleted without a drain, because no other node can run {workload}: {why}"

@@ -156,6 +156,19 @@ pub async fn find_new_child(
     search(&job, &as_made_with_parent(child), window, |_| false).await
 }
 
+/// For an object that someone else has just written to. It is read until `goal` holds, or for as
+/// long as reads may lag, and the last reading is returned either way.
+pub async fn read_after_write(
+    world: World<'_>,
+    facts: &Facts,
+    id: &str,
+    goal: impl Fn(&Observed) -> bool,
+) -> Result<Option<Observed>, Diagnostic> {
+    let job = Job::new(world, facts, Action::Update);
+    job.has_written.set(true);
+    until(&job, id, job.settling_window(), |it| it.is_some_and(&goal)).await
+}
+
 /// For an object whose outputs have changed though nothing was written to it.
 pub async fn read_at_rest(
     world: World<'_>,

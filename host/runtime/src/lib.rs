@@ -11,7 +11,7 @@ pub mod folder;
 pub mod gateway;
 mod kubernetes;
 pub mod policy;
-mod ports;
+pub mod ports;
 pub mod recording;
 mod sandbox;
 pub mod store;

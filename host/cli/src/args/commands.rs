@@ -6,7 +6,9 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use trueup_core::{InstanceAddr, Target};
 
 use super::flags::{self, Switch};
-use super::{AdapterCommand, ApplyArgs, Global, Inputs, Locking, PlanArgs, VerifyArgs, spelling};
+use super::{
+    AdapterCommand, ApplyArgs, Global, Inputs, Locking, PlanArgs, VerifyArgs, Wrapping, spelling,
+};
 
 const AFTER_HELP: &str = "\
 Try it with no account:  trueup demo
@@ -32,16 +34,27 @@ pub(crate) struct Cli {
     pub global: Global,
 }
 
-impl Cli {
+pub(crate) enum Invocation {
+    Own(Box<Cli>),
+    Wrapping(Wrapping),
+}
+
+impl Invocation {
     pub(crate) fn from_process() -> Result<Self, clap::Error> {
-        let command = Self::command();
-        let words = spelling::double_dashes(&command, std::env::args_os());
+        let (command, words) = (
+            Wrapping::listed_in(Cli::command()),
+            Vec::from_iter(std::env::args_os()),
+        );
+        if let Some(wrapping) = Wrapping::of(&command, &words) {
+            return wrapping.map(Self::Wrapping);
+        }
+        let words = spelling::double_dashes(&command, words);
         let matches = command.try_get_matches_from(words)?;
-        let mut cli = Self::from_arg_matches(&matches)?;
+        let mut cli = Cli::from_arg_matches(&matches)?;
         if let Some((_, matches)) = matches.subcommand() {
             cli.global.variables = flags::variables_in_order(matches);
         }
-        Ok(cli)
+        Ok(Self::Own(Box::new(cli)))
     }
 }
 

@@ -21,7 +21,7 @@ pub(crate) enum Switch {
 
 /// CI systems set a variable that has no value to the empty string. `TRUEUP_POLICY` does without
 /// this, so that a policy which went missing is an error.
-fn unless_empty(variable: &'static str) -> Option<&'static str> {
+pub(super) fn unless_empty(variable: &'static str) -> Option<&'static str> {
     std::env::var_os(variable)
         .is_none_or(|value| !value.is_empty())
         .then_some(variable)
@@ -65,6 +65,13 @@ pub(crate) struct Global {
 }
 
 impl Global {
+    pub(crate) fn with_audit_log(audit_log: Option<PathBuf>) -> Self {
+        Self {
+            audit_log,
+            ..Self::default()
+        }
+    }
+
     pub(crate) fn may_ask(&self) -> bool {
         self.input != Some(Switch::False)
     }
@@ -175,11 +182,7 @@ impl Planning {
             no_drain: self.no_drain,
             hold: self.hold.unwrap_or_default(),
             kubeconfig: pace.kubeconfig.clone(),
-            max_disruption: match self.max_disruption {
-                Some(DisruptionLevel::None) => MaxDisruption::None,
-                Some(DisruptionLevel::Roll) => MaxDisruption::Roll,
-                Some(DisruptionLevel::Replace) | None => MaxDisruption::Replace,
-            },
+            max_disruption: self.max_disruption.map(Into::into).unwrap_or_default(),
             parallelism: pace.parallelism.map(usize::from),
             settle: pace.settle,
             ignore: self.ignore.clone(),
@@ -208,7 +211,7 @@ pub(crate) struct Pace {
 
 #[derive(Clone, Copy, PartialEq, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum DisruptionLevel {
+pub(crate) enum DisruptionLevel {
     /// No node is rolled or removed
     None,
     /// Nodes may be rolled or removed, but no pool replaced or deleted
@@ -217,9 +220,19 @@ enum DisruptionLevel {
     Replace,
 }
 
+impl From<DisruptionLevel> for MaxDisruption {
+    fn from(level: DisruptionLevel) -> Self {
+        match level {
+            DisruptionLevel::None => Self::None,
+            DisruptionLevel::Roll => Self::Roll,
+            DisruptionLevel::Replace => Self::Replace,
+        }
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum ReplaceStrategy {
+pub(crate) enum ReplaceStrategy {
     /// Create another pool, drain the old one into it, then delete the old one
     Successor,
     /// Delete the pool and then create it again, with an outage

@@ -4,9 +4,14 @@ mod adapter;
 mod commands;
 mod flags;
 mod spelling;
+mod wrapping;
 
 pub(crate) use adapter::{AdapterCommand, TestArgs};
-pub(crate) use commands::{Cli, Command, SimCommand, StateCommand, StateEdit, WorkspaceCommand};
-pub(crate) use flags::{
-    ApplyArgs, Global, Inputs, Locking, PlanArgs, PlanFormat, Planning, Switch, VerifyArgs,
+pub(crate) use commands::{
+    Cli, Command, Invocation, SimCommand, StateCommand, StateEdit, WorkspaceCommand,
 };
+pub(crate) use flags::{
+    ApplyArgs, Global, Inputs, Locking, PlanArgs, PlanFormat, Planning, ReplaceStrategy, Switch,
+    VerifyArgs,
+};
+pub(crate) use wrapping::Wrapping;

@@ -30,6 +30,17 @@ pub(super) fn double_dashes(
     words.into_iter().map(respell).collect()
 }
 
+/// The position of the first word that is neither a flag nor a flag's value, after the program's name.
+pub(super) fn first_operand(command: &Command, words: &[OsString]) -> Option<usize> {
+    let mut with_value = BTreeSet::new();
+    flags_with_value(command, &mut with_value);
+    let mut at = 1;
+    while let Some(flag) = words.get(at)?.to_str()?.strip_prefix('-') {
+        at += 1 + usize::from(with_value.contains(flag.trim_start_matches('-')));
+    }
+    Some(at)
+}
+
 fn flags_with_value<'a>(command: &'a Command, found: &mut BTreeSet<&'a str>) {
     let flags = command.get_arguments();
     let flags =

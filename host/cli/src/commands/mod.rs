@@ -13,5 +13,7 @@ mod state;
 mod validate;
 mod verify;
 mod workspace;
+#[cfg(unix)]
+pub(crate) mod wrap;
 
 pub(crate) use dispatch::{Exit, run};

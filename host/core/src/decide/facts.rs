@@ -38,6 +38,8 @@ pub struct Situation {
     pub delete_first: bool,
     /// Deletes a pool without talking to Kubernetes.
     pub no_drain: bool,
+    /// What a stopgap pool's name ends in, where a later run has only that name to know it by.
+    pub stopgap_suffix: Option<String>,
     /// The order that was approved, which a replacement keeps whatever has become known since.
     pub approved_order: Option<Strategy>,
     /// Whether Terraform's state is at hand, and so values that it lacks stay unknown.

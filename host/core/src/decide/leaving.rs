@@ -63,9 +63,17 @@ pub fn abandons(schema: &ResourceSchema, record: &Record) -> bool {
 
 /// Whether its own fields forbid deleting it, or ask for it to be left.
 pub(super) fn is_protected(schema: &ResourceSchema, record: &Record) -> bool {
-    schema.guards.iter().any(|guard| match guard {
+    guard_against_deletion(schema, &record.declared).is_some()
+}
+
+/// The guard by which an object that was declared so is not deleted.
+pub fn guard_against_deletion<'s>(
+    schema: &'s ResourceSchema,
+    declared: &Value,
+) -> Option<&'s Guard> {
+    schema.guards.iter().find(|guard| match guard {
         Guard::RefuseDelete { field, when } | Guard::Abandon { field, when } => {
-            is_set_to(&record.declared, field, when)
+            is_set_to(declared, field, when)
         }
         Guard::RefuseReplace { .. } => false,
     })

@@ -12,7 +12,8 @@ mod replacement;
 
 pub use evidence::{Evidence, Need, Rigor, Undecided};
 pub use facts::{Creator, Demand, Facts, Fate, Lifecycle, Situation, Upstream};
-pub use leaving::abandons;
+pub use leaving::{abandons, guard_against_deletion};
+pub use replacement::held_by_both;
 
 use crate::plan::{Action, Strategy};
 use crate::{Claim, Desired, Diff, Handover, Observed};

@@ -197,7 +197,7 @@ fn needs_outage(facts: &Facts, why: &str) -> Diagnostic {
 }
 
 /// A field in which the successor would hold something that the old pool holds.
-fn held_by_both<'p>(pool: &'p Pool, desired: &Value, live: &Value) -> Option<&'p String> {
+pub fn held_by_both<'p>(pool: &'p Pool, desired: &Value, live: &Value) -> Option<&'p String> {
     pool.exclusive.iter().find(|path| {
         let [wanted, held] = [desired, live].map(|it| it.at(path).and_then(Value::as_list));
         let held = held.unwrap_or_default();

@@ -59,6 +59,8 @@ pub struct Shared {
     pub referenced: Vec<String>,
     /// Random, for the hashes of write-only fields.
     pub salt: String,
+    /// Nothing says which values are sensitive, so messages show none but the object's identity.
+    pub conceals_values: bool,
 }
 
 /// What the user allows, in place of the schema's time limits.
@@ -128,7 +130,15 @@ impl Desired {
     pub fn without_secrets(&self, text: String) -> String {
         let values = [&self.written, &self.value].into_iter();
         let secrets = values.flat_map(|value| secrecy::secrets_in(value, &self.sensitive));
-        secrets.fold(text, |text, secret| text.replace(&secret, secrecy::MASK))
+        let text = secrets.fold(text, |text, secret| text.replace(&secret, secrecy::MASK));
+        let concealed = secrecy::secrets_in(&self.written, &self.concealed());
+        (concealed.iter()).fold(text, |text, it| secrecy::without_word(&text, it))
+    }
+
+    fn concealed(&self) -> Vec<String> {
+        let names = self.kind.schema.fields.iter().map(|field| &field.name);
+        let names = names.filter(|it| self.shared.conceals_values && !self.kind.is_identity(it));
+        names.cloned().collect()
     }
 
     /// Everything that must be masked when this object is shown.
@@ -139,6 +149,7 @@ impl Desired {
             all.extend(secrecy::sensitive_paths(fields, &prior.declared));
         }
         all.extend(self.sensitive.iter().cloned());
+        all.extend(self.concealed());
         all.sort();
         all.dedup();
         all

@@ -36,7 +36,7 @@ pub fn review(proposals: &mut Proposals, surroundings: &Surroundings<'_>) -> Dia
     family::children_follow_parents(proposals, surroundings, &mut problems);
     family::nothing_goes_unannounced(proposals, surroundings, &mut problems);
     for proposal in proposals.values().filter(|it| it.writes()) {
-        for objection in surroundings.guards.objections("the plan", proposal.harm()) {
+        for objection in proposal.objections(surroundings.guards) {
             problems.push(refusal(proposal, objection.why, objection.help));
         }
     }

@@ -57,7 +57,7 @@ pub(crate) async fn apply(
         .map(|it| it.removal.live.id.clone());
     let neighbours = Neighbours {
         leaving: leaving.collect(),
-        has_newcomer: false,
+        ..Neighbours::default()
     };
     vendor
         .oracle

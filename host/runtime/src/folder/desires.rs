@@ -53,6 +53,7 @@ pub(super) async fn of_instances(
         dependencies: managed_dependencies(folder.config, block),
         referenced: declared::on_demand(fields, &is_referenced),
         salt: folder.clock.random_text("salt", 24),
+        conceals_values: false,
     });
     let declared = instances.iter().map(|instance| {
         let mut declaration = evaluator.declare(instance, fields)?;
@@ -123,6 +124,7 @@ pub(super) async fn of_children(
         dependencies: parent.shared.dependencies.clone(),
         referenced: Vec::new(),
         salt: parent.shared.salt.clone(),
+        conceals_values: false,
     });
     for (index, embedding) in parent.kind.schema.embedded.iter().enumerate() {
         let kind = folder

@@ -11,6 +11,7 @@ use trueup_core::{Diagnostic, Diagnostics, Mode, ResourceType, Value, closest};
 
 use crate::adapters::{Adapter, Catalog, Provider};
 use crate::ports::Connections;
+pub(super) use crate::ports::kind_of;
 
 pub(super) struct Providers<'p> {
     config: &'p Config,
@@ -58,31 +59,6 @@ pub(super) fn mistakes(declaration: Result<Declaration, Diagnostics>) -> Diagnos
         ),
         Err(problems) => problems,
     }
-}
-
-pub(super) fn kind_of(
-    provider: &Provider,
-    provider_name: &str,
-    type_name: &str,
-) -> Result<Rc<ResourceType>, Diagnostic> {
-    let (adapter, manifest) = (provider.adapter(), provider.adapter().manifest());
-    let kind = adapter.resource(type_name).and_then(|(name, _)| {
-        ResourceType::new(
-            manifest,
-            name,
-            provider_name,
-            provider.settings(),
-            provider.endpoint(),
-        )
-    });
-    let lacking = || {
-        format!(
-            "the {} adapter has no resource type {type_name}",
-            manifest.name
-        )
-    };
-    kind.map(Rc::new)
-        .ok_or_else(|| Diagnostic::error(lacking()))
 }
 
 impl<'p> Providers<'p> {

@@ -4,8 +4,10 @@ mod clock;
 mod clusters;
 mod journal;
 mod readings;
+mod single;
 mod vendors;
 
 pub(crate) use clock::SystemClock;
 pub(crate) use clusters::Clusters;
-pub(crate) use vendors::{Connections, Vendors};
+pub use single::SingleProvider;
+pub(crate) use vendors::{Connections, Vendors, kind_of};

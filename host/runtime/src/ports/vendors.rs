@@ -6,8 +6,8 @@ use std::rc::Rc;
 
 use async_trait::async_trait;
 use trueup_core::{
-    Admitted, Call, Depth, Observed, Progress, Request, ResourceType, Response, Value, Verdict,
-    Write,
+    Admitted, Call, Depth, Diagnostic, Observed, Progress, Request, ResourceType, Response, Value,
+    Verdict, Write,
 };
 use trueup_engine::{AdapterError, Answer, Cloud, SendError};
 
@@ -36,6 +36,32 @@ impl Connections {
             AdapterError::Internal(format!("provider {} is not configured", kind.provider))
         })
     }
+}
+
+/// A type as this provider configuration serves it.
+pub(crate) fn kind_of(
+    provider: &Provider,
+    provider_name: &str,
+    type_name: &str,
+) -> Result<Rc<ResourceType>, Diagnostic> {
+    let (adapter, manifest) = (provider.adapter(), provider.adapter().manifest());
+    let kind = adapter.resource(type_name).and_then(|(name, _)| {
+        ResourceType::new(
+            manifest,
+            name,
+            provider_name,
+            provider.settings(),
+            provider.endpoint(),
+        )
+    });
+    let lacking = || {
+        format!(
+            "the {} adapter has no resource type {type_name}",
+            manifest.name
+        )
+    };
+    kind.map(Rc::new)
+        .ok_or_else(|| Diagnostic::error(lacking()))
 }
 
 pub(crate) struct Vendors {

@@ -1,0 +1,67 @@
+//! A resource's `lifecycle` block, of which a provider is told nothing.
+
+use std::cell::OnceCell;
+
+use serde_json::Value as Json;
+use trueup_config::{Block, Config, LoadOptions};
+use trueup_core::{InstanceAddr, Mode, Value};
+
+use crate::change::Change;
+use crate::tool::Tool;
+
+#[derive(Default)]
+pub(crate) struct Lifecycles {
+    files: OnceCell<Result<Config, String>>,
+    state: tokio::sync::OnceCell<Result<Vec<(InstanceAddr, Json)>, String>>,
+}
+
+impl Lifecycles {
+    /// Whether the block of an object in the state has a setting, or else why that cannot be told.
+    pub(crate) async fn has(
+        &self,
+        tool: &Tool,
+        change: &Change,
+        setting: fn(&Block) -> bool,
+    ) -> Result<bool, String> {
+        let files = self.files.get_or_init(|| load(tool)).as_ref()?;
+        let type_name = &change.resource.type_name;
+        let of_type =
+            |it: &&Block| it.address.mode == Mode::Managed && it.address.type_name == *type_name;
+        let (with, without): (Vec<_>, Vec<_>) =
+            (files.blocks().iter().filter(of_type)).partition(|it| setting(it));
+        match (with.is_empty(), without.is_empty()) {
+            (true, true) => return Err(format!("trueup finds no {type_name} in the files")),
+            (false, false) => {}
+            (none_has_it, _) => return Ok(!none_has_it),
+        }
+        let state = self.state.get_or_init(|| tool.resources()).await.as_ref()?;
+        let is_it = |(address, attributes): &&(InstanceAddr, Json)| {
+            address.type_name == *type_name
+                && Value::from_json(attributes).is_some_and(|it| change.is_about(&it))
+        };
+        let block = match Vec::from_iter(state.iter().filter(is_it))[..] {
+            [(address, _)] => {
+                files.block(&files.moved(address).as_ref().unwrap_or(address).block())
+            }
+            _ => None,
+        };
+        let lost = || "trueup cannot tell which block declares it".to_owned();
+        block.map(setting).ok_or_else(lost)
+    }
+}
+
+fn load(tool: &Tool) -> Result<Config, String> {
+    let options = LoadOptions {
+        root: tool.folder(),
+        environment: tool.environment.clone(),
+        unset_variables_unknown: true,
+        ..LoadOptions::default()
+    };
+    // The messages may quote a variable's value, so only the place is given.
+    Config::load(&options).map_err(|problems| {
+        let place = problems.0.iter().find_map(|it| it.location.as_ref());
+        let place = place.map(|it| format!(" at {} line {}", it.file.name, it.line()));
+        let place = place.unwrap_or_default();
+        format!("trueup cannot read the files{place}; `trueup validate` says why")
+    })
+}

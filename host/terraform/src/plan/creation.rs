@@ -1,0 +1,66 @@
+//! Planning a create, which may be the second half of a replacement.
+
+use trueup_core::desired::creation_value;
+use trueup_core::{Value, Write};
+
+use super::{deletion, effects};
+use crate::change::{Change, unsupported_changes, whole};
+use crate::notes::{Notes, Unchecked};
+use crate::pools::stopgap;
+use crate::protocol::PlanRequest;
+
+pub(super) async fn plan(change: &Change, request: &PlanRequest, notes: &Notes) {
+    let (run, connection) = (change.run(), &change.resource.connection);
+    let is_first_time = run.outlook.note_coming(change.object(&change.config));
+    let replaced = connection
+        .sightings
+        .replaced_by(change, !request.private.is_empty());
+    if let Some(old) = replaced {
+        if deletion::note_going(change, old, notes) {
+            // The tool drops the warnings of this call.
+            let name = change.name();
+            run.say(&format!(
+                "{name}: {} replaces it itself, with no successor from trueup. It is drained \
+                 first, and deleted before its heir exists unless it has create_before_destroy",
+                run.tool.program
+            ));
+        }
+        return;
+    }
+    if is_first_time && stopgap::exists(change, notes).await {
+        stopgap::announce(change, notes);
+    }
+    if run.options.must_check
+        && let Some(why) = unsupported_changes(change)
+    {
+        notes.unchecked(&why);
+    }
+    match objections(change).await {
+        Ok(objections) => effects::pass_on(objections, notes),
+        // The provider may be configured from something that this plan creates.
+        Err(_) if !run.options.must_check => {}
+        Err(why) => notes.unchecked(&why),
+    }
+    if !is_first_time {
+        notes.drop_warnings();
+    }
+}
+
+async fn objections(change: &Change) -> Result<Vec<String>, Unchecked> {
+    let access = change.resource.connection.access()?;
+    let desired = match whole(change).await {
+        Ok(part) if change.resource.schema.singleton.is_none() => part.desired,
+        Ok(_) => return Ok(Vec::new()),
+        Err(Unchecked(objection)) => return Ok(vec![objection]),
+    };
+    let write = Write::create(creation_value(&desired, |_| Value::Unknown));
+    let verdict = access
+        .cloud_for_planning()
+        .check(&desired.kind, &write)
+        .await;
+    let verdict = verdict.map_err(|error| desired.error(error.path(), &error))?;
+    let remarks = verdict.errors.into_iter().chain(verdict.warnings);
+    Ok(remarks
+        .map(|it| desired.without_secrets(it.message))
+        .collect())
+}

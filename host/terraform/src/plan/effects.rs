@@ -1,0 +1,111 @@
+//! What an update in place does to running nodes.
+
+use trueup_core::decide::{Decision, Situation};
+use trueup_core::{Guards, Proposal};
+
+use crate::change::{Change, parts, unsupported_changes};
+use crate::notes::{Notes, Unchecked, nodes};
+use crate::pools::Mediator;
+use crate::protocol::Note;
+use crate::workshop::Workshop;
+
+pub(super) async fn explain(change: &Change, notes: &Notes) {
+    let (options, mut unchecked) = (&change.run().options, Vec::new());
+    unchecked.extend(unsupported_changes(change));
+    match disturbances(change, &options.guards(), notes).await {
+        Ok(found) if !found.is_empty() => {
+            let (summary, detail): (Vec<_>, Vec<_>) = found.into_iter().unzip();
+            notes.warn(
+                format_args!("this update {}", summary.join(", and ")),
+                detail.join("\n"),
+            );
+        }
+        Ok(_) if unchecked.is_empty() && holds_nodes(change) => notes.add(Note::warning(
+            "trueup: this update disturbs no running node",
+            "",
+        )),
+        Ok(_) => {}
+        Err(why) => unchecked.push(why),
+    }
+    for why in unchecked {
+        match options.limits_updates() && holds_nodes(change) {
+            true => notes.fail(
+                "cannot tell whether --max-disruption allows this update",
+                why.0,
+            ),
+            false => notes.unchecked(&why),
+        }
+    }
+}
+
+fn holds_nodes(change: &Change) -> bool {
+    let adapter = &change.resource.connection.stand_in.adapter;
+    super::deletion::holds_nodes(adapter, &change.resource.type_name)
+}
+
+/// They are only warnings, since a wrong one must not block anybody.
+pub(super) fn pass_on(objections: Vec<String>, notes: &Notes) {
+    if !objections.is_empty() {
+        notes.warn("its adapter has doubts", objections.join("\n"));
+    }
+}
+
+/// Each in a few words, and with its cause.
+async fn disturbances(
+    change: &Change,
+    guards: &Guards,
+    notes: &Notes,
+) -> Result<Vec<(String, String)>, Unchecked> {
+    let (workshop, mut found, mut objections) = (Workshop::quiet(change)?, Vec::new(), Vec::new());
+    let cloud = Mediator::foreseeing(workshop.access.cloud_for_planning());
+    for part in parts(change, &change.prior).await? {
+        // A replacement is not trueup's to make here, so it is proposed in its plainest form.
+        let situation = Situation {
+            delete_first: true,
+            no_drain: true,
+            ..change.situation()
+        };
+        let facts = part.facts(&part.id(change, &change.prior, &cloud).await?, situation);
+        let proposal = workshop.propose(&cloud, facts).await?;
+        let whose = match &part.desired.address.child {
+            Some(child) => format!(" of {}", child.key),
+            None => String::new(),
+        };
+        let cause = format!("It changes {}{whose}.", part.changed.join(", "));
+        match &proposal.decision {
+            Decision::Replace(_) => {
+                let why =
+                    "its adapter knows no way to make this change in place, so it may be lost";
+                return Err(Unchecked(format!("{why}. {cause}")));
+            }
+            Decision::Update(it) => {
+                let warnings = it.diff.warnings.iter().map(|it| it.message.clone());
+                objections.extend(warnings.map(|it| part.desired.without_secrets(it)));
+            }
+            _ => continue,
+        }
+        proposal
+            .objections(guards)
+            .into_iter()
+            .for_each(|it| notes.refuse(it));
+        found.extend(disturbance(&proposal).map(|it| (format!("{it}{whose}"), cause)));
+        objections.extend(proposal.remarks.warnings);
+    }
+    pass_on(objections, notes);
+    Ok(found)
+}
+
+fn disturbance(proposal: &Proposal) -> Option<String> {
+    let disruption = proposal.disruption();
+    let some = |count, unknown: bool| match count {
+        0 => unknown.then(|| "nodes".to_owned()),
+        _ => Some(nodes(count)),
+    };
+    let rolls_its_pools = proposal.rolls_nodes() && proposal.facts.kind.schema.pool.is_none();
+    let rolled = some(disruption.nodes_rolled, rolls_its_pools).map(|it| format!("rolls {it}"));
+    let removed = some(disruption.nodes_removed, disruption.removes_uncounted);
+    let both = rolled
+        .into_iter()
+        .chain(removed.map(|it| format!("removes {it}")));
+    Some(Vec::from_iter(both).join(" and ")).filter(|it| !it.is_empty())
+}

@@ -1,0 +1,79 @@
+//! What trueup adds to a provider's plan.
+
+mod creation;
+mod deletion;
+mod earlier;
+mod effects;
+mod sightings;
+mod spelling;
+mod update;
+
+pub(crate) use deletion::takes_nodes_along;
+pub(crate) use sightings::Sightings;
+use tonic::Status;
+pub(crate) use update::{Intervention, Takeover, replacing_paths};
+
+use crate::change::{Change, Resource};
+use crate::notes::Notes;
+use crate::pools::stopgap;
+use crate::protocol::{
+    Dynamic, Method, Note, PlanReply, PlanRequest, ReadReply, ReadRequest, Whole,
+};
+
+pub(crate) async fn plan(
+    resource: &Resource,
+    request: Whole<PlanRequest>,
+) -> Result<Whole<PlanReply>, Status> {
+    let mut reply = resource.connection.providers_plan(&request).await?;
+    if Note::any_error(&reply.notes) || reply.deferred.is_some() {
+        return Ok(reply);
+    }
+    let change = match Change::decode(resource, [&request.prior, &request.config, &reply.planned]) {
+        Ok(change) => change,
+        Err(why) => {
+            let options = &resource.connection.run.options;
+            let must_check = options.must_check || options.objection_to_losing_pools().is_some();
+            let notes = Notes::new(resource.type_name.clone(), must_check);
+            notes.unchecked(&why);
+            notes.append_to(&mut reply.notes);
+            return Ok(reply);
+        }
+    };
+    let notes = change.notes();
+    if change.planned.is_null() {
+        deletion::plan(&change, &notes).await;
+    } else if change.prior.is_null() {
+        creation::plan(&change, &request, &notes).await;
+    } else {
+        reply = update::plan(change, request, reply, &notes).await?;
+    }
+    notes.append_to(&mut reply.notes);
+    Ok(reply)
+}
+
+/// A pool that is gone stays in the state while its stopgap serves, so that the next plan finishes
+/// the replacement, or deletes the stopgap if the block has been removed.
+pub(crate) async fn refresh(
+    resource: &Resource,
+    request: Whole<ReadRequest>,
+) -> Result<Whole<ReadReply>, Status> {
+    let connection = &resource.connection;
+    let mut reply: Whole<ReadReply> = connection.process.ask(Method::Read, &request).await?;
+    let Ok(change) = Change::decode(resource, [&request.state, &None, &reply.state]) else {
+        return Ok(reply);
+    };
+    if !change.planned.is_null() {
+        connection
+            .sightings
+            .note(change.object(&change.planned), Dynamic::Null);
+    } else if !Note::any_error(&reply.notes) {
+        let notes = change.notes();
+        if stopgap::exists(&change, &notes).await {
+            reply.state.clone_from(&request.state);
+            reply.private.clone_from(&request.private);
+            reply.identity.clone_from(&request.identity);
+        }
+        notes.append_to(&mut reply.notes);
+    }
+    Ok(reply)
+}

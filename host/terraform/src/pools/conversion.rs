@@ -1,0 +1,159 @@
+//! Whether a replacement can be shown as an update, with trueup taking the steps.
+
+use trueup_core::decide::{guard_against_deletion, held_by_both};
+
+use super::replacement::hop_facts;
+use super::{Mediator, stopgap};
+use crate::change::{Change, whole};
+use crate::notes::{Notes, Unchecked, nodes};
+use crate::protocol::{Dynamic, Step};
+use crate::workshop::Workshop;
+
+/// Why the replacement stays the tool's, as a sentence. `paths` are the places that force it.
+pub(crate) async fn obstacle(change: &Change, paths: &[Vec<Step>]) -> Option<String> {
+    if change.resource.schema.pool.is_none() {
+        return Some(String::new());
+    }
+    let why = match plain_obstacle(change, paths) {
+        Some(why) => why,
+        None => permission(change).await.err()?,
+    };
+    Some(format!("trueup makes no successor, because {why}."))
+}
+
+fn plain_obstacle(change: &Change, paths: &[Vec<Step>]) -> Option<String> {
+    let (resource, prior, config) = (&change.resource, &change.prior, &change.config);
+    let is_forcing = |name: &str| {
+        paths
+            .iter()
+            .any(|it| it.first() == Some(&Step::Name(name.into())))
+    };
+    let is_edited = |path: &[Step]| !prior.at(path).is_like(config.at(path));
+    let moves = |name: &&str| {
+        let wanted = config.member(name);
+        wanted.is_unknown()
+            || (!wanted.is_null() && is_forcing(name) && !wanted.is_like(prior.member(name)))
+    };
+    let (before, after) = (resource.shaped(prior), resource.shaped(config));
+    let name = resource.name_field();
+    let is_id = |path: &[Step]| path == [Step::Name("id".into())];
+    Some(if change.run().options.keep_replacements {
+        "of --replace-strategy".into()
+    } else if config.member(name).is_blank() {
+        "its name is generated".into()
+    } else if let Some(field) = resource.placing_fields().map(|it| &*it.name).find(moves) {
+        format!("its {field} changes, or is not known yet")
+    } else if !config.member(name).is_like(prior.member(name)) {
+        format!("its {name} changes")
+    } else if stopgap::name(change).is_none() || !resource.block.computes("id") {
+        "its adapter does not say how to name one".into()
+    } else if let Some(path) = held_by_both(resource.schema.pool.as_ref()?, &after, &before) {
+        format!("two pools cannot hold the same {path}")
+    } else if [&before, &after]
+        .iter()
+        .any(|it| guard_against_deletion(&resource.schema, it).is_some())
+    {
+        "its own settings are against deleting it".into()
+    } else if !paths.iter().any(|path| !is_id(path) && is_edited(path)) {
+        // The tool may yet drop it, for `ignore_changes`.
+        "no edit in the files forces the replacement".into()
+    } else {
+        return None;
+    })
+}
+
+/// Fails with the reason why the rest of the files or of the plan forbids it.
+async fn permission(change: &Change) -> Result<(), String> {
+    let run = change.run();
+    if run
+        .lifecycles
+        .has(&run.tool, change, |it| it.prevent_destroy)
+        .await?
+    {
+        return Err("it has prevent_destroy".into());
+    }
+    // Where this cannot be found out, what follows fails too and says why.
+    let cluster_goes = async {
+        let access = change.resource.connection.access()?;
+        let live = stopgap::own_pool(change, access.cloud_for_planning()).await?;
+        super::removal::cluster_goes(change, &live.and_then(|it| it.parent)).await
+    };
+    match cluster_goes.await {
+        Ok(true) => Err("its cluster goes too".into()),
+        Ok(false) | Err(_) => Ok(()),
+    }
+}
+
+/// `ignore_changes` puts a pool's prior size in the configuration, and a provider takes only one of
+/// the two sizes for a create.
+pub(crate) fn config_of_heir(change: &Change) -> Dynamic {
+    let mut config = change.config.clone();
+    let given = change.resource.shaped(&config);
+    if let Some(pool) = &change.resource.schema.pool
+        && let Some(initial) = &pool.initial_count
+        && given.at(initial).is_some()
+        && given.at(&pool.count).is_some()
+    {
+        let is_prior = |path| change.resource.shaped(&change.prior).at(path) == given.at(path);
+        let is_autoscaled = trueup_core::pool::autoscaler_is_on(pool, &given);
+        config.put(
+            if is_autoscaled && is_prior(&pool.count) {
+                &pool.count
+            } else {
+                initial
+            },
+            None,
+        );
+    }
+    config
+}
+
+/// Lists the steps. A replacement that trueup cannot check is an error, since the plain tool would
+/// make it with an outage that the user does not expect.
+pub(crate) async fn announce(change: &Change, notes: &Notes) {
+    let proposing = async {
+        let workshop = Workshop::quiet(change)?;
+        let cloud = Mediator::foreseeing(workshop.access.cloud_for_planning());
+        let heir = Change {
+            config: config_of_heir(change),
+            ..change.clone()
+        };
+        let old = change.resource.id_of(&change.prior.attributes()).await?;
+        let facts = hop_facts(change, &whole(&heir).await?, &old, None);
+        Ok::<_, Unchecked>(workshop.propose(&cloud, facts).await?)
+    };
+    let proposal = match proposing.await {
+        Ok(proposal) => proposal,
+        Err(Unchecked(why)) => {
+            let way_out = "--replace-strategy delete-first leaves the replacement to the tool.";
+            return notes.fail(
+                "cannot replace it by way of a successor",
+                format_args!("{why}\n{way_out}"),
+            );
+        }
+    };
+    let (name, stopgap) = (change.name(), stopgap::name(change).unwrap_or_default());
+    let size = nodes(proposal.disruption().extra_nodes);
+    let (drain, moves) = match change.run().options.no_drain {
+        true => ("Delete, with no drain,", "its pods go down twice"),
+        false => (
+            "Drain, within its disruption budgets, and delete",
+            "each pod moves twice",
+        ),
+    };
+    let mut detail = format!(
+        "1. Create {stopgap} at the live size, and wait until its nodes are Ready.\n\
+         2. {drain} {name}.\n\
+         3. Create {name} again in the same way.\n\
+         4. {drain} {stopgap}.\n\
+         You pay for {size} more meanwhile, and {moves}. Dependents are not applied between the \
+         steps, and a policy that reads this plan sees an update."
+    );
+    for warning in &proposal.remarks.warnings {
+        detail.extend(["\nNote: ", warning]);
+    }
+    notes.warn(
+        format_args!("this update replaces the pool and its {size}"),
+        detail,
+    );
+}

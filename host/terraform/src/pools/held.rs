@@ -1,0 +1,74 @@
+//! An object as Terraform's state holds it.
+
+use bytes::Bytes;
+
+use crate::change::Resource;
+use crate::notes::Unchecked;
+use crate::protocol::{
+    ApplyReply, ApplyRequest, Dynamic, Method, Note, ReadReply, ReadRequest, Whole,
+};
+
+#[derive(Clone, Default)]
+pub(crate) struct Held {
+    pub state: Dynamic,
+    pub private: Bytes,
+    pub identity: Option<Bytes>,
+}
+
+impl Held {
+    pub(crate) fn prior_in(request: &ApplyRequest) -> Self {
+        Self {
+            state: Dynamic::decode(&request.prior).unwrap_or_default(),
+            private: request.private.clone(),
+            identity: request.identity.clone(),
+        }
+    }
+
+    /// As the provider reads it now.
+    pub(crate) async fn refreshed(
+        &self,
+        resource: &Resource,
+        provider_meta: &Option<Bytes>,
+    ) -> Result<Self, Unchecked> {
+        let request = Whole::from(ReadRequest {
+            type_name: resource.type_name.clone(),
+            state: self.state.encode(),
+            private: self.private.clone(),
+            provider_meta: provider_meta.clone(),
+            identity: self.identity.clone(),
+        });
+        let reply = resource
+            .connection
+            .process
+            .ask(Method::Read, &request)
+            .await;
+        let reply: Whole<ReadReply> = reply.map_err(|it| Unchecked::because(it.message()))?;
+        if let Some(error) = Note::errors(&reply.notes).next() {
+            return Err(Unchecked(format!("{} {}", error.summary, error.detail)));
+        }
+        let state = Dynamic::decode(&reply.state).filter(|it| !it.is_null());
+        Ok(Self {
+            state: state.ok_or(Unchecked::because("its provider does not find it"))?,
+            private: reply.private.clone(),
+            identity: reply.identity.clone().or(self.identity.clone()),
+        })
+    }
+
+    /// The tool refuses a result that differs from the plan at all, except from an older provider.
+    pub(crate) fn spell_as_planned(&mut self, planned: &Dynamic, legacy_type_system: bool) {
+        if !legacy_type_system {
+            self.state = planned.completed_by(&self.state);
+        }
+    }
+
+    pub(crate) fn put_in(self, reply: &mut ApplyReply) {
+        (reply.state, reply.private, reply.identity) =
+            (self.state.encode(), self.private, self.identity);
+    }
+
+    pub(crate) fn into_reply(self) -> Whole<ApplyReply> {
+        let mut reply = ApplyReply::default();
+        self.put_in(&mut reply);
+        reply.into()
+    }
+}

@@ -1,0 +1,16 @@
+//! Draining and replacing pools. The engine takes the steps, and the real provider makes every
+//! create and delete, so that attributes which the adapter lacks survive.
+
+pub(crate) mod conversion;
+mod held;
+mod mediator;
+pub(crate) mod removal;
+pub(crate) mod replacement;
+pub(crate) mod stopgap;
+mod traffic;
+mod writer;
+
+pub(crate) use held::Held;
+pub(crate) use mediator::Mediator;
+pub(crate) use stopgap::Listings;
+pub(crate) use traffic::Traffic;

@@ -1,0 +1,212 @@
+//! The pool that serves while another is made again under the same name.
+//!
+//! Its name follows from that pool's, which is the mark that a replacement leaves in the cloud: any
+//! later run finds it, from any checkout. It is deleted last, so while it exists work is pending. A
+//! file in the data folder says the same, for when the cloud cannot be asked.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::{fs, io};
+
+use tokio::sync::OnceCell;
+use trueup_core::embedded::fitted_name;
+use trueup_core::{Depth, Observed, Value, secrecy};
+use trueup_engine::Cloud;
+
+use crate::change::Change;
+use crate::notes::{Notes, Unchecked};
+
+type Listing = OnceCell<Result<Vec<String>, Unchecked>>;
+
+/// The names of the pools in each cluster, so that a plan asks once for all of them.
+#[derive(Default)]
+pub(crate) struct Listings(RefCell<HashMap<(String, String), Rc<Listing>>>);
+
+fn own_name(change: &Change) -> Option<&str> {
+    change.subject().member(change.resource.name_field()).text()
+}
+
+fn digest(name: &str) -> String {
+    secrecy::digest("stopgap", &Value::from(name))
+}
+
+/// The digest tells apart two long names that are cut to the same length. Releases have to agree on
+/// this, or one would not find what another left.
+pub(super) fn suffix(change: &Change) -> Option<String> {
+    Some(format!("trueup{}", &digest(own_name(change)?)[..4]))
+}
+
+/// `None` unless this is a pool that can have one.
+pub(crate) fn name(change: &Change) -> Option<String> {
+    let schema = &change.resource.schema;
+    let naming = schema.pool.as_ref().and(schema.naming.as_ref())?;
+    let name = fitted_name(naming, own_name(change)?, &format!("-{}", suffix(change)?));
+    Some(name).filter(|it| it.len() <= naming.max_length as usize && !it.starts_with('-'))
+}
+
+/// The pool of this name in the same cluster as the one that is changed.
+pub(super) async fn pool_named(
+    change: &Change,
+    cloud: &dyn Cloud,
+    name: &str,
+) -> Result<Option<Observed>, Unchecked> {
+    let (resource, kind) = (&change.resource, change.resource.kind()?);
+    let mut sought = resource.shaped(change.subject());
+    sought.put(resource.name_field(), Some(name.into()));
+    let is_known = |field: &str| sought.at(field).is_none_or(Value::is_known);
+    if !resource.placing_fields().all(|it| is_known(&it.name)) {
+        return Ok(None);
+    }
+    let sought = sought.known_part();
+    let canonical = resource.canonical(&kind, [&sought]).await;
+    let found = cloud
+        .find(&kind, &canonical.map_or(sought, |[it]| it))
+        .await;
+    match &found.map_err(Unchecked::because)?[..] {
+        [] => Ok(None),
+        [id] => (cloud.read(&kind, id, &Depth::default()).await).map_err(Unchecked::because),
+        _ => Err(Unchecked(format!("several pools are named {name}"))),
+    }
+}
+
+pub(super) async fn find(
+    change: &Change,
+    cloud: &dyn Cloud,
+) -> Result<Option<Observed>, Unchecked> {
+    match name(change) {
+        Some(name) => pool_named(change, cloud, &name).await,
+        None => Ok(None),
+    }
+}
+
+/// The pool that the state has, if it is still there.
+pub(super) async fn own_pool(
+    change: &Change,
+    cloud: &dyn Cloud,
+) -> Result<Option<Observed>, Unchecked> {
+    if change.prior.is_null() {
+        return Ok(None);
+    }
+    let (kind, depth) = (change.resource.kind()?, Depth::default());
+    let id = change.resource.id_of(&change.prior.attributes()).await?;
+    cloud
+        .read(&kind, &id, &depth)
+        .await
+        .map_err(Unchecked::because)
+}
+
+pub(crate) async fn has_outlived_its_pool(change: &Change) -> bool {
+    match change.resource.connection.access() {
+        Ok(access) => matches!(own_pool(change, access.cloud()).await, Ok(None)),
+        Err(_) => false,
+    }
+}
+
+/// For a plan.
+pub(crate) async fn exists(change: &Change, notes: &Notes) -> bool {
+    let Some(name) = name(change) else {
+        return false;
+    };
+    let looking = async {
+        let (connection, kind) = (&change.resource.connection, change.resource.kind()?);
+        let access = connection.access()?;
+        let cloud = access.cloud_for_planning();
+        let cluster = own_pool(change, cloud).await?.and_then(|it| it.parent);
+        let Some(cluster) = cluster.filter(|_| kind.schema.listable) else {
+            return Ok(find(change, cloud).await?.is_some());
+        };
+        let key = (kind.name.clone(), cluster.clone());
+        let listing = connection
+            .listings
+            .0
+            .borrow_mut()
+            .entry(key)
+            .or_default()
+            .clone();
+        let names = listing.get_or_init(async || {
+            let pools = access
+                .objects_in(&kind, &cluster)
+                .await
+                .map_err(Unchecked::because)?;
+            let name = |it: &Observed| {
+                Some(
+                    it.value
+                        .at(change.resource.name_field())?
+                        .as_str()?
+                        .to_owned(),
+                )
+            };
+            Ok(pools.iter().filter_map(name).collect())
+        });
+        Ok(names
+            .await
+            .as_ref()
+            .map_err(Unchecked::clone)?
+            .contains(&name))
+    };
+    heeded(change, looking.await, notes)
+}
+
+/// For an apply.
+pub(crate) async fn exists_now(change: &Change, notes: &Notes) -> bool {
+    let looking = async {
+        let access = change.resource.connection.access()?;
+        Ok(find(change, access.cloud()).await?.is_some())
+    };
+    name(change).is_some() && heeded(change, looking.await, notes)
+}
+
+fn heeded(change: &Change, exists: Result<bool, Unchecked>, notes: &Notes) -> bool {
+    match &exists {
+        Ok(true) => {}
+        Ok(false) => note_finished(change),
+        Err(why) => heed_failure(change, why, notes),
+    }
+    exists.unwrap_or_default()
+}
+
+/// For when the cloud could not be asked whether work is pending.
+pub(super) fn heed_failure(change: &Change, why: &Unchecked, notes: &Notes) {
+    if file(change).exists() {
+        notes.fail(
+            "a run began to replace it, and trueup cannot see how far that got",
+            &why.0,
+        );
+    } else if !change.prior.is_null() {
+        // A new pool's cluster may not exist yet.
+        notes.unchecked(why);
+    }
+}
+
+pub(crate) fn announce(change: &Change, notes: &Notes) {
+    let stopgap = name(change).unwrap_or_default();
+    let detail = format!(
+        "Its stopgap {stopgap} still exists. This apply brings the pool to what the files say, \
+         moves the pods to it, and deletes {stopgap}."
+    );
+    notes.warn("an earlier run did not finish replacing it", detail);
+    let objection = change.run().options.objection_to_losing_pools();
+    objection.into_iter().for_each(|it| notes.refuse(it));
+}
+
+fn file(change: &Change) -> PathBuf {
+    let key = format!("{} {}", change.resource.type_name, change.name());
+    (change.run().tool.data_folder().join("trueup")).join(&digest(&key)[..16])
+}
+
+pub(super) fn note_begun(change: &Change) -> io::Result<()> {
+    let (file, stopgap) = (file(change), name(change).unwrap_or_default());
+    file.parent().map_or(Ok(()), fs::create_dir_all)?;
+    fs::write(
+        file,
+        format!("{} is being replaced by way of {stopgap}.\n", change.name()),
+    )
+}
+
+pub(super) fn note_finished(change: &Change) {
+    let file = file(change);
+    // Either may be missing, and the folder stays while another replacement is on file.
+    let _ = fs::remove_file(&file).and_then(|()| file.parent().map_or(Ok(()), fs::remove_dir));
+}

@@ -1,0 +1,124 @@
+//! What all the connections of one run share.
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use futures::future::LocalBoxFuture;
+use tokio_util::sync::CancellationToken;
+use trueup_core::{Guards, MaxDisruption, Objection};
+use trueup_engine::Locks;
+
+use crate::lifecycle::Lifecycles;
+use crate::outlook::Outlook;
+use crate::plan::Intervention;
+use crate::pools::Traffic;
+use crate::protocol::Note;
+use crate::tool::Tool;
+
+#[derive(Default)]
+pub struct Options {
+    pub max_disruption: MaxDisruption,
+    /// What could not be checked is an error.
+    pub must_check: bool,
+    pub show_values: bool,
+    pub no_drain: bool,
+    /// Leaves every replacement to the tool.
+    pub keep_replacements: bool,
+    /// In place of a pool's `delete` timeout.
+    pub drain_timeout: Option<Duration>,
+    pub settle: Option<Duration>,
+    pub kubeconfig: Option<PathBuf>,
+}
+
+impl Options {
+    pub(crate) fn guards(&self) -> Guards {
+        Guards {
+            max_disruption: self.max_disruption,
+            ..Guards::default()
+        }
+    }
+
+    pub(crate) fn objection_to_losing_pools(&self) -> Option<Objection> {
+        self.guards().against_losing_pools()
+    }
+
+    /// Whether a change in place can be more than is allowed.
+    pub(crate) fn limits_updates(&self) -> bool {
+        self.max_disruption == MaxDisruption::None
+    }
+}
+
+pub(crate) struct Run {
+    pub tool: Tool,
+    pub options: Options,
+    /// Cancelled by a signal, or when the tool asks its providers to stop.
+    pub stop: CancellationToken,
+    pub locks: Locks,
+    pub outlook: Outlook,
+    pub lifecycles: Lifecycles,
+    pub pools: Traffic,
+    /// What the last plan of each update added, for its apply.
+    pub interventions: RefCell<HashMap<String, Intervention>>,
+    /// Work that has to wait until the tool has saved its state.
+    afterwards: RefCell<Vec<(String, LocalBoxFuture<'static, Vec<Note>>)>>,
+    has_fallen_short: Cell<bool>,
+    say: fn(&str),
+}
+
+impl Run {
+    pub(crate) fn new(tool: Tool, options: Options, say: fn(&str)) -> Self {
+        Self {
+            tool,
+            options,
+            stop: CancellationToken::new(),
+            locks: Locks::default(),
+            outlook: Outlook::default(),
+            lifecycles: Lifecycles::default(),
+            pools: Traffic::default(),
+            interventions: RefCell::default(),
+            afterwards: RefCell::default(),
+            has_fallen_short: Cell::new(false),
+            say,
+        }
+    }
+
+    pub(crate) fn say(&self, line: &str) {
+        (self.say)(&format!("trueup: {line}"));
+    }
+
+    pub(crate) fn say_note(&self, note: &Note) {
+        (self.say)(format!("{}\n{}", note.summary, note.detail).trim_end());
+    }
+
+    /// Fails the run for something that the tool was told of only as a warning.
+    pub(crate) fn fall_short(&self) {
+        self.has_fallen_short.set(true);
+    }
+
+    /// `if_skipped` is what to say if the tool fails, and so may not have saved its state.
+    pub(crate) fn once_saved(&self, if_skipped: String, work: LocalBoxFuture<'static, Vec<Note>>) {
+        self.afterwards.borrow_mut().push((if_skipped, work));
+    }
+
+    /// The run's exit code, given the tool's.
+    pub(crate) async fn conclude(&self, code: u8) -> u8 {
+        for (if_skipped, work) in self.afterwards.take() {
+            if code != 0 || self.stop.is_cancelled() {
+                self.say(&if_skipped);
+                self.fall_short();
+                continue;
+            }
+            for note in work.await {
+                self.say_note(&note);
+                self.has_fallen_short.update(|it| it || note.is_error());
+            }
+        }
+        if code == 0 && self.has_fallen_short.get() {
+            self.say("the cloud was not shown to match the plan; see the messages above");
+            return 1;
+        }
+        code
+    }
+}
