@@ -17,8 +17,7 @@ permissions:
 env:
   TRUEUP_GIT: ${{ vars.TRUEUP_GIT }}
   TRUEUP_REV: ${{ vars.TRUEUP_REV }}
-  TRUEUP_STATE: s3://example-state/prod?region=fr-par&endpoint=https://s3.fr-par.scw.cloud
-  SCW_DEFAULT_PROJECT_ID: ${{ vars.SCW_DEFAULT_PROJECT_ID }}
+  GOOGLE_PROJECT: ${{ vars.GOOGLE_PROJECT }}
   TF_INPUT: "false"
 
 defaults:
@@ -31,6 +30,9 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 45
     environment: read-only
+    permissions:
+      contents: read
+      id-token: write
     steps:
       - run: cargo install --locked --git "$TRUEUP_GIT" --rev "$TRUEUP_REV" trueup
       - uses: hashicorp/setup-terraform@v3
@@ -40,11 +42,18 @@ jobs:
         with:
           path: trusted
           persist-credentials: false
+      - id: google
+        uses: google-github-actions/auth@v2
+        with:
+          workload_identity_provider: ${{ vars.WORKLOAD_IDENTITY_PROVIDER }}
+          service_account: ${{ vars.SERVICE_ACCOUNT }}
+          token_format: access_token
+          create_credentials_file: false
+          export_environment_variables: false
       - name: Take modules, adapters and Terraform's state from the base commit
         working-directory: trusted/infra
         env:
-          AWS_ACCESS_KEY_ID: ${{ secrets.SCW_ACCESS_KEY }}
-          AWS_SECRET_ACCESS_KEY: ${{ secrets.SCW_SECRET_KEY }}
+          GOOGLE_OAUTH_ACCESS_TOKEN: ${{ steps.google.outputs.access_token }}
         run: |
           terraform init
           terraform state pull > "$RUNNER_TEMP/terraform.tfstate"
@@ -59,9 +68,7 @@ jobs:
         env:
           TRUEUP_POLICY: ${{ github.workspace }}/trusted/ci/policy.toml
           TF_DATA_DIR: ${{ github.workspace }}/trusted/infra/.terraform
-          SCW_SECRET_KEY: ${{ secrets.SCW_SECRET_KEY }}
-          AWS_ACCESS_KEY_ID: ${{ secrets.SCW_ACCESS_KEY }}
-          AWS_SECRET_ACCESS_KEY: ${{ secrets.SCW_SECRET_KEY }}
+          GOOGLE_OAUTH_ACCESS_TOKEN: ${{ steps.google.outputs.access_token }}
         run: >
           trueup -chdir=untrusted/infra plan --format markdown
           --tfstate "$RUNNER_TEMP/terraform.tfstate" --audit-log "$GITHUB_WORKSPACE/audit.jsonl"
@@ -77,6 +84,8 @@ jobs:
   # A job of its own, so that the token which can write never meets the request's files.
   comment:
     needs: plan
+    # A plan that failed, or that a guard refused, has a comment too.
+    if: ${{ !cancelled() && needs.plan.result != 'skipped' }}
     runs-on: ubuntu-latest
     permissions:
       pull-requests: write
@@ -95,6 +104,9 @@ jobs:
     timeout-minutes: 180
     environment: ${{ github.event_name == 'push' && 'production' || 'read-only' }}
     concurrency: trueup-${{ github.event_name }}
+    permissions:
+      contents: read
+      id-token: write
     steps:
       - run: cargo install --locked --git "$TRUEUP_GIT" --rev "$TRUEUP_REV" trueup
       - uses: hashicorp/setup-terraform@v3
@@ -103,19 +115,18 @@ jobs:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
+      # This leaves a credentials file, from which a long apply gets new tokens.
+      - uses: google-github-actions/auth@v2
+        with:
+          workload_identity_provider: ${{ vars.WORKLOAD_IDENTITY_PROVIDER }}
+          service_account: ${{ vars.SERVICE_ACCOUNT }}
       - name: Apply on merge, and verify at night
         working-directory: infra
-        env:
-          SCW_ACCESS_KEY: ${{ secrets.SCW_ACCESS_KEY }}
-          SCW_SECRET_KEY: ${{ secrets.SCW_SECRET_KEY }}
-          AWS_ACCESS_KEY_ID: ${{ secrets.SCW_ACCESS_KEY }}
-          AWS_SECRET_ACCESS_KEY: ${{ secrets.SCW_SECRET_KEY }}
         run: |
           terraform init
           trueup init
           if [ "$GITHUB_EVENT_NAME" = push ]; then
-            terraform apply -auto-approve
-            terraform state pull | trueup apply -auto-approve -lock-timeout=30m --tfstate -
+            trueup --must-check terraform apply -auto-approve -lock-timeout=30m
           else
-            terraform state pull | trueup verify --tfstate -
+            terraform state pull | trueup verify --tfstate - --format markdown | tee "$GITHUB_STEP_SUMMARY"
           fi

@@ -61,12 +61,21 @@ fn run(cli: Cli) -> Result<Exit> {
         terminal::disable_colour();
     }
     start_log()?;
+    let (title, simulated) = (cli.command.comment_title(), cli.global.sim);
+    let comment = |error: &anyhow::Error| {
+        if let Some(title) = title {
+            terminal::write(render::markdown::failure(title, simulated, error));
+        }
+    };
     if let Some(folder) = &cli.global.chdir {
         std::env::set_current_dir(folder)
-            .with_context(|| format!("cannot switch to {}", folder.display()))?;
+            .with_context(|| format!("cannot switch to {}", folder.display()))
+            .inspect_err(comment)?;
     }
     let runtime = tokio::runtime::Runtime::new()?;
-    let exit = recording::around(cli, |cli| runtime.block_on(commands::run(cli)));
+    let exit = recording::around(cli, |cli| {
+        runtime.block_on(commands::run(cli)).inspect_err(comment)
+    });
     // All that matters is saved, so a name lookup or a compilation need not be waited for.
     runtime.shutdown_background();
     exit

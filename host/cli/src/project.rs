@@ -107,14 +107,17 @@ impl Project {
             checkout: (self.policy.as_ref()).map(|policy| policy.checkout().path().to_owned()),
             modules: modules.and_then(|folder| folder.canonicalize().ok()),
             unset_variables_unknown: false,
+            variables_on_demand: false,
             texts: self.global.traffic.texts(),
         }
     }
 
     pub(crate) async fn config(&self, inputs: &Inputs) -> Result<Config> {
-        let mut config = self
-            .load(&self.load_options(), inputs.tfstate.is_some())
-            .await?;
+        let options = LoadOptions {
+            variables_on_demand: inputs.tfstate.is_some(),
+            ..self.load_options()
+        };
+        let mut config = self.load(&options, inputs.tfstate.is_some()).await?;
         if config.providers_depend_on_state() {
             config = config.keeping_recorded_providers(&self.read_state().await?)?;
         }

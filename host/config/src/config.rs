@@ -17,6 +17,8 @@ pub struct Config {
     pub(crate) tree: Tree,
     pub(crate) disk: Disk,
     pub(crate) inputs: BTreeMap<String, trueup_lang::Value>,
+    /// The variables that have no value, each with the error for whatever reads it.
+    pub(crate) unset: BTreeMap<String, Diagnostic>,
     pub(crate) mentions: Mentions,
     pub(crate) workspace: String,
     pub(crate) untrusted: bool,
@@ -66,6 +68,7 @@ impl Config {
     pub fn salvage(options: &LoadOptions) -> Option<Self> {
         let (mut config, _) = Self::read(options).ok()?;
         config.is_partial = true;
+        config.unset.clear();
         let unknown = || trueup_lang::Value::unknown(trueup_lang::Type::Any);
         config.inputs = config.tree[ROOT]
             .module
@@ -88,10 +91,13 @@ impl Config {
         }
         let blocks = blocks(&tree, &mut graph, &mut problems);
         let can_evaluate = !problems.has_errors();
+        let (inputs, unset) =
+            inputs::resolve(&tree[ROOT].module, &mut reader, options, &mut problems);
         let config = Self {
             is_partial: false,
             texts: options.texts.clone(),
-            inputs: inputs::resolve(&tree[ROOT].module, &mut reader, options, &mut problems),
+            inputs,
+            unset,
             moves: Moves::collect(&tree, &mut problems),
             digest: reader.digest(),
             mentions: graph.mentions,

@@ -11,13 +11,14 @@ use crate::module::{Module, Variable};
 use crate::source::{Reader, json_constants, parse_native, read_text, suggest};
 use crate::{LoadOptions, VariableSource};
 
-/// Every variable gets a value: an unknown one where a problem was reported.
+/// Every variable gets a value: an unknown one where a problem was reported. The second map has the
+/// problems that wait until their variable is read.
 pub(crate) fn resolve(
     module: &Module,
     reader: &mut Reader,
     options: &LoadOptions,
     problems: &mut Diagnostics,
-) -> BTreeMap<String, Value> {
+) -> (BTreeMap<String, Value>, BTreeMap<String, Diagnostic>) {
     let mut inputs = Inputs {
         module,
         given: BTreeMap::new(),
@@ -59,16 +60,21 @@ pub(crate) fn resolve(
             )),
         }
     }
+    let mut unset = BTreeMap::new();
     let values = module.variables.iter().map(|(name, variable)| {
         let value = inputs
             .value(name, variable, options.unset_variables_unknown)
             .unwrap_or_else(|problem| {
-                inputs.problems.push(problem);
+                if options.variables_on_demand && !inputs.given.contains_key(name) {
+                    unset.insert(name.clone(), problem);
+                } else {
+                    inputs.problems.push(problem);
+                }
                 Value::unknown(Type::Any)
             });
         (name.clone(), value)
     });
-    values.collect()
+    (values.collect(), unset)
 }
 
 enum Given<'o> {

@@ -22,6 +22,9 @@ pub struct LoadOptions {
     pub modules: Option<PathBuf>,
     /// Whether a variable with no value is unknown rather than an error.
     pub unset_variables_unknown: bool,
+    /// Whether a variable with no value is an error only for an expression that reads it. Beside
+    /// Terraform, many are for blocks that are never evaluated.
+    pub variables_on_demand: bool,
     /// Where to note the texts of variables and fields, for a recording or its replay.
     pub texts: Option<Arc<Texts>>,
 }
@@ -45,6 +48,7 @@ impl Default for LoadOptions {
             checkout: None,
             modules: None,
             unset_variables_unknown: false,
+            variables_on_demand: false,
             texts: None,
         }
     }

@@ -18,6 +18,7 @@ mod diff;
 pub mod embedded;
 mod exchange;
 pub mod exposed;
+pub mod forecast;
 mod futile;
 mod guards;
 pub mod handover;

@@ -1,6 +1,7 @@
 //! A plan: what is shown, approved and saved. It holds no secret. Like the state, it is a stored
 //! format whose members are only ever added.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::AddAssign;
 use std::sync::Arc;
 
@@ -25,6 +26,28 @@ pub struct Plan {
     pub unmet: Vec<String>,
     /// The serial of Terraform's state, when one was given.
     pub terraform_serial: Option<u64>,
+    #[serde(default, skip_serializing_if = "Forecast::is_blank")]
+    pub forecast: Forecast,
+}
+
+/// What is left to Terraform, when its state was given. Apply does none of it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Forecast {
+    /// Only those that change, by address. One may have a repair in [`Plan::objects`] too.
+    pub objects: Vec<ObjectPlan>,
+    /// The sentences in [`Plan::unmet`] that are about these objects.
+    pub unmet: Vec<String>,
+    /// The resources in the files that have no adapter.
+    pub passed_over: Vec<BlockAddr>,
+    /// Resources that have no adapter and have left the files.
+    pub deleted_unseen: Vec<BlockAddr>,
+}
+
+impl Forecast {
+    fn is_blank(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -229,8 +252,52 @@ impl ObjectPlan {
     }
 }
 
+pub struct Outcome<'p> {
+    pub row: &'p ObjectPlan,
+    pub is_terraforms: bool,
+    /// What trueup's own apply would do to Terraform's object.
+    pub repair: Option<&'p ObjectPlan>,
+}
+
 impl Plan {
     /// What `-detailed-exitcode` reports as 2.
+    pub fn has_changes(&self) -> bool {
+        self.has_work() || !self.forecast.objects.is_empty()
+    }
+
+    /// Each object's row once the work of both trueup and Terraform is done. Terraform's row stands
+    /// for an object that it acts on, whether or not trueup could repair a part of it first.
+    pub fn outcomes(&self) -> Vec<Outcome<'_>> {
+        fn key(row: &ObjectPlan) -> (&ObjectAddr, bool) {
+            (&row.address, row.leftover)
+        }
+        let foreseen = self.forecast.objects.iter();
+        let foreseen: BTreeSet<_> = foreseen.filter(|it| !it.leftover).map(key).collect();
+        let (repairs, own): (Vec<_>, Vec<_>) =
+            (self.objects.iter()).partition(|it| foreseen.contains(&key(it)));
+        let repairs: BTreeMap<_, _> = repairs.into_iter().map(|it| (key(it), it)).collect();
+        let own = own.into_iter().map(|row| Outcome {
+            row,
+            is_terraforms: false,
+            repair: None,
+        });
+        let terraforms = self.forecast.objects.iter().map(|row| Outcome {
+            row,
+            is_terraforms: true,
+            repair: repairs.get(&key(row)).copied().filter(|it| it.has_work()),
+        });
+        let mut all: Vec<_> = own.chain(terraforms).collect();
+        all.sort_by_key(|it| &it.row.address);
+        all
+    }
+
+    /// What applying will not put right, and no row of the forecast explains.
+    pub fn unexplained(&self) -> impl Iterator<Item = &String> {
+        let explained: BTreeSet<_> = self.forecast.unmet.iter().collect();
+        self.unmet.iter().filter(move |it| !explained.contains(it))
+    }
+
+    /// Whether apply has anything to do, or to fail on.
     pub fn has_work(&self) -> bool {
         self.objects.iter().any(ObjectPlan::has_work)
             || !(self.outputs.is_empty()
@@ -245,8 +312,7 @@ impl Plan {
 
     pub fn disruption(&self) -> Disruption {
         let mut total = Disruption::default();
-        self.objects
-            .iter()
+        (self.objects.iter().chain(&self.forecast.objects))
             .for_each(|object| total += object.disruption);
         total
     }

@@ -3,6 +3,7 @@
 use trueup_runtime::adapters::digest_of;
 
 use super::mock::{Acme, fixture, released};
+use crate::beside::layouts::{resource, state};
 
 const ADD: &str = "adapter add acme.wasm -auto-approve";
 
@@ -181,4 +182,30 @@ fn under_a_policy_the_lock_file_grants_nothing_and_stays_in_the_checkout() {
         .fails("plan")
         .shows("outside the checkout")
         .lacks("hunter2");
+}
+
+#[test]
+fn a_checkout_cannot_switch_off_the_policys_adapter() {
+    const PLAN: &str = "plan --tfstate ../tf.json --policy ../policy.toml";
+    let acme = added();
+    let project = &acme.project;
+    let policy = format!("[adapters.acme]\ndigest = \"{}\"", digest_of(&released()));
+    let pool = resource("acme_pool.web", serde_json::json!({"id": "web"}));
+    project
+        .write("../policy.toml", policy)
+        .write("../tf.json", state(&[pool]));
+
+    // Whether a type is one of the adapter's aliases is known only once it is loaded.
+    let files = project.read("main.tf");
+    project.write("main.tf", "resource \"other_pool\" \"web\" {}");
+    project.write("acme.wasm", "something else");
+    project.fails(PLAN).shows("acme.wasm").lacks("No changes");
+
+    std::fs::remove_file(project.path("trueup.lock")).unwrap();
+    for files in [&files, "", "resource \"other_pool\" \"web\" {}"] {
+        (project.write("main.tf", files).fails(PLAN))
+            .shows("the policy names the acme adapter, and trueup.lock lacks it");
+    }
+    project.write("../tf.json", state(&[]));
+    project.fails(PLAN).shows("trueup.lock lacks it");
 }

@@ -7,12 +7,12 @@ use crate::harness::Project;
 pub(super) const GKE: &str = "projects/sim-project/locations";
 
 /// One entry of `resources`, for an address with no module and no key.
-pub(super) fn resource(address: &str, attributes: Value) -> Value {
+pub(crate) fn resource(address: &str, attributes: Value) -> Value {
     let (type_name, name) = address.split_once('.').unwrap();
     json!({"mode": "managed", "type": type_name, "name": name, "instances": [{"schema_version": 0, "attributes": attributes}]})
 }
 
-pub(super) fn state(resources: &[Value]) -> String {
+pub(crate) fn state(resources: &[Value]) -> String {
     json!({"version": 4, "terraform_version": "1.9.5", "serial": 17, "lineage": "made-up", "outputs": {}, "resources": resources}).to_string()
 }
 
@@ -23,6 +23,76 @@ pub(super) fn made_by_terraform(example: &str) -> Project {
     let project = maker.neighbour();
     project.write("main.tf", maker.read("main.tf"));
     project
+}
+
+/// The same for these files. Each of `owned` is an instance's address in Terraform's state, its
+/// place under the zone's `clusters/`, and any more attributes.
+pub(crate) fn on_gke(files: &str, owned: &[(&str, &str, Value)]) -> Project {
+    let maker = Project::new(files);
+    maker.apply_ok();
+    let project = maker.neighbour();
+    let resources = owned.iter().map(|(address, place, more)| {
+        let mut attributes = more.clone();
+        attributes["id"] = format!("{GKE}/us-central1-a/clusters/{place}").into();
+        attributes["name"] = place.rsplit('/').next().into();
+        let (address, key) = address.split_once('[').unwrap_or((address, "null]"));
+        let (module, address) = address.split_at(address.find("google_").unwrap());
+        let mut resource = resource(address, attributes);
+        resource["module"] = module.strip_suffix('.').into();
+        resource["instances"][0]["index_key"] = key.trim_end_matches(']').parse().unwrap();
+        resource
+    });
+    project.write("main.tf", files);
+    project.write("../tf.json", state(&resources.collect::<Vec<_>>()));
+    project
+}
+
+/// Edits the resources in the state that [`on_gke`] wrote.
+pub(super) fn edit_state(project: &Project, edit: impl FnOnce(&mut Vec<Value>)) {
+    let mut state: Value = project.read("../tf.json").parse().unwrap();
+    edit(state["resources"].as_array_mut().unwrap());
+    project.write("../tf.json", state.to_string());
+}
+
+pub(crate) const CLUSTER: &str = r#"
+resource "google_container_cluster" "main" {
+  name                     = "main"
+  location                 = "us-central1-a"
+  initial_node_count       = 1
+  remove_default_node_pool = true
+  deletion_protection      = false
+}
+"#;
+
+pub(crate) const WEB: &str = r#"
+resource "google_container_node_pool" "web" {
+  name       = "web"
+  cluster    = google_container_cluster.main.id
+  node_count = 3
+  node_config {
+    spot   = false
+    labels = { team = "blue" }
+  }
+}
+"#;
+
+/// [`CLUSTER`] and [`WEB`], as Terraform's.
+pub(crate) fn cluster_and_pool() -> Project {
+    on_gke(
+        &format!("{CLUSTER}{WEB}"),
+        &[
+            (
+                "google_container_cluster.main",
+                "main",
+                json!({"remove_default_node_pool": true}),
+            ),
+            (
+                "google_container_node_pool.web",
+                "main/nodePools/web",
+                json!({}),
+            ),
+        ],
+    )
 }
 
 /// The ids of the stored objects in the collection of this name, each with the object.

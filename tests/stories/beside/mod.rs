@@ -1,6 +1,9 @@
 //! Beside Terraform: verify, repair and adopt, from Terraform's state.
 
-mod layouts;
+mod comments;
+mod forecast;
+mod inputs;
+pub(crate) mod layouts;
 mod project_story;
 mod repair;
 mod reports;

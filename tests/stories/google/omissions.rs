@@ -60,7 +60,13 @@ fn assert_left_alone(project: &Project, arguments: &str) {
         .shows("write `auto_upgrade = false` in management")
         .shows("Left 8 settings")
         .lacks("matches the files");
-    project.ok(&format!("plan -detailed-exitcode {arguments}"));
+    // Terraform would replace the cluster for its description.
+    let code = if arguments.contains("--tfstate") {
+        2
+    } else {
+        0
+    };
+    (project.run(&format!("plan -detailed-exitcode {arguments}"))).exits(code);
     let run = project.run(&format!("verify {arguments}"));
     run.exits(2).shows("8 mismatched");
 }

@@ -1,6 +1,8 @@
 //! trueup and OpenTofu with the real Google provider, on the same files and the same cloud.
 
-use serde_json::json;
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
 
 use super::providers::Provider;
 use super::tofu::Tofu;
@@ -190,4 +192,99 @@ fn a_state_of_provider_7_is_adopted_and_the_way_back_works() {
     );
     assert_eq!(config(), before);
     tofu.assert_empty_plan();
+}
+
+/// Each address that a JSON plan creates, deletes or forgets, with its actions. Inline pools have no
+/// address in Terraform, and what only goes with its cluster is not in Terraform's plan.
+fn beyond_updates(plan: &Value) -> BTreeMap<String, String> {
+    let changes = plan["resource_changes"].as_array().unwrap().iter();
+    let changes = changes.filter_map(|change| {
+        let (address, actions) = (change["address"].as_str()?, &change["change"]["actions"]);
+        let is_unplanned = change["trueup"]["warnings"]
+            .to_string()
+            .contains("does not show this");
+        let counts = !["no-op", "update"].contains(&actions[0].as_str()?);
+        (counts && !is_unplanned && !address.contains(".node_pool["))
+            .then(|| (address.to_owned(), actions.to_string()))
+    });
+    changes.collect()
+}
+
+/// Each edit is made to the files as they were applied.
+fn assert_forecasts(files: &str, edits: &[(&str, &str)]) {
+    let project = Project::new(files);
+    let tofu = applied_by_tofu(&project);
+    let compare = |what: &str| {
+        tofu.ok(&["plan", "-out=next.plan"]);
+        let theirs = beyond_updates(&tofu.ok(&["show", "-json", "next.plan"]).parse().unwrap());
+        let ours = project.ok(&format!("plan -json {TFSTATE}")).json();
+        assert_eq!(beyond_updates(&ours), theirs, "{what}");
+        theirs.len()
+    };
+    assert_eq!(compare("no edit"), 0);
+    for (from, to) in edits {
+        project.write("main.tf", files).edit("main.tf", from, to);
+        assert!(compare(to) > 0, "{to}");
+    }
+    project.write("main.tf", files);
+    tofu.ok(&["taint", "google_container_cluster.main"]);
+    assert!(compare("tainted") > 0);
+}
+
+#[test]
+#[ignore = "needs cargo xtask interop"]
+fn the_plan_foresees_what_opentofu_does_to_separate_pools() {
+    let by_id = r#"
+resource "google_container_node_pool" "spot" {
+  name               = "spot"
+  cluster            = google_container_cluster.main.id
+  initial_node_count = 2
+  node_config { spot = true }
+}
+"#;
+    let moved = by_id
+        .replace("\"spot\" {", "\"cheap\" {")
+        .replace("spot = true", "")
+        + "moved {\nfrom = google_container_node_pool.spot\nto = google_container_node_pool.cheap\n}";
+    let removed =
+        "removed {\nfrom = google_container_node_pool.spot\nlifecycle { destroy = false }\n}";
+    assert_forecasts(
+        &format!("{POOLS}{by_id}"),
+        &[
+            (by_id, ""),
+            (by_id, removed),
+            (by_id, &moved),
+            ("\"batch\"", "\"jobs\""),
+            ("spot = true", "spot = false"),
+            (
+                "= \"spot\"",
+                "= \"cheap\"\nlifecycle { create_before_destroy = true }",
+            ),
+            ("initial_node_count = 2", "initial_node_count = 3"),
+            ("= \"main\"", "= \"other\""),
+            ("= \"main\"", "= \"main\"\ndescription = \"new\""),
+        ],
+    );
+}
+
+#[test]
+#[ignore = "needs cargo xtask interop"]
+fn the_plan_foresees_what_opentofu_does_to_inline_pools() {
+    let pool = |name: &str| {
+        format!(
+            "node_pool {{\nname = \"{name}\"\nnode_count = 1\nnode_config {{ spot = false }}\n}}\n"
+        )
+    };
+    let (a, b) = (pool("a"), pool("b"));
+    assert_forecasts(
+        &format!(
+            "resource \"google_container_cluster\" \"main\" {{\nname = \"main\"\nlocation = \"us-central1-f\"\n{a}{b}}}"
+        ),
+        &[
+            (&b, ""),
+            (&b, &format!("{b}{}", pool("c"))),
+            (&format!("{a}{b}"), &format!("{b}{a}")),
+            ("spot = false", "spot = true"),
+        ],
+    );
 }

@@ -285,6 +285,18 @@ pub(crate) enum SimCommand {
     },
 }
 
+impl Command {
+    /// Its name, if its output is to be a pull request comment.
+    pub(crate) fn comment_title(&self) -> Option<&'static str> {
+        let (name, format) = match self {
+            Self::Plan(args) => ("plan", &args.format),
+            Self::Verify(args) => ("verify", &args.format),
+            _ => return None,
+        };
+        (format.chosen() == super::PlanFormat::Markdown).then_some(name)
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

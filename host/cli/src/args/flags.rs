@@ -319,9 +319,8 @@ pub(crate) struct VerifyArgs {
     /// Only this resource or module
     #[arg(long, value_name = "ADDRESS")]
     pub target: Vec<Target>,
-    /// Print JSON
-    #[arg(long)]
-    pub json: bool,
+    #[command(flatten)]
+    pub format: Format,
     #[command(flatten)]
     pub inputs: Inputs,
 }

@@ -31,7 +31,7 @@ pub(super) async fn run(project: &Project, mut args: PlanArgs) -> Result<Exit> {
     let setting = Setting::of(project, &args.planning);
     let context = JsonContext::new(&config, plan, outputs);
     print(&catalog, plan, &context, setting, args.format.chosen()).await?;
-    let differs = plan.has_work();
+    let differs = plan.has_changes();
     if let Some((path, basis)) = basis {
         let basis = basis.with_adapters(catalog.digests());
         let tfstate = args.inputs.tfstate;
@@ -69,7 +69,8 @@ pub(super) async fn print(
         PlanFormat::Text => terminal::write(render::plan::text(plan, setting)),
         PlanFormat::Markdown => terminal::write(render::markdown::plan(plan, setting)),
         PlanFormat::Json => {
-            let types = plan.objects.iter().map(|object| object.type_name.as_str());
+            let objects = plan.objects.iter().chain(&plan.forecast.objects);
+            let types = objects.map(|object| object.type_name.as_str());
             let schemas = adapters::Schemas::load(catalog, types).await?;
             terminal::say_json(&render::terraform_json::plan(
                 plan,

@@ -1,15 +1,16 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use console::style;
+use console::{Style, style};
 use serde_json::json;
 use trueup_runtime::folder::{Folder, Options, Verification};
 use trueup_runtime::store::DEFAULT_WORKSPACE;
 
 use super::Exit;
 use crate::adapters::{self, Reach};
-use crate::args::{Global, VerifyArgs};
+use crate::args::{Global, PlanFormat, VerifyArgs};
 use crate::project::Project;
+use crate::render::markdown::Findings;
 use crate::render::verification::{self, Tally};
 use crate::render::{self, report};
 use crate::terminal::{self, inert, say};
@@ -28,20 +29,39 @@ pub(super) async fn run(global: &Global, args: &VerifyArgs) -> Result<Exit> {
         &args.folders[..]
     };
     let (mut exits, mut results) = (Vec::new(), Vec::new());
+    let (format, mut comment) = (args.format.chosen(), Findings::default());
     for folder in folders {
-        if several && !args.json {
+        let mut heading = |line: String, style: Style| match format {
+            PlanFormat::Text => say(style.apply_to(line)),
+            PlanFormat::Markdown => comment.add_line(&line),
+            PlanFormat::Json => {}
+        };
+        if several {
             let gap = if exits.is_empty() { "" } else { "\n" };
-            say(style(format!("{gap}== {}", inert(&folder.to_string_lossy()))).bold());
+            let name = folder.to_string_lossy();
+            heading(format!("{gap}== {}", inert(&name)), Style::new().bold());
         }
+        let looking = async {
+            let project = Project::open(global, folder)?;
+            if project.workspace != DEFAULT_WORKSPACE {
+                heading(
+                    format!("Workspace: {}", inert(&project.workspace)),
+                    Style::new(),
+                );
+            }
+            look(&project, args).await
+        };
         let mut result = json!({});
-        let judged = look(global, folder, args).await.and_then(|found| {
-            match args.json {
-                true => result = verification::json(&found),
-                false => terminal::write(verification::text(&found)),
+        let judged = looking.await.and_then(|found| {
+            match format {
+                PlanFormat::Text => terminal::write(verification::text(&found)),
+                PlanFormat::Markdown => comment.add(&found),
+                PlanFormat::Json => result = verification::json(&found),
             }
             judge(&Tally::of(&found), args.strict)
         });
         let exit = judged.unwrap_or_else(|error| {
+            comment.add_failure(&error);
             result["error"] = format!("{error:#}").into();
             render::failure(&error)
         });
@@ -57,22 +77,24 @@ pub(super) async fn run(global: &Global, args: &VerifyArgs) -> Result<Exit> {
         .into_iter()
         .find(|e| exits.contains(e));
     let exit = worst.unwrap_or(Exit::Success);
-    match exit {
-        _ if args.json => terminal::say_json(&json!({ "result": word(exit), "folders": results })),
-        Exit::Success => say(style("All that was checked matches the files.")
-            .green()
-            .bold()),
-        Exit::Difference => say(style("The cloud does not match the files.").red().bold()),
-        Exit::Failure => {}
+    let verdict = match exit {
+        Exit::Success => "All that was checked matches the files.",
+        Exit::Difference => "The cloud does not match the files.",
+        Exit::Failure => "The check failed, so do not take it for a match.",
+    };
+    match (format, exit) {
+        (PlanFormat::Json, _) => {
+            terminal::say_json(&json!({ "result": word(exit), "folders": results }));
+        }
+        (PlanFormat::Markdown, _) => terminal::write(comment.page(global.sim, verdict)),
+        (PlanFormat::Text, Exit::Success) => say(style(verdict).green().bold()),
+        (PlanFormat::Text, Exit::Difference) => say(style(verdict).red().bold()),
+        (PlanFormat::Text, Exit::Failure) => {}
     }
     Ok(exit)
 }
 
-async fn look(global: &Global, folder: &Path, args: &VerifyArgs) -> Result<Verification> {
-    let project = Project::open(global, folder)?;
-    if project.workspace != DEFAULT_WORKSPACE && !args.json {
-        say(format_args!("Workspace: {}", inert(&project.workspace)));
-    }
+async fn look(project: &Project, args: &VerifyArgs) -> Result<Verification> {
     let config = project.config(&args.inputs).await?;
     let options = Options {
         targets: args.target.clone(),
@@ -86,7 +108,7 @@ async fn look(global: &Global, folder: &Path, args: &VerifyArgs) -> Result<Verif
             "nothing was checked, as trueup's state is empty; if Terraform manages these resources, give its state as --tfstate"
         );
     }
-    let catalog = adapters::catalog(&project, Reach::Cloud)?;
+    let catalog = adapters::catalog(project, Reach::Cloud)?;
     let folder = Folder::new(&config, &catalog, options);
     let found = folder.verify(state).await?;
     report(&found.warnings);

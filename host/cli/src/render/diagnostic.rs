@@ -37,11 +37,22 @@ pub(crate) fn report(diagnostics: &Diagnostics) {
 }
 
 pub(crate) fn failure(error: &anyhow::Error) -> Exit {
-    match error.downcast_ref::<Diagnostics>() {
-        Some(diagnostics) => report(diagnostics),
-        None => report(&Diagnostic::error(format!("{error:#}")).into()),
-    }
+    report(&diagnostics_of(error));
     Exit::Failure
+}
+
+/// What [`failure`] prints, without colour.
+pub(super) fn plain(error: &anyhow::Error) -> String {
+    let Diagnostics(all) = diagnostics_of(error);
+    let each = all
+        .iter()
+        .map(|it| render(it, false).trim_end().to_owned() + "\n");
+    each.collect::<Vec<_>>().join("\n")
+}
+
+fn diagnostics_of(error: &anyhow::Error) -> Diagnostics {
+    let plain = || Diagnostic::error(format!("{error:#}")).into();
+    error.downcast_ref().cloned().unwrap_or_else(plain)
 }
 
 pub(crate) fn diagnostic_json(diagnostic: &Diagnostic) -> serde_json::Value {

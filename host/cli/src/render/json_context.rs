@@ -35,7 +35,8 @@ impl JsonContext {
         for output in outputs.values_mut().filter(|output| output.sensitive) {
             output.value = serde_json::Value::Null;
         }
-        let providers: BTreeSet<_> = plan.objects.iter().map(|it| &it.provider).collect();
+        let objects = plan.objects.iter().chain(&plan.forecast.objects);
+        let providers: BTreeSet<_> = objects.map(|it| &it.provider).collect();
         let sources = providers.into_iter().map(|name| {
             let provider = config.provider_named(name);
             let source = config.provider_source(&provider).unwrap_or(provider.name());

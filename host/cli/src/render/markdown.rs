@@ -1,33 +1,85 @@
-//! A plan as a pull request comment. All that others wrote sits inside one code block.
+//! Results as a pull request comment. All that others wrote sits inside code blocks.
 
 use trueup_core::plan::Plan;
+use trueup_runtime::folder::Verification;
 
 use super::plan::{self, Setting};
 use super::rows::{self, Medium};
+use super::{diagnostic, verification};
 
 /// GitHub refuses a comment of more than 65,536 characters.
 const LONGEST: usize = 60_000;
 
 pub(crate) fn plan(plan: &Plan, setting: Setting) -> String {
-    let mut page = match setting.simulated {
-        true => "### trueup plan (simulated cloud)\n\n".to_owned(),
-        false => "### trueup plan\n\n".to_owned(),
+    let details = rows::join(&plan::blocks(plan, setting.workspace), Medium::Diff);
+    let summary = plan::summary(plan, setting);
+    page("plan", setting.simulated, &summary, ("diff", &details))
+}
+
+/// For a command that ended with no result, so that there is still a comment to post.
+pub(crate) fn failure(command: &str, simulated: bool, error: &anyhow::Error) -> String {
+    let summary = [format!("`trueup {command}` failed.")];
+    page(
+        command,
+        simulated,
+        &summary,
+        ("text", &diagnostic::plain(error)),
+    )
+}
+
+/// What `verify` found in each folder, gathered for one comment.
+#[derive(Default)]
+pub(crate) struct Findings(String);
+
+impl Findings {
+    pub(crate) fn add_line(&mut self, line: &str) {
+        self.0.push_str(&format!("{line}\n"));
+    }
+
+    pub(crate) fn add(&mut self, found: &Verification) {
+        (self.0).push_str(&rows::join(&verification::blocks(found), Medium::Diff));
+    }
+
+    pub(crate) fn add_failure(&mut self, error: &anyhow::Error) {
+        self.0.push_str(&diagnostic::plain(error));
+    }
+
+    pub(crate) fn page(&self, simulated: bool, verdict: &str) -> String {
+        page(
+            "verify",
+            simulated,
+            &[verdict.to_owned()],
+            ("diff", &self.0),
+        )
+    }
+}
+
+/// `summary` holds only trueup's own words.
+fn page(
+    command: &str,
+    simulated: bool,
+    summary: &[String],
+    (language, details): (&str, &str),
+) -> String {
+    let mut page = match simulated {
+        true => format!("### trueup {command} (simulated cloud)\n\n"),
+        false => format!("### trueup {command}\n\n"),
     };
-    for line in plan::summary(plan, setting) {
+    for line in summary {
         page.push_str(&format!("**{line}**\n\n"));
     }
-    let details = rows::join(&plan::blocks(plan, setting.workspace), Medium::Diff);
     let kept = details[..details.floor_char_boundary(LONGEST)].rfind('\n');
     let (kept, left_out) = details.split_at(kept.map_or(0, |newline| newline + 1));
     if !kept.is_empty() {
         let backticks = kept.split(|c| c != '`').map(str::len).max();
         let fence = "`".repeat(backticks.unwrap_or(0).max(2) + 1);
-        page.push_str(&format!("{fence}diff\n{kept}{fence}\n"));
+        page.push_str(&format!("{fence}{language}\n{kept}{fence}\n"));
     }
     if !left_out.is_empty() {
         let lines = left_out.lines().count();
+        let what = if command == "plan" { "plan" } else { "result" };
         page.push_str(&format!(
-            "\n**The plan is too long for a comment: {lines} more lines are left out.**\n"
+            "\n**The {what} is too long for a comment: {lines} more lines are left out.**\n"
         ));
     }
     page

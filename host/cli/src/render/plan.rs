@@ -1,5 +1,7 @@
 //! A plan, as people read it.
 
+use std::collections::BTreeSet;
+
 use trueup_core::Health;
 use trueup_core::plan::{Action, Disruption, ObjectPlan, Plan, PlannedCall, Strategy};
 use trueup_runtime::store::DEFAULT_WORKSPACE;
@@ -43,7 +45,13 @@ pub(crate) fn text(plan: &Plan, setting: Setting) -> String {
 
 pub(super) fn blocks(plan: &Plan, workspace: &str) -> Vec<Block> {
     let mut blocks = vec![preamble(plan, workspace)];
-    blocks.extend(plan.objects.iter().filter_map(object));
+    // What Terraform destroys comes first, so that a comment that is cut short still has it.
+    blocks.extend(forecast(plan));
+    let foreseen = plan.forecast.objects.iter().filter(|it| !it.leftover);
+    let foreseen: BTreeSet<_> = foreseen.map(|it| &it.address).collect();
+    let own = plan.objects.iter();
+    let own = own.filter(|it| it.has_work() || !foreseen.contains(&it.address));
+    blocks.extend(own.filter_map(|it| object(it, "")));
     let mut deferred = Block::default();
     for block in &plan.deferred {
         let reason = format!("planned in a further round: {}", block.reason);
@@ -81,13 +89,30 @@ fn preamble(plan: &Plan, workspace: &str) -> Block {
     for pending in &plan.pending {
         block.line(0, Sign::Warning, &format!("pending: {pending}"));
     }
-    for unmet in &plan.unmet {
+    for unmet in plan.unexplained() {
         block.line(0, Sign::Warning, &format!("cannot be met: {unmet}"));
     }
     block
 }
 
-fn object(object: &ObjectPlan) -> Option<Block> {
+fn forecast(plan: &Plan) -> Vec<Block> {
+    let mut objects: Vec<_> = plan.forecast.objects.iter().collect();
+    objects.sort_by_key(|it| !matches!(it.action, Action::Delete | Action::Replace(_)));
+    let objects = objects.into_iter();
+    let mut blocks: Vec<_> = objects
+        .filter_map(|it| object(it, "Terraform will "))
+        .collect();
+    let mut unseen = Block::default();
+    for block in &plan.forecast.deleted_unseen {
+        let heading = "Terraform will delete (it is no longer in the files, and has no adapter)";
+        unseen.row(0, Sign::Remove, &block.to_string(), heading);
+    }
+    blocks.push(unseen);
+    blocks
+}
+
+/// `actor` goes before the action.
+fn object(object: &ObjectPlan, actor: &str) -> Option<Block> {
     let health = match &object.health {
         Some(Health::Settling(why)) => Some(format!("not ready yet: {why}")),
         Some(Health::Failed(why)) => Some(format!("unhealthy: {why}")),
@@ -98,7 +123,7 @@ fn object(object: &ObjectPlan) -> Option<Block> {
         return None;
     }
     let mut block = Block::default();
-    let (sign, heading) = heading(object);
+    let (sign, heading) = heading(object, actor);
     block.row(0, sign, &object.address.to_string(), &heading);
     for diff in &object.changes {
         field::change(&mut block, diff, object.action == Action::Create);
@@ -129,7 +154,7 @@ fn object(object: &ObjectPlan) -> Option<Block> {
     Some(block)
 }
 
-fn heading(object: &ObjectPlan) -> (Sign, String) {
+fn heading(object: &ObjectPlan, actor: &str) -> (Sign, String) {
     let (sign, action) = match object.action {
         Action::NoOp if object.has_work() => (Sign::Read, "no change in the cloud"),
         Action::NoOp => (Sign::Plain, "no change"),
@@ -150,7 +175,7 @@ fn heading(object: &ObjectPlan) -> (Sign, String) {
     let parts = [
         object.import.as_ref().map(|id| format!("import {id}")),
         (object.moved_from.as_ref()).map(|from| format!("moved from {from}")),
-        Some(action.to_owned()),
+        Some(format!("{actor}{action}")),
         (nodes_rolled > 0).then(|| format!("rolls {}", count(nodes_rolled, "node"))),
         (nodes_removed > 0).then(|| format!("removes {}", count(nodes_removed, "node"))),
     ];
@@ -205,13 +230,29 @@ fn call(block: &mut Block, call: &PlannedCall) {
 
 /// The closing lines. They hold only trueup's own words.
 pub(super) fn summary(plan: &Plan, setting: Setting) -> Vec<String> {
-    if !plan.has_work() {
-        return vec![format!(
-            "No changes. {}",
-            setting.planning.assurance(plan.settings_left())
-        )];
+    let assurance = || setting.planning.assurance(plan.settings_left());
+    let mut lines = match plan.has_changes() {
+        true => totals(plan),
+        false if plan.forecast.deleted_unseen.is_empty() => {
+            vec![format!("No changes. {}", assurance())]
+        }
+        false => vec!["No changes to what trueup has an adapter for.".to_owned()],
+    };
+    let (deleted, kept) = (&plan.forecast.deleted_unseen, &plan.forecast.passed_over);
+    if deleted.len() + kept.len() > 0 {
+        let blocks = count(deleted.len() + kept.len(), "block");
+        let fate = match deleted.len() {
+            0 => "Terraform's own plan shows what happens there".to_owned(),
+            number => format!("Terraform will delete {number} of them"),
+        };
+        lines.push(format!("Passed over {blocks} with no adapter; {fate}."));
     }
-    let tally = |is: fn(&ObjectPlan) -> bool| plan.objects.iter().filter(|o| is(o)).count();
+    lines
+}
+
+fn totals(plan: &Plan) -> Vec<String> {
+    let outcomes = plan.outcomes();
+    let tally = |is: fn(&ObjectPlan) -> bool| outcomes.iter().filter(|it| is(it.row)).count();
     let mut parts = vec![
         format!("{} to create", tally(|o| o.action == Action::Create)),
         format!("{} to update", tally(|o| o.action == Action::Update)),
@@ -227,7 +268,7 @@ pub(super) fn summary(plan: &Plan, setting: Setting) -> Vec<String> {
         (tally(|o| o.action == Action::Forget), "to forget"),
         (plan.deferred.len(), "deferred"),
         (plan.pending.len(), "pending"),
-        (plan.unmet.len(), "that cannot be met"),
+        (plan.unexplained().count(), "that cannot be met"),
     ];
     let rare = rare.into_iter().filter(|(number, _)| *number > 0);
     parts.extend(rare.map(|(number, what)| format!("{number} {what}")));
@@ -245,8 +286,14 @@ pub(super) fn summary(plan: &Plan, setting: Setting) -> Vec<String> {
             },
         ),
     };
-    vec![
-        format!("Plan: {}.", parts.join(", ")),
-        format!("Disruption: {disruption}."),
-    ]
+    let terraforms = match plan.forecast.objects.len() {
+        0 => None,
+        number => Some(format!("Of these, trueup leaves {number} to Terraform.")),
+    };
+    let lines = [
+        Some(format!("Plan: {}.", parts.join(", "))),
+        terraforms,
+        Some(format!("Disruption: {disruption}.")),
+    ];
+    lines.into_iter().flatten().collect()
 }

@@ -4,7 +4,9 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Map, Value as Json, json};
-use trueup_core::plan::{Action, FieldDiff, ObjectPlan, OutputChange, Plan, Shown, Strategy};
+use trueup_core::plan::{
+    Action, FieldDiff, ObjectPlan, Outcome, OutputChange, Plan, Shown, Strategy,
+};
 use trueup_core::schema::{ChangeEffect, Field, Fields, Kind, Presence};
 use trueup_core::state::{Output, State};
 use trueup_core::{InstanceKey, Mode, ModuleStep, ObjectAddr, Value, overlaps};
@@ -19,7 +21,8 @@ const LANGUAGE_VERSION: &str = "1.11.0";
 pub(crate) fn plan(plan: &Plan, context: &JsonContext, workspace: &str, schemas: &Schemas) -> Json {
     let fields =
         |object: &ObjectPlan| schemas.fields(object.address.instance.mode, &object.type_name);
-    let planned = plan.objects.iter().filter_map(|object| {
+    let outcomes = plan.outcomes();
+    let planned = outcomes.iter().filter_map(|Outcome { row: object, .. }| {
         let after = shaped_after(object, fields(object))?;
         let mut resource = identity(
             &object.address,
@@ -31,10 +34,17 @@ pub(crate) fn plan(plan: &Plan, context: &JsonContext, workspace: &str, schemas:
         resource["sensitive_values"] = marks(&object.sensitive, fields(object));
         Some((&object.address, resource))
     });
-    let changes = plan
-        .objects
-        .iter()
-        .map(|o| resource_change(o, fields(o), context));
+    let changes = outcomes.iter().map(|outcome| {
+        let mut change = resource_change(outcome.row, fields(outcome.row), context);
+        if outcome.is_terraforms {
+            change["trueup"]["left_to_terraform"] = true.into();
+        }
+        if let Some(repair) = outcome.repair {
+            change["trueup"]["calls"] = json!(repair.calls);
+            change["trueup"]["repair"] = details(repair);
+        }
+        change
+    });
     let outputs = plan
         .outputs
         .iter()
@@ -48,7 +58,7 @@ pub(crate) fn plan(plan: &Plan, context: &JsonContext, workspace: &str, schemas:
         },
         "resource_changes": changes.collect::<Json>(),
         "output_changes": outputs.collect::<Map<_, _>>(),
-        "applyable": plan.has_work(),
+        "applyable": plan.has_changes(),
         "complete": plan.deferred.is_empty(),
         "errored": false,
         "trueup": {
@@ -59,6 +69,8 @@ pub(crate) fn plan(plan: &Plan, context: &JsonContext, workspace: &str, schemas:
             "pending": plan.pending,
             "unmet": plan.unmet,
             "terraform_serial": plan.terraform_serial,
+            "passed_over": plan.forecast.passed_over,
+            "deleted_unseen": plan.forecast.deleted_unseen,
         },
     })
 }
@@ -213,7 +225,12 @@ fn resource_change(object: &ObjectPlan, fields: Option<&Fields>, context: &JsonC
         resource["deposed"] = json!(object.id);
     }
     resource["change"] = change;
-    resource["trueup"] = json!({
+    resource["trueup"] = details(object);
+    resource
+}
+
+fn details(object: &ObjectPlan) -> Json {
+    json!({
         "id": object.id,
         "provider": object.provider,
         "action": object.action,
@@ -224,8 +241,7 @@ fn resource_change(object: &ObjectPlan, fields: Option<&Fields>, context: &JsonC
         "disruption": object.disruption,
         "notes": object.notes,
         "warnings": object.warnings,
-    });
-    resource
+    })
 }
 
 fn output_change(output: &OutputChange) -> Json {

@@ -34,6 +34,10 @@ impl Tally {
 }
 
 pub(crate) fn text(found: &Verification) -> String {
+    rows::join(&blocks(found), Medium::Terminal)
+}
+
+pub(super) fn blocks(found: &Verification) -> Vec<Block> {
     let mut blocks: Vec<_> = found.objects.iter().map(object).collect();
     blocks.extend(found.strays.iter().map(stray));
     let [mut unchecked, mut total] = [(); 2].map(|()| Block::default());
@@ -59,7 +63,7 @@ pub(crate) fn text(found: &Verification) -> String {
         );
     }
     blocks.extend([unchecked, total]);
-    rows::join(&blocks, Medium::Terminal)
+    blocks
 }
 
 fn object(object: &Verified) -> Block {

@@ -7,7 +7,7 @@ pub(crate) type Outcome<T> = Result<T, Failure>;
 #[derive(Clone, Debug)]
 pub(crate) struct Failure {
     pub problems: Diagnostics,
-    /// The files may well be right, but need something that only Terraform can do.
+    /// The files may well be right, but need something that only Terraform can do or is given.
     pub unsupported: bool,
 }
 

@@ -11,6 +11,7 @@ mod names;
 mod outputs;
 mod published;
 mod shape;
+mod stored;
 
 pub(crate) use context::Context;
 pub use evaluator::{Evaluator, Phase};

@@ -7,7 +7,7 @@ use trueup_lang::{Step, Type, Value};
 
 use super::expansion::Keys;
 use super::frame::{Frame, Which};
-use super::{Context, Evaluator, Outcome};
+use super::{Context, Evaluator, Failure, Outcome};
 use crate::tree::{NodeId, ROOT};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -48,7 +48,10 @@ impl<'c> Evaluator<'c> {
     pub(super) fn argument(&self, frame: &Rc<Frame>, name: &'c str) -> Outcome<Value> {
         let tree = &self.config.tree;
         let (Some(parent), Some((_, call))) = (&frame.parent, tree.caller(frame.node)) else {
-            return Ok(self.config.inputs[name].clone());
+            return match self.config.unset.get(name) {
+                Some(problem) => Err(Failure::unsupported(problem.clone())),
+                None => Ok(self.config.inputs[name].clone()),
+            };
         };
         self.remember(frame, Slot::Argument(name), || {
             let variable = &tree[frame.node].module.variables[name];

@@ -12,7 +12,7 @@ use super::expansion::Keys;
 use super::frame::{Frame, FrameId};
 use super::names::{Slot, step_name};
 use super::shape::Shape;
-use super::{Evaluator, Failure, Outcome};
+use super::{Evaluator, Failure, Outcome, stored};
 use crate::Block;
 use crate::tree::BlockId;
 
@@ -118,24 +118,12 @@ impl Evaluator<'_> {
                 else {
                     continue;
                 };
-                let attributes =
-                    instance
-                        .attributes
-                        .as_object()
-                        .into_iter()
-                        .flatten()
-                        .map(|(name, json)| {
-                            (
-                                name.as_str(),
-                                Value::from_json(json)
-                                    .sensitive_if(instance.sensitive.contains(name)),
-                            )
-                        });
+                let attributes = stored::attributes(&instance);
                 record
                     .instances
                     .entry(frame.id)
                     .or_default()
-                    .insert(instance.address.key, Value::object(attributes));
+                    .insert(instance.address.key, attributes);
             }
         });
     }

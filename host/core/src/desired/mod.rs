@@ -14,7 +14,7 @@ pub use record::{blank_record, doubt_sent, new_record, note_sent, record_of};
 
 use crate::embedded::{self, Role};
 use crate::omitted::{self, Enforced, Inherited, Left};
-use crate::schema::{Field, Pool};
+use crate::schema::{ChangeEffect, Field, Pool};
 use crate::state::Record;
 use crate::{
     BlockAddr, Depth, Diagnostic, Diff, FieldPath, Ignored, Location, ObjectAddr, Observed,
@@ -217,26 +217,41 @@ impl Desired {
         }
     }
 
+    /// The fields that say which object this is, where `found` has another value, with both values.
+    fn contradictions<'a>(
+        &'a self,
+        found: &'a Value,
+    ) -> impl Iterator<Item = (&'a Field, &'a Value, &'a Value)> {
+        let fields = self.kind.schema.fields.iter();
+        let telling = fields.filter(|it| it.setting.is_some() || self.kind.is_identity(&it.name));
+        telling.filter_map(|field| {
+            let name = &field.name;
+            let ours = self.value.at(name).or(self.kind.provider_default(field))?;
+            let theirs = found.at(name)?;
+            (ours.is_known() && !self.ignored.covers(name) && !holds(field, ours, Some(theirs)))
+                .then_some((field, ours, theirs))
+        })
+    }
+
+    /// The fields in which the block itself asks for another object than `found`.
+    pub fn renamed_from(&self, found: &Value) -> Vec<String> {
+        let fields = self.contradictions(found).map(|(field, ..)| field);
+        let written = fields.filter(|field| {
+            field.effect == ChangeEffect::Replaces && self.written.at(&field.name).is_some()
+        });
+        written.map(|field| field.name.clone()).collect()
+    }
+
     /// Another workspace's state has the same addresses and other names, or another project.
     pub fn refuse_other_workspace(&self, found: &Value) -> Result<(), Diagnostic> {
-        let fields = self.kind.schema.fields.iter();
-        for field in fields.filter(|it| it.setting.is_some() || self.kind.is_identity(&it.name)) {
-            let name = &field.name;
-            if let Some(ours) = self.value.at(name).or(self.kind.provider_default(field))
-                && let Some(theirs) = found.at(name)
-                && ours.is_known()
-                && !self.ignored.covers(name)
-                && !holds(field, ours, Some(theirs))
-            {
-                let message = format!(
-                    "the files have {name} = {ours}, but Terraform's state points at {theirs}"
-                );
-                return Err(self.error(name, message).help(
-                    "this looks like another workspace's state; if the change is meant, \
-                     apply it with Terraform first",
-                ));
-            }
-        }
-        Ok(())
+        let Some((Field { name, .. }, ours, theirs)) = self.contradictions(found).next() else {
+            return Ok(());
+        };
+        let message =
+            format!("the files have {name} = {ours}, but Terraform's state points at {theirs}");
+        Err(self.error(name, message).help(
+            "this looks like another workspace's state; if the change is meant, \
+             apply it with Terraform first",
+        ))
     }
 }

@@ -130,7 +130,7 @@ impl Catalog {
         if !manifest::is_adapter_name(expected_name) {
             return refuse("a name has only lower-case letters, digits and `-`");
         }
-        if (self.entries.iter()).any(|entry| entry.answers_to(expected_name)) {
+        if self.has(expected_name) {
             return refuse("another adapter has that name");
         }
         self.entries.push(Entry {
@@ -142,6 +142,10 @@ impl Catalog {
             loaded: OnceCell::new(),
         });
         Ok(())
+    }
+
+    pub(crate) fn has(&self, name: &str) -> bool {
+        self.entries.iter().any(|entry| entry.answers_to(name))
     }
 
     /// Reserves the name of an adapter whose bytes are not at hand. Using it fails with `why`.
@@ -177,7 +181,14 @@ impl Catalog {
         }
         let mut claimants = Vec::new();
         for entry in self.entries.iter().filter(|entry| !entry.bundled) {
-            let adapter = self.load(entry).await.ok();
+            let mut pinned = self.policy().into_iter().flat_map(Policy::pinned_adapters);
+            let adapter = match self.load(entry).await {
+                // The type may be under one of its aliases, and the checkout can keep it from loading.
+                Err(problems) if pinned.any(|(name, _)| name == entry.name) => {
+                    return Err(problems);
+                }
+                loaded => loaded.ok(),
+            };
             let claims = |it: &Arc<Adapter>| it.manifest().aliases.iter().any(|it| it == name);
             claimants.extend(adapter.filter(claims));
         }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use trueup_core::Diagnostics;
+use trueup_core::{Diagnostic, Diagnostics};
 
 use super::component::{confine, replace};
 use super::{DistributionError, LockFile, Locked, Source, read_component, registry};
@@ -24,6 +24,28 @@ impl Shelf<'_> {
             match self.find(name, locked) {
                 Ok(component) => catalog.add(component, name, Some(locked.grants.clone()))?,
                 Err(why) => catalog.add_unavailable(name, why.into())?,
+            }
+        }
+        self.stock_for_policy(catalog)
+    }
+
+    /// The checkout writes the lock file. Were an adapter that it leaves out simply absent, that
+    /// adapter's resources would be passed over as Terraform's, and escape the plan and its guards.
+    fn stock_for_policy(&self, catalog: &mut Catalog) -> Result<(), Diagnostics> {
+        for (name, digest) in self.policy.iter().flat_map(|it| it.pinned_adapters()) {
+            if catalog.has(name) {
+                continue;
+            }
+            let kept = self.place(digest).and_then(|it| read_component(&it).ok());
+            match kept.filter(|component| digest_of(component) == digest) {
+                Some(component) => catalog.add(component, name, None)?,
+                None => {
+                    let message =
+                        format!("the policy names the {name} adapter, and trueup.lock lacks it");
+                    let help =
+                        format!("restore trueup.lock, or take [adapters.{name}] out of the policy");
+                    catalog.add_unavailable(name, Diagnostic::error(message).help(help).into())?;
+                }
             }
         }
         Ok(())

@@ -131,7 +131,7 @@ pub(super) async fn owned(
     trueup_engine::upgraded(&pass.cloud, address, kind, pass.ledger.owned(address)).await
 }
 
-async fn claim(pass: &Pass<'_>, declared: Declared) -> Result<Claimed, Diagnostics> {
+async fn claim(pass: &Pass<'_>, mut declared: Declared) -> Result<Claimed, Diagnostics> {
     let desired = &declared.desired;
     pass.findings
         .borrow_mut()
@@ -140,8 +140,18 @@ async fn claim(pass: &Pass<'_>, declared: Declared) -> Result<Claimed, Diagnosti
     let owned = owned(pass, &desired.address, &desired.kind).await?;
     let offered = match owned.current {
         Some(_) => None,
-        None => Box::pin(offered(pass, desired, owned.succession.is_none())).await?,
+        None => Box::pin(offered(pass, desired)).await?,
     };
+    let recorded = offered.as_ref().and_then(|it| it.terraform.as_deref());
+    if let Some(recorded) = recorded.filter(|_| owned.succession.is_none()) {
+        let renamed = desired.renamed_from(recorded);
+        if pass.shows_renames && !renamed.is_empty() {
+            let instance = desired.address.instance.clone();
+            declared.desired = desired.ignoring(&renamed);
+            pass.findings.borrow_mut().renamed.insert(instance, renamed);
+        }
+        declared.desired.refuse_other_workspace(recorded)?;
+    }
     Ok(Claimed {
         declared,
         owned,
@@ -150,11 +160,7 @@ async fn claim(pass: &Pass<'_>, declared: Declared) -> Result<Claimed, Diagnosti
 }
 
 /// Terraform's object at this address, or else the one to import.
-async fn offered(
-    pass: &Pass<'_>,
-    desired: &Desired,
-    is_current: bool,
-) -> Result<Option<Claim>, Diagnostic> {
+async fn offered(pass: &Pass<'_>, desired: &Desired) -> Result<Option<Claim>, Diagnostic> {
     let (kind, address) = (&desired.kind, &desired.address);
     let provider = pass.cloud.provider(kind).map_err(failure(desired))?;
     let parse = async |source| {
@@ -163,7 +169,9 @@ async fn offered(
             .await
             .map_err(failure(desired))
     };
-    if let Some(attributes) = terraform_attributes(pass, &address.instance) {
+    let terraform = pass.folder.options.terraform.as_ref();
+    if let Some(stored) = terraform.and_then(|it| it.find(pass.folder.config, &address.instance)) {
+        let attributes = &stored.attributes;
         let id = parse(IdSource::Terraform(attributes.to_string())).await?;
         let id = pass
             .folder
@@ -178,9 +186,6 @@ async fn offered(
             .ok()
             .and_then(|mut values| values.pop()?.ok())
             .unwrap_or(recorded);
-        if is_current {
-            desired.refuse_other_workspace(&recorded)?;
-        }
         return Ok(Some(Claim {
             terraform: Some(Arc::new(recorded)),
             ..Claim::new(id, Owner::Terraform)
@@ -194,22 +199,6 @@ async fn offered(
         import: Some(given.clone()),
         ..Claim::new(id, Owner::Trueup)
     }))
-}
-
-/// Terraform's state may not have caught up with the `moved` blocks.
-fn terraform_attributes<'p>(
-    pass: &'p Pass<'_>,
-    instance: &InstanceAddr,
-) -> Option<&'p serde_json::Value> {
-    let terraform = pass.folder.options.terraform.as_ref()?;
-    terraform.attributes(instance).or_else(|| {
-        let mut same_type = terraform
-            .addresses()
-            .filter(|old| old.type_name == instance.type_name);
-        terraform.attributes(
-            same_type.find(|old| pass.folder.config.moved(old).as_ref() == Some(instance))?,
-        )
-    })
 }
 
 /// The children that a parent declares and that there is something to say about. `claim` is the

@@ -28,6 +28,9 @@ pub(super) struct Pass<'p> {
     pub ledger: Ledger<'p>,
     pub scope: Scope<'p>,
     pub imports: HashMap<InstanceAddr, String>,
+    /// Whether an object of Terraform's that the files rename is shown as its replacement. Only a
+    /// plan that is not applied may do so, since the state could also be another workspace's.
+    pub shows_renames: bool,
     pub findings: RefCell<Findings>,
 }
 
@@ -46,6 +49,8 @@ pub(super) struct Findings {
     pub untouched: HashSet<InstanceAddr>,
     /// Children that were for creation only and are still there.
     pub to_be_removed: HashSet<ObjectAddr>,
+    /// Terraform's objects that the files rename or place elsewhere, each with those fields.
+    pub renamed: HashMap<InstanceAddr, Vec<String>>,
     /// The providers whose stored objects have been read ahead.
     pub read_ahead: HashMap<String, std::rc::Rc<tokio::sync::OnceCell<()>>>,
 }
@@ -66,6 +71,7 @@ impl<'p> Pass<'p> {
             ledger: Ledger::open(folder.config, state, session, &mut diagnostics),
             scope: Scope::new(folder.config, &folder.options.targets),
             imports: HashMap::new(),
+            shows_renames: false,
             findings: RefCell::new(Findings {
                 diagnostics,
                 ..Findings::default()

@@ -17,7 +17,7 @@ pub(super) fn publish_foreign(
     problem: Diagnostic,
 ) -> Result<(), Diagnostic> {
     if let Some(terraform) = &folder.options.terraform {
-        evaluator.publish_foreign(block, terraform.instances_of(&block.address));
+        evaluator.publish_foreign(block, terraform.instances_of(folder.config, &block.address));
     } else if evaluator.is_switched_off(block) {
         evaluator.publish_foreign(block, Vec::new());
     } else if block.address.mode == Mode::Data {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use serde_json::Value as Json;
-use trueup_config::ForeignInstance;
+use trueup_config::{Config, ForeignInstance};
 use trueup_core::schema::{Fields, Kind, Presence};
 use trueup_core::{BlockAddr, Diagnostic, InstanceAddr, InstanceKey, Object, Value};
 
@@ -12,6 +12,8 @@ use trueup_core::{BlockAddr, Diagnostic, InstanceAddr, InstanceKey, Object, Valu
 pub struct TerraformState {
     pub(super) serial: u64,
     blocks: BTreeMap<BlockAddr, BTreeMap<InstanceAddr, Instance>>,
+    /// What unfinished replacements left.
+    deposed: Vec<Instance>,
 }
 
 #[derive(Deserialize)]
@@ -29,17 +31,71 @@ struct Resource {
     type_name: String,
     name: String,
     #[serde(default)]
-    instances: Vec<Instance>,
+    provider: String,
+    #[serde(default)]
+    instances: Vec<Stored>,
 }
 
-#[derive(Debug, Deserialize)]
-struct Instance {
+#[derive(Deserialize)]
+struct Stored {
     index_key: Option<Json>,
     deposed: Option<String>,
+    status: Option<String>,
     #[serde(default)]
     attributes: Json,
     #[serde(default)]
     sensitive_attributes: Vec<Json>,
+}
+
+#[derive(Debug)]
+pub(super) struct Instance {
+    pub address: InstanceAddr,
+    /// Its provider configuration, as trueup prints one.
+    pub provider: String,
+    pub attributes: Json,
+    is_deposed: bool,
+    is_tainted: bool,
+    sensitive_attributes: Vec<Json>,
+}
+
+impl Instance {
+    pub(super) fn is_deposed(&self) -> bool {
+        self.is_deposed
+    }
+
+    pub(super) fn is_tainted(&self) -> bool {
+        self.is_tainted
+    }
+
+    /// The fields that hold something marked as sensitive.
+    pub(super) fn sensitive_paths(&self, fields: &Fields) -> Vec<String> {
+        let field_of = |steps: &Json| {
+            let names = steps.as_array()?.iter();
+            let mut found: Option<String> = None;
+            for name in names.filter_map(|step| step["value"].as_str()) {
+                let path = found
+                    .as_ref()
+                    .map_or(name.to_owned(), |it| format!("{it}.{name}"));
+                let Some(field) = fields.at(&path) else { break };
+                found = Some(path);
+                if !matches!(field.kind, Kind::Object(_)) {
+                    break;
+                }
+            }
+            found
+        };
+        self.sensitive_attributes
+            .iter()
+            .filter_map(field_of)
+            .collect()
+    }
+}
+
+/// `module.m.google.eu` for `module.m.provider["registry.terraform.io/hashicorp/google"].eu`.
+fn provider_name(written: &str) -> Option<String> {
+    let (module, rest) = written.split_once("provider[\"")?;
+    let (source, alias) = rest.split_once("\"]")?;
+    Some(format!("{module}{}{alias}", source.rsplit('/').next()?))
 }
 
 impl TerraformState {
@@ -69,6 +125,7 @@ impl TerraformState {
         let file = File::deserialize(json)
             .map_err(|_| refuse("its resources are not laid out as in version 4".to_owned()))?;
         let mut blocks: BTreeMap<_, BTreeMap<_, _>> = BTreeMap::new();
+        let mut deposed = Vec::new();
         for resource in file.resources {
             let module = resource
                 .module
@@ -79,30 +136,39 @@ impl TerraformState {
                 format!("{module}{mode}{}.{}", resource.type_name, resource.name)
                     .parse()
                     .map_err(|error| refuse(format!("{error}")))?;
-            for instance in resource
-                .instances
-                .into_iter()
-                .filter(|instance| instance.deposed.is_none())
-            {
-                let key = match &instance.index_key {
+            let usual = || resource.type_name.split('_').next().map(str::to_owned);
+            let provider = provider_name(&resource.provider).or_else(usual);
+            for stored in resource.instances {
+                let key = match &stored.index_key {
                     Some(Json::String(name)) => Some(InstanceKey::Name(name.clone())),
                     other => other
                         .as_ref()
                         .and_then(Json::as_u64)
                         .map(InstanceKey::Index),
                 };
-                blocks.entry(address.block()).or_default().insert(
-                    InstanceAddr {
+                let instance = Instance {
+                    address: InstanceAddr {
                         key,
                         ..address.clone()
                     },
-                    instance,
-                );
+                    provider: provider.clone().unwrap_or_default(),
+                    attributes: stored.attributes,
+                    is_deposed: stored.deposed.is_some(),
+                    is_tainted: stored.status.as_deref() == Some("tainted"),
+                    sensitive_attributes: stored.sensitive_attributes,
+                };
+                if instance.is_deposed {
+                    deposed.push(instance);
+                } else {
+                    let block = blocks.entry(address.block()).or_default();
+                    block.insert(instance.address.clone(), instance);
+                }
             }
         }
         Ok(Self {
             serial: file.serial,
             blocks,
+            deposed,
         })
     }
 
@@ -110,20 +176,53 @@ impl TerraformState {
         self.blocks.values().flat_map(BTreeMap::keys)
     }
 
-    pub(super) fn attributes(&self, address: &InstanceAddr) -> Option<&Json> {
-        Some(&self.blocks.get(&address.block())?.get(address)?.attributes)
+    /// Deposed ones too.
+    pub(super) fn instances(&self) -> impl Iterator<Item = &Instance> {
+        let current = self.blocks.values().flat_map(BTreeMap::values);
+        current.chain(&self.deposed)
     }
 
-    pub(super) fn instances_of(&self, block: &BlockAddr) -> Vec<ForeignInstance> {
-        let instances = self.blocks.get(block).into_iter().flatten();
-        let foreign = instances.map(|(address, instance)| ForeignInstance {
-            address: address.clone(),
-            attributes: instance.attributes.clone(),
-            sensitive: instance
-                .sensitive_attributes
-                .iter()
-                .filter_map(|path| Some(path[0]["value"].as_str()?.to_owned()))
-                .collect(),
+    fn at(&self, address: &InstanceAddr) -> Option<&Instance> {
+        self.blocks.get(&address.block())?.get(address)
+    }
+
+    pub(super) fn attributes(&self, address: &InstanceAddr) -> Option<&Json> {
+        Some(&self.at(address)?.attributes)
+    }
+
+    /// Where the `moved` blocks take an address. Terraform moves nothing onto one that is in use.
+    pub(super) fn destination(&self, config: &Config, old: &InstanceAddr) -> InstanceAddr {
+        let new = config.moved(old).filter(|new| self.at(new).is_none());
+        new.unwrap_or_else(|| old.clone())
+    }
+
+    fn of_type<'s>(&'s self, type_name: &str) -> impl Iterator<Item = &'s Instance> {
+        let blocks = self.blocks.iter();
+        let blocks = blocks.filter(move |(block, _)| block.type_name == type_name);
+        blocks.flat_map(|(_, instances)| instances.values())
+    }
+
+    /// The instance that a declared address stands for. The state may not have caught up with the
+    /// `moved` blocks.
+    pub(super) fn find(&self, config: &Config, address: &InstanceAddr) -> Option<&Instance> {
+        self.at(address).or_else(|| {
+            self.of_type(&address.type_name)
+                .find(|it| config.moved(&it.address).as_ref() == Some(address))
+        })
+    }
+
+    pub(super) fn instances_of(&self, config: &Config, block: &BlockAddr) -> Vec<ForeignInstance> {
+        let foreign = self.of_type(&block.type_name).filter_map(|instance| {
+            let address = self.destination(config, &instance.address);
+            (address.block() == *block).then(|| ForeignInstance {
+                address,
+                attributes: instance.attributes.clone(),
+                sensitive: instance
+                    .sensitive_attributes
+                    .iter()
+                    .filter_map(|path| Some(path[0]["value"].as_str()?.to_owned()))
+                    .collect(),
+            })
         });
         foreign.collect()
     }

@@ -57,16 +57,16 @@ impl Nodes {
     /// Whether a node outside this pool, and outside those with these names or ids, would take pods.
     pub(crate) async fn has_refuge(&self, leaving: &[String]) -> Result<bool, Error> {
         let all: Vec<Node> = self.client.list(None, ListParams::default()).await?;
-        let is_leaving = |node: &Node| {
-            let mut names = self
-                .identity_labels
-                .iter()
-                .filter_map(|key| node.labels().get(key));
-            self.includes(node) || names.any(|name| leaving.contains(name))
-        };
+        let is_leaving = |node: &Node| self.includes(node) || self.is_in_any(node, leaving);
         Ok(all
             .iter()
             .any(|node| is_available(node) && !is_leaving(node)))
+    }
+
+    /// Whether the node is in one of the pools with these names or ids.
+    pub(super) fn is_in_any(&self, node: &Node, pools: &[String]) -> bool {
+        let labels = self.identity_labels.iter();
+        (labels.filter_map(|key| node.labels().get(key))).any(|name| pools.contains(name))
     }
 
     pub(crate) async fn cordon(&self) -> Result<(), Error> {

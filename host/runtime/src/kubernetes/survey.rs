@@ -48,18 +48,22 @@ impl Nodes {
 
     /// A workload here that no available node of any other pool would take, with the reason.
     pub(crate) async fn first_stranded(&self) -> Result<Option<(String, String)>, Error> {
+        Ok(self.stranded_without(&[]).await?.into_iter().next())
+    }
+
+    /// All such workloads, if the pools with these names or ids go too.
+    pub(crate) async fn stranded_without(
+        &self,
+        leaving: &[String],
+    ) -> Result<Vec<(String, String)>, Error> {
         let all: Vec<Node> = self.client.list(None, ListParams::default()).await?;
         let (hosts, mut others): (Vec<_>, Vec<_>) =
             all.into_iter().partition(|it| self.includes(it));
-        others.retain(nodes::is_available);
+        others.retain(|node| nodes::is_available(node) && !self.is_in_any(node, leaving));
         let mut moving = self.pods_on(&hosts).await?;
         moving.retain(|pod| pods::must_move(pod) && !pods::is_leaving(pod));
         let moving = workload::group(&self.client, moving).await?;
-        Ok(self
-            .stranded(&moving, &hosts, &others)
-            .await?
-            .into_iter()
-            .next())
+        self.stranded(&moving, &hosts, &others).await
     }
 
     async fn stranded(

@@ -77,6 +77,13 @@ impl Policy {
         self.state.as_deref()
     }
 
+    /// The name and digest of each adapter that it pins by a digest.
+    pub(crate) fn pinned_adapters(&self) -> impl Iterator<Item = (&str, &str)> {
+        let all = self.adapters.iter();
+        all.map(|(name, permit)| (name.as_str(), permit.digest.as_str()))
+            .filter(|(_, digest)| digest.starts_with("sha256:"))
+    }
+
     /// Whether the third-party adapter `name` may load, given its `sha256:…` digest.
     pub fn allows_adapter(&self, name: &str, digest: &str) -> bool {
         self.permit(name, digest, false).is_ok()

@@ -9,6 +9,7 @@ use trueup_core::review::{Bystander, Proposals, Surroundings, review};
 use trueup_core::{Depth, Diagnostic, ObjectAddr, pool};
 use trueup_engine::Cloud;
 
+use super::forecast::Leaving;
 use super::{Graph, member};
 use crate::folder::pass::Pass;
 use crate::folder::residents::other_pools;
@@ -18,11 +19,13 @@ pub(super) async fn check(
     pass: &Pass<'_>,
     proposals: &mut Proposals,
     reads: &[ObjectPlan],
+    leaving: &Leaving,
     phase: Phase,
 ) {
     let config = pass.folder.config;
     if phase == Phase::Plan {
-        pass.every_flag_has_its_object(proposals.keys());
+        let terraforms = leaving.prospects.iter().map(|it| &it.address);
+        pass.every_flag_has_its_object(proposals.keys().chain(terraforms));
     }
     keep_to_targets(pass, proposals);
     count_pools_rolled_by_parents(pass, proposals).await;

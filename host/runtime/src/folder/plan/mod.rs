@@ -1,6 +1,7 @@
 //! Planning a folder: a proposal for each object, reviewed as a whole. It never writes to the cloud.
 
 mod checks;
+mod forecast;
 mod graph;
 mod orphans;
 mod outputs;
@@ -94,7 +95,8 @@ pub(super) async fn plan(
         written,
     }: Round,
 ) -> Result<Planned, Diagnostics> {
-    let pass = Pass::begin(folder, state, session, phase, cloud).await;
+    let mut pass = Pass::begin(folder, state, session, phase, cloud).await;
+    pass.shows_renames = session.is_none();
     let planning = Planning::new(&pass, &applied, written).await;
     let blocks: Vec<_> = folder.config.blocks().iter().collect();
     pass.unless_interrupted(async {
@@ -110,12 +112,22 @@ pub(super) async fn plan(
     .await?;
     let (mut proposals, reads, written) = planning.into_results();
     let (outputs, output_changes) = outputs::outputs(&pass);
+    // `destroy` is about trueup's own objects.
+    let terraform = (folder.options.terraform.as_ref()).filter(|_| !folder.options.destroy);
+    let (mut leaving, mut plan) = (forecast::Leaving::default(), Plan::default());
+    if let Some(terraform) = terraform.filter(|_| !pass.has_errors()) {
+        leaving = Box::pin(forecast::leaving(&pass, terraform, &proposals)).await;
+        plan.unmet.clone_from(&leaving.unmet);
+    }
     if !pass.has_errors() {
-        checks::check(&pass, &mut proposals, &reads, phase).await;
+        checks::check(&pass, &mut proposals, &reads, &leaving, phase).await;
+    }
+    if let Some(terraform) = terraform.filter(|_| !pass.has_errors()) {
+        plan.forecast = Box::pin(forecast::forecast(&pass, terraform, &proposals, leaving)).await;
     }
     let warnings = pass.conclude()?;
 
-    let (findings, mut plan) = (pass.findings.take(), Plan::default());
+    let findings = pass.findings.take();
     plan.objects.reserve(proposals.len());
     for (address, proposal) in &proposals {
         for mut row in show::rows(proposal) {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use trueup_config::Declaration;
 use trueup_core::decide::Decision;
-use trueup_core::{InstanceAddr, Proposal, Target, Value, exposed, overlaps};
+use trueup_core::{Desired, InstanceAddr, Observed, Proposal, Target, Value, exposed, overlaps};
 
 /// An update or a replacement, in this round or an earlier one.
 #[derive(Clone)]
@@ -43,16 +43,26 @@ impl Written {
                         .collect(),
                 )
             }
-            Decision::Replace(replacement) => How::Replaced {
-                before: replacement.old.live.value.clone(),
-                after: Arc::new(exposed::upcoming(fields, &desired.value)),
-            },
+            Decision::Replace(replacement) => {
+                return Some(Self::replaced(desired, &replacement.old.live));
+            }
             _ => return None,
         };
         Some(Self {
             instance: facts.address.instance.clone(),
             how,
         })
+    }
+
+    pub(super) fn replaced(desired: &Desired, old: &Observed) -> Self {
+        let fields = &desired.kind.schema.fields;
+        Self {
+            instance: desired.address.instance.clone(),
+            how: How::Replaced {
+                before: old.value.clone(),
+                after: Arc::new(exposed::upcoming(fields, &desired.value)),
+            },
+        }
     }
 
     fn changes(&self, path: &str) -> bool {
