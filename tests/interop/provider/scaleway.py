@@ -87,6 +87,11 @@ class Cluster(Remote):
     def update(self, api: Api, prior: Json, planned: Json) -> None:
         api.write("PATCH", self.path(prior), pick(planned, "name"))
 
+    def delete(self, api: Api, state: Json) -> None:
+        more = str(bool(state["delete_additional_resources"])).lower()
+        api.write("DELETE", f"{self.path(state)}?with_additional_resources={more}")
+        api.wait(lambda: api.get(self.path(state)) is None)
+
 
 class Pool(Remote):
     fields: ClassVar[Fields] = {
@@ -136,7 +141,8 @@ class Pool(Remote):
         is_sized_by_autoscaler = reply["autoscaling"] and state["size"] is not None
         return {
             **pick(reply, "name", "autoscaling", "autohealing", "min_size", "max_size", "tags"),
-            **pick(reply, "labels", "region", "zone", "status", "created_at"),
+            **pick(reply, "region", "zone", "status", "created_at"),
+            "labels": reply.get("labels", {}),
             "cluster_id": cluster,
             "node_type": spelling(state["node_type"], reply["node_type"]),
             "size": state["size"] if is_sized_by_autoscaler else reply["size"],

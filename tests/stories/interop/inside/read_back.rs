@@ -4,7 +4,9 @@ use serde_json::{Value, json};
 use trueup_sim::Fault;
 
 use super::outcome::{ERROR, Plan, WARNING};
-use super::setup::{APPLY, WEB, scaleway, scaleway_files, scene, stored_pool, with_both_tools};
+use super::setup::{
+    APPLY, WEB, add_to_pool, scaleway, scaleway_files, scene, stored_pool, with_both_tools,
+};
 use crate::interop::providers::Provider;
 use crate::interop::tofu::{Tofu, Tool};
 use crate::replace::scene::SCALEWAY;
@@ -72,12 +74,12 @@ fn what_the_plan_does_not_change_is_neither_compared_nor_repaired() {
     };
 
     relabel("before-the-plan");
-    scene.var("size", 3);
+    add_to_pool(&scene, "autohealing = true");
     tofu.through("plan -out=saved").exits(0);
     relabel("after-the-plan");
     tofu.through("apply saved").exits(0);
     let pool = stored_pool(&scene);
-    assert_eq!(pool["size"], 3);
+    assert_eq!(pool["autohealing"], true);
     assert_eq!(pool["labels"]["tier"], "after-the-plan");
     tofu.assert_empty_plan();
 }
