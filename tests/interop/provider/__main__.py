@@ -9,11 +9,16 @@ from concurrent.futures import ThreadPoolExecutor
 
 import grpc
 
-from . import ionos, ovh, scaleway
+from . import acme, ionos, ovh, scaleway
 from .service import Method, Service
 from .wire import Message
 
-VENDORS = {"scaleway": scaleway.VENDOR, "ovh": ovh.VENDOR, "ionoscloud": ionos.VENDOR}
+VENDORS = {
+    "scaleway": scaleway.VENDOR,
+    "ovh": ovh.VENDOR,
+    "ionoscloud": ionos.VENDOR,
+    "acme": acme.VENDOR,
+}
 
 
 def main() -> None:

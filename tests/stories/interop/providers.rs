@@ -12,10 +12,11 @@ const RANDOM: &str = "registry.terraform.io/hashicorp/random";
 
 /// Where Terraform and OpenTofu look for a source that names no registry.
 const REGISTRIES: [&str; 2] = ["registry.terraform.io", "registry.opentofu.org"];
-const TEST_PROVIDERS: [(&str, &str); 3] = [
+const TEST_PROVIDERS: [(&str, &str); 4] = [
     ("scaleway", "scaleway/scaleway"),
     ("ovh", "ovh/ovh"),
     ("ionoscloud", "ionos-cloud/ionoscloud"),
+    ("acme", "acme/acme"),
 ];
 
 #[derive(Clone, Copy, PartialEq)]

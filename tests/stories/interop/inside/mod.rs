@@ -21,3 +21,4 @@ mod saved_plans;
 mod secrets;
 mod setup;
 mod terragrunt;
+mod third_party;

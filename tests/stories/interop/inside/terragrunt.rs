@@ -16,13 +16,11 @@ variable "spot" { type = bool }
 
 provider "google" {
   alias         = "america"
-  zone          = "us-central1-a"
   poll_interval = "100ms"
 }
 provider "google" {
   alias         = "europe"
   project       = "second-project"
-  zone          = "europe-west1-b"
   poll_interval = "100ms"
 }
 
@@ -32,6 +30,7 @@ resource "terraform_data" "pools" { input = [module.america.pool, module.europe.
 module "america" {
   source    = "./cluster"
   providers = { google = google.america }
+  zone      = "us-central1-a"
   release   = random_id.release.hex
   tags      = var.tags
   spot      = false
@@ -39,6 +38,7 @@ module "america" {
 module "europe" {
   source    = "./cluster"
   providers = { google = google.europe }
+  zone      = "europe-west1-b"
   release   = random_id.release.hex
   tags      = var.tags
   spot      = var.spot
@@ -51,12 +51,14 @@ terraform {
     google = { source = "registry.terraform.io/hashicorp/google" }
   }
 }
+variable "zone" {}
 variable "release" {}
 variable "tags" {}
 variable "spot" {}
 
 resource "google_container_cluster" "main" {
   name                     = "main"
+  location                 = var.zone
   initial_node_count       = 1
   remove_default_node_pool = true
 }
