@@ -39,7 +39,11 @@ fn the_taint_of_queued_provisioning_is_gkes_own() {
         }}"#,
         taint("first")
     )));
-    project.ok("verify");
+    assert_eq!(
+        stored_pool(&project, "web")["upgradeSettings"]["strategy"],
+        "SHORT_LIVED"
+    );
+    project.ok("verify --strict");
     change(&project, "first", "second");
     assert_eq!(
         taint_keys(&project),

@@ -267,18 +267,22 @@ pub(crate) fn upgrade_settings(subject: Upgraded) -> Row {
         )
         .computed(),
     ];
+    let strategy = choice(
+        "strategy",
+        "How nodes are replaced.",
+        "NODE_POOL_UPDATE_STRATEGY_UNSPECIFIED",
+        &["BLUE_GREEN", "SURGE", "SHORT_LIVED"],
+    )
+    .absent("SURGE")
+    .clears();
     let rows = [
-        computed_for(
-            Upgraded::AutoProvisioned,
-            choice(
-                "strategy",
-                "How nodes are replaced.",
-                "NODE_POOL_UPDATE_STRATEGY_UNSPECIFIED",
-                &["BLUE_GREEN", "SURGE", "SHORT_LIVED"],
-            )
-            .absent("SURGE")
-            .clears(),
-        ),
+        match subject {
+            // GKE gives these pools `SHORT_LIVED`, which exists for them alone.
+            Upgraded::Pool => {
+                strategy.computed_if(&["queued_provisioning.enabled", "node_config.flex_start"])
+            }
+            Upgraded::AutoProvisioned => strategy.computed(),
+        },
         computed_for(
             Upgraded::Pool,
             integer("max_surge", "Extra nodes during a surge upgrade."),
