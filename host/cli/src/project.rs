@@ -122,7 +122,7 @@ impl Project {
             config = config.keeping_recorded_providers(&self.read_state().await?)?;
         }
         report(config.warnings());
-        if self.global.replay.is_some() {
+        if self.global.traffic.texts().is_some() {
             recording::note_sensitive_texts(self, &config).await?;
         }
         Ok(config)

@@ -4,6 +4,7 @@ use std::io;
 
 use tokio_util::sync::CancellationToken;
 
+use crate::recording;
 use crate::terminal::remark;
 
 /// Until this is called, a signal ends the process at once, which suits commands that only read.
@@ -17,9 +18,26 @@ pub(crate) fn cancel_on_signal() -> io::Result<CancellationToken> {
         remark("\nStopping: nothing new is started. Interrupt again to exit at once.");
         signals.next().await;
         remark("Exiting at once. The next apply carries on from the journal.");
-        std::process::exit(1);
+        exit().await;
     });
     Ok(token)
+}
+
+/// For a command that only reads, and so has nothing to finish but its recording.
+pub(crate) fn keep_recording_on_signal() -> io::Result<()> {
+    if recording::is_under_way() {
+        let mut signals = Signals::new()?;
+        tokio::spawn(async move {
+            signals.next().await;
+            exit().await;
+        });
+    }
+    Ok(())
+}
+
+async fn exit() {
+    recording::cut_short().await;
+    std::process::exit(1);
 }
 
 #[cfg(unix)]

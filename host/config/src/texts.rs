@@ -15,6 +15,7 @@ pub struct Texts(Mutex<Noted>);
 #[derive(Default)]
 struct Noted {
     sensitive: Vec<(String, String)>,
+    numbers: BTreeSet<(String, String)>,
     open: BTreeSet<String>,
 }
 
@@ -25,6 +26,15 @@ impl Texts {
         if !all.contains(&noted) {
             all.push(noted);
         }
+    }
+
+    pub(crate) fn note_sensitive_number(&self, name: String, digits: String) {
+        self.noted().numbers.insert((name, digits));
+    }
+
+    /// The fields that are given a sensitive number, each with its digits.
+    pub fn sensitive_numbers(&self) -> Vec<(String, String)> {
+        self.noted().numbers.iter().cloned().collect()
     }
 
     pub fn note_open(&self, text: &str) {

@@ -10,7 +10,7 @@ use crate::omitted::{Left, is_vendors_pick};
 use crate::schema::{
     ChangeEffect, Equality, Field, Fields, Kind, OnRemoval, Presence, ResourceSchema,
 };
-use crate::{Ignored, Remark, Value, covers, futile, path, pool, secrecy, version};
+use crate::{Ignored, Remark, Step, Value, covers, futile, path, pool, secrecy, version};
 
 /// One object at each stage.
 #[derive(Clone, Copy, Debug)]
@@ -187,7 +187,12 @@ impl<'a> Differ<'a> {
             prior,
             desired,
             live: member(block.live).or_else(|| {
-                let last_applied = self.stages.prior.map_or(desired, |_| prior);
+                // A record has only the mask of a secret, which would never equal the files.
+                let is_masked = prior.and_then(Value::as_str) == Some(secrecy::MASK);
+                let last_applied = match self.stages.prior {
+                    Some(_) if !is_masked => prior,
+                    _ => desired,
+                };
                 last_applied.filter(|value| field.unreported && value.is_known())
             }),
         };
@@ -287,6 +292,7 @@ impl<'a> Differ<'a> {
                 .parts_of(&path)
                 .for_each(|steps| keep_live_part(wanted, place.live, steps));
         }
+        self.note_entries_kept(&path, place, wanted.as_ref());
         let after = wanted.filter(|wanted| place.desired.is_some() || !wanted.is_zero());
         let satisfied = match &after {
             Some(after) => holds(field, after, place.live),
@@ -321,6 +327,27 @@ impl<'a> Differ<'a> {
             effect,
             implied: false,
         });
+    }
+
+    /// A deleted entry stays if its key is one that the vendor would put back.
+    fn note_entries_kept(&mut self, path: &str, place: Place<'_>, wanted: Option<&Value>) {
+        let [prior, desired, wanted] =
+            [place.prior, place.desired, wanted].map(|it| it.and_then(Value::as_object));
+        let is_ignored = |key: &String| {
+            let mut parts = self.stages.ignored.parts_of(path);
+            parts.any(|steps| matches!(steps, [Step::Field(it) | Step::Key(it)] if it == key))
+        };
+        for key in prior.into_iter().flat_map(|it| it.keys()) {
+            if [desired, wanted].map(|it| it.is_some_and(|it| it.contains_key(key)))
+                == [false, true]
+                && !is_ignored(key)
+            {
+                let message = format_args!(
+                    "keeps {key:?}, which is not in the files any more, because the vendor sets it too"
+                );
+                self.diff.notes.push(remark(path, message));
+            }
+        }
     }
 
     /// Vendors upgrade unasked, which is no reason to write. Only lowering the file is refused.

@@ -13,6 +13,20 @@ pub(crate) fn is_unused(field: &Field, stages: Stages<'_>) -> bool {
     })
 }
 
+/// The switch that turns off the field at `path`, or a block around it.
+pub(crate) fn unused_because<'f>(
+    fields: &'f Fields,
+    path: &str,
+    stages: Stages<'_>,
+) -> Option<&'f str> {
+    let outer = path.match_indices('.').map(|(end, _)| &path[..end]);
+    let mut around = outer.chain([path]).filter_map(|path| fields.at(path));
+    around
+        .find(|it| is_unused(it, stages))?
+        .unused_unless
+        .as_deref()
+}
+
 /// A warning for each such edit since the last apply.
 pub(crate) fn edits(schema: &ResourceSchema, stages: Stages<'_>) -> Vec<Remark> {
     let mut found = Vec::new();

@@ -1,10 +1,12 @@
 //! What `verify` finds out about one object: a diff, and nothing that is decided.
 
+use std::collections::BTreeMap;
+
 use crate::plan::{FieldDiff, Shown};
 use crate::schema::ChangeEffect;
 use crate::{
-    Claim, Desired, Health, ObjectAddr, Observed, Value, declared, embedded, leftovers, overlaps,
-    secrecy, show,
+    Claim, Desired, Health, ObjectAddr, Observed, Stages, Value, declared, embedded, futile,
+    leftovers, overlaps, secrecy, show,
 };
 
 #[derive(Debug)]
@@ -50,7 +52,7 @@ impl Verified {
             }
         };
         let mut found = Self::with_problem(&desired.address, problem);
-        found.count_fields(desired, claim);
+        found.count_fields(desired, claim, &live.value);
 
         let sensitive = desired.sensitive_with(claim.prior(), &live.value);
         let differences = || {
@@ -74,9 +76,7 @@ impl Verified {
             }
         }
         let notes = diff.notes.iter();
-        found.notes = notes
-            .map(|note| desired.without_secrets(note.message.clone()))
-            .collect();
+        (found.notes).extend(notes.map(|note| desired.without_secrets(note.message.clone())));
         if let (Health::Settling(status), None) = (&live.health, &found.problem) {
             found
                 .notes
@@ -85,17 +85,31 @@ impl Verified {
         found
     }
 
-    fn count_fields(&mut self, desired: &Desired, claim: &Claim) {
+    fn count_fields(&mut self, desired: &Desired, claim: &Claim, live: &Value) {
         let schema = &desired.kind.schema;
         let is_exempt = |path: &str| {
             desired.ignored.covers(path)
                 || embedded::declares_children(schema, path.split('.').next().unwrap_or(path))
         };
+        let stages = Stages {
+            prior: None,
+            hashes: &BTreeMap::new(),
+            desired: &desired.value,
+            live,
+            ignored: &desired.ignored,
+        };
         for leaf in declared::leaves(&schema.fields, &desired.value) {
             if leaf.effect <= ChangeEffect::CreateOnly || is_exempt(&leaf.path) {
                 continue;
             }
-            if !leaf.value.is_known() {
+            let path = &leaf.path;
+            if let Some(switch) = futile::unused_because(&schema.fields, path, stages) {
+                (self.notes).push(format!("{path} is not compared while {switch} is false"));
+            } else if leaf.field.unreported && live.at(path).is_none() {
+                (self.notes).push(format!(
+                    "{path} is not compared, because the vendor does not report it"
+                ));
+            } else if !leaf.value.is_known() {
                 self.unchecked
                     .push((leaf.path, "its value is unknown".to_owned()));
             } else if leaf.field.write_only && claim.prior().is_none() {

@@ -133,6 +133,20 @@ pub fn successor_count(pool: &Pool, live: &Value, desired: &Value) -> i64 {
     within_bounds(pool, desired, count)
 }
 
+/// A warning if that count, in every zone, comes to more than the maximum for all zones together.
+pub(crate) fn successor_excess(pool: &Pool, live: &Value, desired: &Value) -> Option<String> {
+    let most = sum(number(desired, pool.total_maximum.as_ref()));
+    let has_zones = !zones(pool, desired).is_empty();
+    let width = nodes_per_count(pool, if has_zones { desired } else { live });
+    let total = sum([successor_count(pool, live, desired)]).saturating_mul(width);
+    (most > 0 && total > most).then(|| {
+        format!(
+            "its successor starts with {total} nodes, above its total maximum of {most}, so that \
+             no zone has fewer than it has now"
+        )
+    })
+}
+
 /// `count` within the bounds that `value` has for one zone. A maximum of zero is no maximum.
 pub fn within_bounds(pool: &Pool, value: &Value, count: i64) -> i64 {
     clamp(value, &pool.minimum, &pool.maximum, count)

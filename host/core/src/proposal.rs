@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::decide::{Decided, Decision, Existing, Facts, Fate, Removal, Way};
 use crate::desired::{blank_record, record_of};
 use crate::guards::{Guards, Harm, Objection};
+use crate::omitted::{ChildInheritance, Inheritance};
 use crate::plan::{Action, Disruption, Strategy};
 use crate::schema::ChangeEffect;
 use crate::{
@@ -30,6 +31,8 @@ pub struct Proposal {
     pub displaces: Option<ObjectAddr>,
     /// Whether a child that it declares inline has something to do.
     pub children_change: bool,
+    /// What the children that its create makes take from those that go with the old object.
+    pub children_inherit: Vec<ChildInheritance>,
     /// The nodes of the pools that its own update rolls.
     pub nodes_rolled_below: u64,
 }
@@ -94,6 +97,7 @@ impl Proposal {
             overwrites: None,
             displaces: None,
             children_change: false,
+            children_inherit: Vec::new(),
             nodes_rolled_below: 0,
         }
     }
@@ -143,6 +147,22 @@ impl Proposal {
             _ => {}
         }
         owned
+    }
+
+    /// What the state has to keep for the object that it creates, should the run stop before that.
+    pub fn inheritance(&self) -> Option<Inheritance> {
+        match (&self.decision, &self.facts.desired) {
+            (Decision::Replace(it), Some(desired)) if matches!(it.way, Way::DeleteFirst(_)) => {
+                Inheritance::of(desired, &it.old)
+            }
+            (Decision::Create { .. }, _) => self.facts.situation.inheritance.clone(),
+            _ => None,
+        }
+    }
+
+    /// Its desired value, with what its children inherit.
+    pub fn with_childrens_settings(&self, desired: Desired) -> Desired {
+        (self.children_inherit.iter()).fold(desired, |parent, child| child.add_to(parent))
     }
 
     /// What it means for the objects that live in the one that it is about.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use sha2::{Digest, Sha256};
 
 use crate::schema::{ChangeEffect, Fields, Kind, Presence, ResourceSchema};
+use crate::state::Record;
 use crate::{Value, covers, embedded, path};
 
 /// Stands in for sensitive text.
@@ -45,6 +46,15 @@ pub fn sensitive_paths(fields: &Fields, value: &Value) -> Vec<String> {
             None => {}
         }
     }
+    found
+}
+
+/// The paths at which an object got a secret from the files, and may still have it.
+pub(crate) fn sensitive_in_record(fields: &Fields, record: &Record) -> Vec<String> {
+    let mut found = sensitive_paths(fields, &record.declared);
+    found.extend(record.secrets_left.iter().cloned());
+    found.sort();
+    found.dedup();
     found
 }
 

@@ -60,7 +60,10 @@ fn own_row(proposal: &Proposal) -> ObjectPlan {
     own.for_each(|deletion| show_taken_along(&mut row, deletion));
     match (&facts.desired, decision.existing()) {
         (Some(desired), Some(existing)) => show_existing(&mut row, proposal, desired, existing),
-        (Some(desired), None) => show_new(&mut row, proposal, desired),
+        (Some(desired), None) => {
+            show_new(&mut row, proposal, &decision.to_create(desired));
+            show_left(&mut row, proposal, desired, decision.left_by_predecessor());
+        }
         (None, _) => decision
             .live()
             .into_iter()
@@ -99,7 +102,10 @@ fn reason(proposal: &Proposal) -> Option<String> {
         Decision::Create { .. } if facts.situation.creator == Creator::Parent => {
             format!("with {}", facts.address.instance)
         }
-        Decision::Create { again: true } => "it was deleted outside trueup".to_owned(),
+        Decision::Create { .. } if facts.situation.inheritance.is_some() => {
+            "an earlier run began to replace it".to_owned()
+        }
+        Decision::Create { again: true, .. } => "it was deleted outside trueup".to_owned(),
         Decision::Replace(replacement) => replacement.reason.clone()?,
         Decision::Delete(Some(removal)) if removal.with_parent => {
             "it goes with the object that it lives in".to_owned()
@@ -129,6 +135,13 @@ fn show_leaving(row: &mut ObjectPlan, proposal: &Proposal, live: &Observed) {
     let (facts, fields) = (&proposal.facts, &proposal.facts.kind.schema.fields);
     let mut sensitive = secrecy::sensitive_paths(fields, &live.value);
     sensitive.extend(secrecy::sensitive_paths(fields, &facts.last_declared()));
+    sensitive.extend(
+        facts
+            .owned
+            .serving()
+            .into_iter()
+            .flat_map(|it| it.secrets_left.clone()),
+    );
     sensitive.extend(facts.desired.iter().flat_map(|it| it.sensitive.clone()));
     show_live(row, proposal, live, sensitive);
 }
@@ -179,11 +192,9 @@ fn show_existing(
 
 fn show_left(row: &mut ObjectPlan, proposal: &Proposal, desired: &Desired, left: &[Left]) {
     let is_replaced = matches!(proposal.decision, Decision::Replace(_));
-    // The call that makes a new parent goes by the parent's block alone.
-    let inherits = proposal.facts.situation.creator != Creator::Parent;
     for left in left {
         let path = &left.change.path;
-        if is_replaced && (left.awaits_replacement || !inherits) {
+        if is_replaced && left.awaits_replacement {
             let warning =
                 format!("its successor goes without the cloud's {path}, which the files leave out");
             row.warnings.push(warning);

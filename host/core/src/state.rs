@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::omitted::Enforced;
+use crate::omitted::{Enforced, Inheritance};
 use crate::{BlockAddr, ObjectAddr, Place, Value};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -22,6 +22,9 @@ pub struct State {
     /// Pools that are partway through a replacement.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub successions: BTreeMap<ObjectAddr, Succession>,
+    /// What the successors of objects that were deleted first are to inherit.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub inheritances: BTreeMap<ObjectAddr, Inheritance>,
     /// The only place that holds sensitive values, and so never journalled.
     #[serde(default)]
     pub outputs: BTreeMap<String, Output>,
@@ -49,6 +52,9 @@ pub struct Record {
     /// The omitted fields that apply may bring back to their defaults.
     #[serde(default, skip_serializing_if = "Enforced::is_nothing")]
     pub enforced: Enforced,
+    /// The sensitive fields whose lines were deleted and whose values are left in the cloud.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub secrets_left: Vec<String>,
     /// As last read, for `show`. Sensitive text is masked, and no plan depends on it.
     pub value: Arc<Value>,
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
@@ -177,6 +183,7 @@ pub enum Entry {
     Object(ObjectAddr, Option<Arc<Record>>),
     Intent(ObjectAddr, Option<Intent>),
     Succession(ObjectAddr, Option<Succession>),
+    Inheritance(ObjectAddr, Option<Inheritance>),
 }
 
 impl State {
@@ -193,6 +200,7 @@ impl State {
             Entry::Succession(address, succession) => {
                 put(&mut self.successions, address, succession)
             }
+            Entry::Inheritance(address, settings) => put(&mut self.inheritances, address, settings),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! What leaving an attribute out means, and when apply acts on it.
 
 use serde_json::{Value, json};
-use trueup_sim::Moment;
+use trueup_sim::{Fault, FaultKind, Moment};
 
 use super::fixtures::*;
 use crate::harness::Project;
@@ -140,6 +140,7 @@ fn the_line_that_the_warning_names_matches_and_its_deletion_counts() {
     let project = imported_spot_pool();
     let plan = project.assert_empty_plan();
     plan.shows("write `spot = true` in node_config");
+    assert_eq!(project.plan_json()["trueup"]["settings_left"], 1);
     converge(project.write("main.tf", files(SPOT))).wrote_nothing();
     project.ok("verify --strict");
     change(&project, SPOT, "");
@@ -212,5 +213,171 @@ fn ignore_changes_exempts_an_omitted_attribute() {
     let project = applied(&cluster(&format!("initial_node_count = 1\n{ignore}")));
     (project.sim).edit(CLUSTER, |cluster| cluster["shieldedNodes"] = json!({}));
     project.ok("verify");
+    converge(&project).wrote_nothing().lacks("warning");
+}
+
+const DELETE_FIRST: &str = "apply -auto-approve --replace-strategy delete-first";
+const REPLACE_CLUSTER: &str = "apply -auto-approve -replace google_container_cluster.main";
+const ACCOUNT: &str = "service_account = \"a@p.example\"";
+
+/// An imported Spot pool is deleted for its replacement, and the run is killed before the create.
+fn killed_between_the_pools() -> Project {
+    let project = imported_spot_pool();
+    project.write("main.tf", files(ACCOUNT));
+    project.kill_at(DELETE_FIRST, Moment::Before, "POST nodePools");
+    assert_eq!(pool_names(&project), ["default-pool"]);
+    project
+}
+
+#[test]
+fn a_successor_inherits_it_after_a_kill_between_the_delete_and_the_create() {
+    let project = killed_between_the_pools();
+    (project.plan().shows("an earlier run began to replace it"))
+        .shows("write `spot = true` in node_config");
+    converge(&project).shows("Left 1 setting");
+    assert!(is_spot(&project));
+    assert_eq!(project.state().get("inheritances"), None);
+    converge(&project).wrote_nothing();
+}
+
+#[test]
+fn a_successor_inherits_it_after_its_create_was_refused() {
+    let project = imported_spot_pool();
+    let refusal = Fault::new(FaultKind::ServerError { status: 500 });
+    project
+        .sim
+        .add_fault(refusal.method("POST").path_end("nodePools"));
+    project.write("main.tf", files(ACCOUNT)).fails(DELETE_FIRST);
+    assert_eq!(pool_names(&project), ["default-pool"]);
+    project.sim.clear_faults();
+    converge(&project);
+    assert!(is_spot(&project));
+}
+
+#[test]
+fn what_the_files_say_after_such_a_kill_comes_before_the_inheritance() {
+    let project = killed_between_the_pools();
+    converge(project.write("main.tf", files("spot = false")));
+    assert!(!is_spot(&project));
+
+    let project = killed_between_the_pools();
+    converge(project.write("main.tf", cluster("initial_node_count = 1"))).wrote_nothing();
+    converge(project.write("main.tf", files("")));
+    assert!(!is_spot(&project));
+}
+
+#[test]
+fn the_inheritance_follows_a_moved_block() {
+    let project = killed_between_the_pools();
+    let moved =
+        "moved {\nfrom = google_container_node_pool.web\nto = google_container_node_pool.front\n}";
+    project.edit("main.tf", "pool\" \"web\"", "pool\" \"front\"");
+    converge(project.write("moved.tf", moved));
+    assert!(is_spot(&project));
+    assert_eq!(project.state().get("inheritances"), None);
+}
+
+#[test]
+fn pools_inside_a_clusters_block_inherit_it_when_the_cluster_is_replaced() {
+    let config = "node_config {\nmachine_type = \"e2-standard-2\"\nspot = true\n}";
+    let inline = format!(
+        "node_pool {{\nname = \"plain\"\nnode_count = 1\n}}
+        node_pool {{\nname = \"web\"\nnode_count = 1\n{config}\n}}"
+    );
+    let implicit = format!("initial_node_count = 1\n{config}");
+    for (lines, name) in [(&inline, "web"), (&implicit, "default-pool")] {
+        for is_killed in [false, true] {
+            let project = applied(&cluster(lines)).neighbour();
+            project.write("main.tf", cluster(&lines.replace(SPOT, "")));
+            project.ok("import google_container_cluster.main us-central1-a/main");
+            let run = if is_killed {
+                project.kill_at(REPLACE_CLUSTER, Moment::Before, "POST clusters");
+                project.apply_ok()
+            } else {
+                project.ok(REPLACE_CLUSTER)
+            };
+            run.shows("Left 1 setting").lacks("goes without");
+            let mut spot_pools = pool_names(&project);
+            spot_pools.retain(|it| stored_pool(&project, it)["config"]["spot"] == true);
+            assert_eq!(spot_pools, [name]);
+            converge(&project).wrote_nothing();
+        }
+    }
+}
+
+#[test]
+fn ip_endpoints_that_an_omission_turns_on_come_with_their_allow_list() {
+    let project = applied(&cluster(
+        r#"initial_node_count = 1
+        control_plane_endpoints_config {
+          dns_endpoint_config { allow_external_traffic = true }
+          ip_endpoints_config { enabled = false }
+        }
+        master_authorized_networks_config {
+          cidr_blocks { cidr_block = "192.0.2.0/24" }
+        }"#,
+    ));
+    (project.ok("verify --strict")).shows("cidr_blocks is not compared while");
+    let run = change(&project, "enabled = false", "").lacks("no effect");
+    let update = &run.writes[0].request_body["update"];
+    let sent = &update["desiredControlPlaneEndpointsConfig"]["ipEndpointsConfig"];
+    let allowed = &sent["authorizedNetworksConfig"]["cidrBlocks"][0]["cidrBlock"];
+    assert_eq!(
+        json!([sent["enabled"], allowed]),
+        json!([true, "192.0.2.0/24"])
+    );
+}
+
+#[test]
+fn a_deleted_secret_that_is_left_in_the_cloud_stays_masked() {
+    const LINE: &str = "description = sensitive(\"planted-text\")";
+    let project = applied(&cluster(&format!("initial_node_count = 1\n{LINE}")));
+    project.edit("main.tf", LINE, "");
+    for _ in 0..2 {
+        converge(&project).shows("Left 1 setting").lacks("planted");
+    }
+    (project.run("verify --record run.jsonl").exits(2)).lacks("planted");
+    project.ok("plan -destroy -json").lacks("planted");
+    for file in ["trueup.state.json", "run.jsonl"] {
+        assert!(!project.read(file).contains("planted"), "{file}");
+    }
+    assert_eq!(stored_cluster(&project)["description"], "planted-text");
+}
+
+#[test]
+fn an_adapter_that_gives_omissions_other_meanings_first_sees_what_differs() {
+    let project = applied(&files(""));
+    let mut file: Value = serde_json::from_str(&project.read("trueup.state.json")).unwrap();
+    for record in file["state"]["objects"]
+        .as_object_mut()
+        .unwrap()
+        .values_mut()
+    {
+        record["enforced"]["meanings"] = "of an older adapter".into();
+    }
+    meddle(project.write("trueup.state.json", file.to_string()));
+    assert_left_alone(&project, "");
+    assert_left_alone(&project, "");
+
+    (project.sim).edit(CLUSTER, |it| {
+        it["networkConfig"]["enableMultiNetworking"] = true.into()
+    });
+    let plan = project.run("plan -detailed-exitcode");
+    plan.exits(2).shows("enable_multi_networking");
+}
+
+#[test]
+fn ignore_changes_exempts_an_omitted_member_of_a_list_entry() {
+    let gpu = |line: &str| {
+        format!("guest_accelerator {{\ntype = \"nvidia-tesla-t4\"\ncount = 1\n{line}\n}}")
+    };
+    let project = applied(&files(&gpu("gpu_partition_size = \"1g.5gb\""))).neighbour();
+    import(project.write("main.tf", files(&gpu(""))));
+    project.run("verify").exits(2);
+    let path = "node_config[0].guest_accelerator[0].gpu_partition_size";
+    let ignore = format!("lifecycle {{\nignore_changes = [{path}]\n}}\nmanagement {{");
+    project
+        .edit("main.tf", "management {", &ignore)
+        .ok("verify");
     converge(&project).wrote_nothing().lacks("warning");
 }

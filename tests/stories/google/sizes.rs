@@ -129,3 +129,18 @@ fn a_queued_pool_is_replaced_with_its_autoscaler_on() {
     );
     assert_eq!(stored_pool(&project, "web")["config"]["preemptible"], true);
 }
+
+#[test]
+fn the_plan_warns_of_a_successor_that_starts_above_the_total_maximum() {
+    let limits = in_total(0, 6);
+    let project = applied(&in_three_zones(&limits));
+    project.write(
+        "main.tf",
+        in_three_zones(&format!("{limits}\nnode_config {{ spot = true }}")),
+    );
+    scale_zones(&project, "web", &[2, 0, 1]);
+    project.plan().lacks("total maximum");
+    scale_zones(&project, "web", &[5, 0, 1]);
+    converge(&project).shows("starts with 15 nodes, above its total maximum of 6");
+    assert_eq!(sizes(&project, "web"), [5, 5, 5]);
+}

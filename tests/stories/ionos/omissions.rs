@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::fixture::{LAN, applied, files, id, set, stored};
+use super::fixture::{LAN, applied, files, id, key, set, stored};
 
 #[test]
 fn what_is_set_in_the_console_is_drift_and_is_taken_back() {
@@ -46,4 +46,17 @@ fn a_lan_cannot_leave_its_cross_connect_and_the_plan_says_so() {
     project.edit("main.tf", PCC, "");
     project.apply_ok().wrote_nothing().shows("pcc");
     project.run("verify").exits(2).shows("pcc");
+}
+
+#[test]
+fn a_sensitive_location_that_replies_leave_out_is_no_reason_to_replace() {
+    let project = applied(&files("location = sensitive(\"de/fra\")", ""));
+    project.sim.edit(&key(&project, "main"), |cluster| {
+        cluster["properties"]
+            .as_object_mut()
+            .unwrap()
+            .remove("location");
+    });
+    project.assert_empty_plan();
+    (project.ok("verify --strict")).shows("location is not compared");
 }

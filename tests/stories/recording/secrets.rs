@@ -3,7 +3,7 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
-use super::scene::{TAPE, recipient, record, replay};
+use super::scene::{TAPE, recipient, record, replay, round_trip};
 use crate::harness::Project;
 use crate::replace::scene::{Scene, TOKEN, Vendor, at_every_vendor};
 
@@ -181,4 +181,145 @@ fn the_users_kubeconfig_stays_out_and_a_replay_does_without_it() {
         replay(&recipient(&scene), command).exits(0).stdout,
         recorded.stdout
     );
+}
+
+/// A cluster with the pool `web`, and the pool `vault` with this metadata value.
+fn two_pools(secret: &str) -> String {
+    let pool = |name: &str, metadata: &str| {
+        format!(
+            r#"resource "google_container_node_pool" "{name}" {{
+              name       = "{name}"
+              cluster    = google_container_cluster.main.id
+              node_count = 1
+              node_config {{ metadata = {{ password = "none", entry = {metadata} }} }}
+            }}
+            "#
+        )
+    };
+    let cluster = r#"resource "google_container_cluster" "main" {
+      name               = "main"
+      location           = "us-central1-a"
+      initial_node_count = 1
+    }
+    "#;
+    [cluster, &pool("web", "\"open\""), &pool("vault", secret)].concat()
+}
+
+#[test]
+fn the_secrets_of_a_pool_outside_the_target_stay_out_of_its_clusters_reply() {
+    let project = Project::new(&two_pools("base64encode(sensitive(\"x=planted-first\"))"));
+    project.apply_ok();
+    let command = format!("{APPLY} -target google_container_node_pool.web");
+    for (from, to) in [
+        ("\"open\"", "\"edited\""),
+        ("planted-first", "planted-second"),
+    ] {
+        round_trip(project.edit("main.tf", from, to), &command)
+            .0
+            .exits(0);
+        assert!(project.read(TAPE).contains("vault"));
+        assert_clean(&project);
+    }
+}
+
+#[test]
+fn the_secrets_of_objects_that_are_in_no_state_stay_out() {
+    let files = two_pools("sensitive(\"planted-first\")");
+    let maker = Project::new(&files);
+    maker.apply_ok();
+    let project = maker.neighbour();
+    project.write("main.tf", files);
+    record(
+        &project,
+        "import google_container_cluster.main us-central1-a/main",
+    )
+    .exits(0);
+    assert_clean(&project);
+
+    project.edit("main.tf", "planted-first", "planted-second");
+    record(
+        &project,
+        "import google_container_node_pool.vault us-central1-a/main/vault",
+    )
+    .exits(0);
+    assert!(project.read(TAPE).contains("nodePools/vault"));
+    assert_clean(&project);
+}
+
+#[test]
+fn the_seed_of_a_made_up_password_stays_out() {
+    let files = FILES.replace(
+        "password  = var.password",
+        "password  = \"Aa1-${uuid()}\"\nlifecycle { ignore_changes = [password] }",
+    );
+    let project = Project::new(&files);
+    project.write(
+        "terraform.tfvars",
+        "owner = \"planted-owner\"\npassword = \"Planted-first-1\"",
+    );
+    let (recorded, replayed) = round_trip(&project, APPLY);
+    recorded.exits(0);
+    replayed.shows("3 created");
+    let text = project.read(TAPE);
+    assert!(
+        !text.contains("Aa1-") && !text.contains("function_seed"),
+        "{text}"
+    );
+}
+
+#[test]
+fn a_number_or_a_short_key_that_cannot_be_masked_is_named() {
+    let project = Project::new(&two_pools("sensitive(\"planted-first\")"));
+    record(&project, APPLY).exits(0).lacks("may show");
+    let lines = "node_count = sensitive(2)\nnode_config {\nlabels = { (sensitive(\"zq7x\")) = \"on-and-on\" }\n}";
+    let pool = format!(
+        "resource \"google_container_node_pool\" \"more\" {{
+        cluster = google_container_cluster.main.id\n{lines}\n}}"
+    );
+    (record(project.write("more.tf", pool), APPLY).exits(0))
+        .shows("may show google_container_node_pool.more.node_count")
+        .shows("may show google_container_node_pool.more.node_config.labels");
+}
+
+#[test]
+fn a_private_key_in_an_output_that_is_not_marked_stays_out() {
+    let project = Project::new(
+        r#"output "key" { value = "-----BEGIN PRIVATE KEY-----\nplanted\n-----END PRIVATE KEY-----" }"#,
+    );
+    project.apply_ok();
+    record(&project, "plan").exits(0);
+    assert!(project.read(TAPE).contains("\"key\""));
+    assert_clean(&project);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_recording_is_private_although_its_file_was_there() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let project = Project::new("");
+    let path = project.write(TAPE, "").path(TAPE);
+    std::fs::set_permissions(&path, PermissionsExt::from_mode(0o644)).unwrap();
+    record(&project, "plan");
+    assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_plan_that_a_signal_ends_leaves_what_it_had_recorded() {
+    use trueup_sim::{Fault, FaultKind};
+
+    let project = Project::new(&two_pools("sensitive(\"planted-first\")"));
+    project.apply_ok();
+    let (before, throttle) = (
+        project.sim.request_count(),
+        FaultKind::RateLimit { retry_after: 20 },
+    );
+    project.sim.add_fault(Fault::new(throttle).after(2));
+    let running = project.spawn(&format!("plan --record {TAPE}"));
+    running.wait_for(|_| project.sim.request_count() > before + 2);
+    running.signal("INT");
+    running.wait().exits(1).shows("Recorded in");
+    assert!(project.read(TAPE).contains("\"status\":200"));
+    assert_clean(&project);
 }

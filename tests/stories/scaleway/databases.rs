@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 use trueup_sim::Moment;
 
-use super::cloud::{DATABASE, all, applied, calls, stored, texts};
+use super::cloud::{DATABASE, all, applied, calls, key, stored, texts};
 use crate::harness::Project;
 
 const SLOT: &str = "# database";
@@ -33,10 +33,9 @@ fn what_a_create_does_not_take_follows_in_the_same_apply() {
     assert_eq!(json!(settings()), json!(["UTC", "8", "100"]));
     project.assert_empty_plan();
 
-    assert_eq!(
-        calls(&project.edit("main.tf", lines, "").apply_ok()),
-        ["DELETE settings"]
-    );
+    let run = project.edit("main.tf", lines, "").apply_ok();
+    assert_eq!(calls(&run), ["DELETE settings"]);
+    run.shows("settings keeps \"work_mem\"");
     assert_eq!(json!(settings()), json!([null, "8", "100"]));
     project.assert_empty_plan();
 }
@@ -270,6 +269,32 @@ fn a_restored_instance_loses_the_public_endpoint_that_it_did_not_ask_for() {
     project.write("network.tf", NETWORK).apply_ok();
     assert_eq!(endpoints(&project), ["private_network"]);
     project.assert_empty_plan();
+}
+
+#[test]
+fn deleting_the_snapshots_line_does_not_undo_what_came_with_the_snapshot() {
+    let project = from_snapshot("load_balancer {}");
+    let snapshot = project
+        .sim
+        .objects("scaleway/fr-par/snapshots/")
+        .pop_first()
+        .unwrap()
+        .0;
+    // The run is killed so that the volume is the snapshot's before trueup first reads it.
+    project.kill_at_write("apply -auto-approve", 1, Moment::After);
+    project.sim.edit(&key(&project, "instances"), |it| {
+        it["volume"]["type"] = "sbs_5k".into()
+    });
+    project.apply_ok();
+    let line = format!(
+        "snapshot_id = \"fr-par/{}\"",
+        snapshot.rsplit('/').next().unwrap()
+    );
+    project.edit("main.tf", &line, "engine = \"MySQL-8\"");
+    project
+        .apply_ok()
+        .wrote_nothing()
+        .shows("write `volume_type = \"sbs_5k\"`");
 }
 
 #[test]

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::args::{Cli, Command};
 use crate::project::Project;
-use crate::signals::cancel_on_signal;
+use crate::signals::{cancel_on_signal, keep_recording_on_signal};
 use crate::terminal::{self, remark};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -27,6 +27,9 @@ pub(crate) async fn run(Cli { command, global }: Cli) -> Result<Exit> {
         remark(style(notice).for_stderr().cyan());
     }
     let project = || Project::open(&global, Path::new(""));
+    if matches!(command, Command::Plan(_) | Command::Verify(_)) {
+        keep_recording_on_signal()?;
+    }
     match command {
         Command::Plan(args) => return plan::run(&project()?, args).await,
         Command::Apply {

@@ -111,6 +111,9 @@ fn removals(state: &State, targets: &[Target], only_pending: bool) -> Result<Edi
         };
         entries.extend(kept.changes_from(&owned, at));
         if !only_pending {
+            if state.inheritances.contains_key(at) {
+                entries.push(Entry::Inheritance(at.clone(), None));
+            }
             lines.push(format!("Forgot {at}. It stays in the cloud."));
             if owned.succession.as_ref().is_some_and(|it| it.cordoned) {
                 lines.push(format!(
@@ -147,7 +150,10 @@ fn moves(state: &State, from: &Target, to: &Target) -> Result<Edit> {
             instance: destination(&old.instance, from, to)?,
             child: old.child.clone(),
         };
-        if state.intents.contains_key(old) || state.successions.contains_key(old) {
+        if state.intents.contains_key(old)
+            || state.successions.contains_key(old)
+            || state.inheritances.contains_key(old)
+        {
             bail!("{old} has unfinished work; run `trueup apply` first");
         }
         if taken.contains(&new.instance) {

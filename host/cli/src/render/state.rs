@@ -17,7 +17,7 @@ pub(crate) fn whole(state: &State) -> String {
         let what = format!("pending: {}", intent.request);
         pending.row(0, Sign::Warning, &address.to_string(), &what);
     }
-    for address in state.successions.keys() {
+    for address in state.successions.keys().chain(state.inheritances.keys()) {
         pending.row(
             0,
             Sign::Warning,

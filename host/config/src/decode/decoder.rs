@@ -115,6 +115,14 @@ impl<'a> Decoder<'a> {
         *position += 1;
     }
 
+    /// A recording cannot mask a number, but it can say that it shows one.
+    pub(super) fn note_sensitive_number(&self, number: &impl Display) {
+        if let Some(texts) = &self.texts {
+            let name = format!("{}.{}", self.subject.instance, self.path_to(None));
+            texts.note_sensitive_number(name, number.to_string());
+        }
+    }
+
     /// Whether the schema says that what is being decoded must not be shown.
     pub(super) fn is_secret(&self) -> bool {
         self.path.iter().any(|field| field.sensitive)

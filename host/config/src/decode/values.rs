@@ -147,6 +147,9 @@ impl<'a> Decoder<'a> {
                 .and_then(|json| Value::from_json(&json))
                 .unwrap_or(Value::Unknown),
         };
+        if let (Value::Number(number), true) = (&value, given.is_sensitive()) {
+            self.note_sensitive_number(number);
+        }
         match &value {
             Value::Unknown => {}
             Value::String(_) if *ty == Type::Number => {

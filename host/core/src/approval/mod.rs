@@ -12,7 +12,7 @@ use crate::decide::{Creator, Decision};
 use crate::desired::creation_value;
 use crate::embedded::Role;
 use crate::guards::{Guards, Harm, Objection};
-use crate::omitted::Left;
+use crate::omitted::{Left, passed_on};
 use crate::plan::{Action, PlannedCall, Strategy};
 use crate::schema::ChangeEffect;
 use crate::write::Update;
@@ -115,13 +115,10 @@ impl Approval {
                 .collect(),
             update: ApprovedUpdate::of(proposal),
             values: known_values(proposal),
+            left: passed_on(decision.left_by_predecessor()),
             calls,
             ..Self::nothing(&facts.kind, guards)
         };
-        if let Decision::Replace(replacement) = decision {
-            let left = replacement.old.diff.left.iter();
-            approval.left = left.filter(|it| it.in_cloud.is_known()).cloned().collect();
-        }
         match decision.handover() {
             Some(handover) => {
                 let (hops, fit) = (handover.hops(), handover.fit_successor());

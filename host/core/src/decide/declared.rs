@@ -121,9 +121,12 @@ fn missing(
         ));
         return Ok(Decision::LeaveToTerraform);
     }
-    vet_creation(facts, desired, remarks)?;
+    let inheritance = facts.situation.inheritance.as_ref();
+    let inherited = inheritance.map_or_else(Vec::new, |it| it.still_omitted(desired));
+    vet_creation(facts, &desired.inheriting(&inherited), remarks)?;
     Ok(Decision::Create {
         again: claim.is_some(),
+        inherited,
     })
 }
 

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::Evidence;
+use crate::omitted::Inheritance;
 use crate::plan::Strategy;
 use crate::{
     BlockAddr, Claim, Depth, Desired, Diagnostic, Diagnostics, Location, ObjectAddr, Observed,
@@ -31,6 +32,8 @@ pub struct Situation {
     /// What becomes of the objects that its own live in, by id. Any other stays as it is.
     pub parents: BTreeMap<String, Fate>,
     pub demand: Option<Demand>,
+    /// From an object that an earlier run was to delete before it made another.
+    pub inheritance: Option<Inheritance>,
     pub lifecycle: Lifecycle,
     pub upstream: Upstream,
     pub creator: Creator,

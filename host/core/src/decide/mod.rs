@@ -15,6 +15,7 @@ pub use facts::{Creator, Demand, Facts, Fate, Lifecycle, Situation, Upstream};
 pub use leaving::{abandons, guard_against_deletion};
 pub use replacement::held_by_both;
 
+use crate::omitted::Left;
 use crate::plan::{Action, Strategy};
 use crate::{Claim, Desired, Diff, Handover, Observed};
 
@@ -32,6 +33,8 @@ pub enum Decision {
     Create {
         /// The address stood for an object that is gone.
         again: bool,
+        /// From an object that an earlier run deleted in order to replace it.
+        inherited: Vec<Left>,
     },
     Update(Existing),
     Replace(Box<Replacement>),
@@ -143,9 +146,15 @@ impl Decision {
 
     /// What to create: `desired`, with the settings that a successor inherits.
     pub fn to_create(&self, desired: &Desired) -> Desired {
+        desired.inheriting(self.left_by_predecessor())
+    }
+
+    /// The settings that the files omit, in the object that a new one takes the place of.
+    pub fn left_by_predecessor(&self) -> &[Left] {
         match self {
-            Self::Replace(replacement) => desired.inheriting(&replacement.old.diff.left),
-            _ => desired.clone(),
+            Self::Replace(replacement) => &replacement.old.diff.left,
+            Self::Create { inherited, .. } => inherited,
+            _ => &[],
         }
     }
 

@@ -98,6 +98,10 @@ pub(super) fn decide(
     if !matches!(way.strategy(), Strategy::Successor { hops: 0, .. }) {
         leaving::vet_deletion(facts, &old.live, with_parent, cause, remarks)?;
         vet_creation(facts, desired, remarks)?;
+        if let Way::Handover(it) = &way {
+            let excess = crate::pool::successor_excess(&it.pool, &old.live.value, &desired.value);
+            remarks.warnings.extend(excess);
+        }
     }
     let reason = grounds.as_ref().map(Grounds::reason);
     Ok(Decision::Replace(Box::new(Replacement {

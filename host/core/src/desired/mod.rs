@@ -146,7 +146,7 @@ impl Desired {
         let fields = &self.kind.schema.fields;
         let mut all = secrecy::sensitive_paths(fields, live);
         if let Some(prior) = prior {
-            all.extend(secrecy::sensitive_paths(fields, &prior.declared));
+            all.extend(secrecy::sensitive_in_record(fields, prior));
         }
         all.extend(self.sensitive.iter().cloned());
         all.extend(self.concealed());
@@ -181,8 +181,11 @@ impl Desired {
         };
         let nothing = Enforced::default();
         let enforced = prior.map_or(&nothing, |record| &record.enforced);
-        let is_implicit = self.inline.is_some_and(|it| it.position.is_none());
-        omitted::diff(&self.kind.schema, stages, enforced, is_implicit)
+        omitted::diff(&self.kind.schema, stages, enforced, self.is_implicit())
+    }
+
+    fn is_implicit(&self) -> bool {
+        self.inline.is_some_and(|it| it.position.is_none())
     }
 
     /// The object as expressions see it.

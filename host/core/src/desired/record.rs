@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::Desired;
 use crate::declared::{self, Leaf};
-use crate::omitted::{Enforced, is_vendors_pick};
+use crate::omitted::{self, Enforced, is_vendors_pick};
 use crate::state::Record;
-use crate::{Observed, Value, embedded, secrecy};
+use crate::{Observed, Stages, Value, embedded, overlaps, secrecy};
 
 /// In place of a hash while a write may or may not have arrived. No value matches it.
 const IN_DOUBT: &str = "in doubt";
@@ -24,6 +24,7 @@ pub fn record_of(desired: &Desired, live: &Observed, prior: Option<&Record>) -> 
             record.hashes.clone_from(&prior.hashes);
             record.deposed.clone_from(&prior.deposed);
             record.enforced = enforced(desired, live, prior);
+            record.secrets_left = secrets_left(desired, live, prior);
         }
         None => note_sent(desired, &mut record, |_| true),
     }
@@ -36,14 +37,29 @@ fn enforced(desired: &Desired, live: &Observed, prior: &Record) -> Enforced {
         desired.inherited.taken_from(&desired.value),
     );
     let edited = |it: &Enforced| it.after_edit(schema, Some(&prior.declared), &files);
-    if !prior.enforced.is_unseen() {
+    if !prior.enforced.needs_baseline(schema) {
         return edited(&prior.enforced);
     }
-    let left = desired
-        .with_value((*files).clone())
-        .diff(None, &live.value)
-        .left;
-    edited(&Enforced::created(schema, &left))
+    let stages = Stages {
+        prior: None,
+        hashes: &BTreeMap::new(),
+        desired: &files,
+        live: &live.value,
+        ignored: &desired.ignored,
+    };
+    let left = omitted::baseline(schema, stages, desired.is_implicit());
+    edited(&prior.enforced.with_baseline(schema, &left))
+}
+
+/// The secrets whose lines are deleted and that stay in the cloud.
+fn secrets_left(desired: &Desired, live: &Observed, prior: &Record) -> Vec<String> {
+    let mut paths = secrecy::sensitive_in_record(&desired.kind.schema.fields, prior);
+    paths.retain(|path| desired.value.at(path).is_none());
+    if !paths.is_empty() {
+        let left = desired.diff(Some(prior), &live.value).left;
+        paths.retain(|path| left.iter().any(|it| overlaps(&it.change.path, path)));
+    }
+    paths
 }
 
 /// The record of an object that trueup creates, before it has been read.
@@ -93,6 +109,7 @@ pub fn blank_record(desired: &Desired, id: &str) -> Record {
         declared,
         hashes: BTreeMap::new(),
         enforced: Enforced::default(),
+        secrets_left: Vec::new(),
         value: Arc::new(Value::empty_object()),
         dependencies: desired.shared.dependencies.clone(),
         seconds_to_delete: desired.time_to_delete.map(|it| it.as_secs().max(1)),

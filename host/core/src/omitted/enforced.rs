@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::entries::{is_partner, members_of};
 use super::left::Left;
-use super::meaning::{default_of, gives_omissions_a_meaning};
+use super::meaning::{default_of, digest_of_meanings, gives_omissions_a_meaning};
 use crate::schema::{Field, Kind, Omitted, ResourceSchema};
 use crate::{Value, covers, embedded, path};
 
@@ -21,6 +21,10 @@ pub struct Enforced {
     /// trueup created the object, so every omission is enforced but for those in `except`.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     all: bool,
+    /// A digest of what the schema's omissions meant when `except` was taken. An adapter that adds
+    /// to them, or changes a default, must not find that enforced on the day of its upgrade.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    meanings: String,
     /// What differed from the start: inherited from a predecessor, or the vendor's doing. Enforcing
     /// the latter would replace the object in every apply.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
@@ -43,16 +47,27 @@ impl Enforced {
         }
     }
 
-    pub(crate) fn is_unseen(&self) -> bool {
-        self.unseen
+    /// Whether trueup created the object, and has yet to see what differs in it under this schema.
+    pub(crate) fn needs_baseline(&self, schema: &ResourceSchema) -> bool {
+        self.unseen || (self.all && self.meanings != digest_of_meanings(&schema.fields))
+    }
+
+    /// Once that has been seen. Deleted lines still count.
+    pub(crate) fn with_baseline(&self, schema: &ResourceSchema, left: &[Left]) -> Self {
+        Self {
+            deleted: self.deleted.clone(),
+            ..Self::created(schema, left)
+        }
     }
 
     /// For an object whose creation has just been seen through, with the omissions that differ in it.
     pub fn created(schema: &ResourceSchema, left: &[Left]) -> Self {
+        if !gives_omissions_a_meaning(&schema.fields) {
+            return Self::default();
+        }
         Self {
-            // An adapter that gives omissions a meaning only in a later version must not find them
-            // all enforced on the day of its upgrade.
-            all: gives_omissions_a_meaning(&schema.fields),
+            all: true,
+            meanings: digest_of_meanings(&schema.fields),
             except: left.iter().map(|left| left.change.path.clone()).collect(),
             ..Self::default()
         }
@@ -73,7 +88,7 @@ impl Enforced {
             own.for_each(|field| deleted_lines(field, "", prior, desired, &mut deleted));
             for path in deleted {
                 enforced.except.retain(|kept| !covers(&path, kept));
-                if !enforced.covers(&path) {
+                if !enforced.covers(schema, &path) {
                     enforced.deleted.insert(path);
                 }
             }
@@ -85,9 +100,9 @@ impl Enforced {
         *self == Self::default()
     }
 
-    pub(super) fn covers(&self, path: &str) -> bool {
+    pub(super) fn covers(&self, schema: &ResourceSchema, path: &str) -> bool {
         let has = |paths: &BTreeSet<String>| paths.iter().any(|outer| covers(outer, path));
-        has(&self.deleted) || (self.all && !has(&self.except))
+        has(&self.deleted) || (self.all && !has(&self.except) && !self.needs_baseline(schema))
     }
 }
 

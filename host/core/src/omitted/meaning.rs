@@ -1,5 +1,7 @@
 //! The values that satisfy one omitted field.
 
+use sha2::{Digest, Sha256};
+
 use super::entries::members_of;
 use crate::collection::{keep_live_part, with_foreign_entries};
 use crate::compare::{absent, compared, holds, is_cleared};
@@ -66,6 +68,37 @@ pub fn gives_omissions_a_meaning(fields: &Fields) -> bool {
         };
         field.omitted == Omitted::Default || inner.is_some_and(gives_omissions_a_meaning)
     })
+}
+
+/// It changes when another field is compared while it is omitted, or is compared with another value.
+pub(super) fn digest_of_meanings(fields: &Fields) -> String {
+    fn add(fields: &Fields, position: Position, digest: &mut Sha256) {
+        for field in compared(fields) {
+            let counts = position.asks_for_default(field);
+            let inner = match &field.kind {
+                Kind::Object(members) => Some(members),
+                _ => members_of(field),
+            };
+            if counts || inner.is_some() {
+                digest.update(&field.name);
+                for value in field.default.iter().chain(&field.absent) {
+                    digest.update(value.to_string());
+                }
+                digest.update([u8::from(counts)]);
+            }
+            if let Some(inner) = inner {
+                let position = match counts {
+                    true => Position::InOmittedBlock,
+                    false => Position::InWrittenBlock,
+                };
+                add(inner, position, digest);
+                digest.update("}");
+            }
+        }
+    }
+    let mut digest = Sha256::new();
+    add(fields, Position::InWrittenBlock, &mut digest);
+    hex::encode(&digest.finalize()[..8])
 }
 
 /// Whether one of the field's `computed_if` paths is set, or none of its `computed_unless` paths.

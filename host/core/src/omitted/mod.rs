@@ -7,14 +7,18 @@
 
 mod enforced;
 mod entries;
+mod inheritance;
 mod left;
 mod meaning;
 
 pub use enforced::Enforced;
+pub(crate) use inheritance::passed_on;
+pub use inheritance::{ChildInheritance, Inheritance};
 pub use left::{Inherited, Left, inherit};
 pub use meaning::gives_omissions_a_meaning;
 pub(crate) use meaning::is_vendors_pick;
 
+use crate::collection::keep_live_part;
 use crate::declared::effect_within;
 use crate::diff::{Diff, FieldChange, SpelledOut, Stages, diff_spelled_out};
 use crate::schema::{ChangeEffect, Field, Fields, Kind, ResourceSchema};
@@ -33,43 +37,48 @@ pub fn diff(
     enforced: &Enforced,
     is_implicit: bool,
 ) -> Diff {
-    let mut search = Search {
-        stages,
-        is_pool: schema.pool.is_some(),
-        enforced: enforced.after_edit(schema, stages.prior, stages.desired),
-        spelled_out: None,
-        clears: Vec::new(),
-        left: Vec::new(),
-    };
-    let top = Block {
-        path: "",
-        desired: Some(stages.desired),
-        live: Some(stages.live),
-        effect: ChangeEffect::InPlace,
-    };
-    for field in schema.fields.iter() {
-        if !embedded::declares_children(schema, &field.name)
-            && (!is_implicit || stages.desired.at(&field.name).is_some())
-        {
-            search.field(field, top);
+    let enforced = enforced.after_edit(schema, stages.prior, stages.desired);
+    let search = Search::new(schema, stages, &enforced).run(is_implicit);
+    // What a switch brings into use has to be written along with it. An endpoint must not be
+    // turned on without its allow list.
+    match search.with_switches_turned_on() {
+        Some(desired) => {
+            let stages = Stages {
+                desired: &desired,
+                ..stages
+            };
+            Search::new(schema, stages, &enforced)
+                .run(is_implicit)
+                .into_diff()
         }
+        None => search.into_diff(),
     }
-    let spelled_out = SpelledOut {
-        desired: search.spelled_out.as_ref().unwrap_or(stages.desired),
-        clears: &search.clears,
-        releases_computed: gives_omissions_a_meaning(&schema.fields),
+}
+
+/// The omitted fields that are not at their default. Those that are the vendor's pick for now are
+/// among them, since deleting the line that makes them so must not undo what it picked.
+pub(crate) fn baseline(
+    schema: &ResourceSchema,
+    stages: Stages<'_>,
+    is_implicit: bool,
+) -> Vec<Left> {
+    let nothing = Enforced::default();
+    let search = Search {
+        includes_picks: true,
+        ..Search::new(schema, stages, &nothing)
     };
-    Diff {
-        left: search.left,
-        ..diff_spelled_out(schema, stages, spelled_out)
-    }
+    search.run(is_implicit).left
 }
 
 /// Finds the omissions of one object, and says what each stands for in this diff.
 struct Search<'a> {
+    schema: &'a ResourceSchema,
     stages: Stages<'a>,
-    is_pool: bool,
-    enforced: Enforced,
+    enforced: &'a Enforced,
+    /// Whether to go on as if no `computed_if` path were set.
+    includes_picks: bool,
+    /// The switches that are off in the cloud, and for which fields were passed over.
+    switches_off: Vec<String>,
     /// The desired value with defaults, and with the live values that stay. `None` if it needs none.
     spelled_out: Option<Value>,
     /// The omitted fields that have to lose their value, and what that does.
@@ -86,7 +95,62 @@ struct Block<'a> {
     effect: ChangeEffect,
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
+    fn new(schema: &'a ResourceSchema, stages: Stages<'a>, enforced: &'a Enforced) -> Self {
+        Self {
+            schema,
+            stages,
+            enforced,
+            includes_picks: false,
+            switches_off: Vec::new(),
+            spelled_out: None,
+            clears: Vec::new(),
+            left: Vec::new(),
+        }
+    }
+
+    fn run(mut self, is_implicit: bool) -> Self {
+        let (schema, desired) = (self.schema, self.stages.desired);
+        let top = Block {
+            path: "",
+            desired: Some(desired),
+            live: Some(self.stages.live),
+            effect: ChangeEffect::InPlace,
+        };
+        for field in schema.fields.iter() {
+            if !embedded::declares_children(schema, &field.name)
+                && (!is_implicit || desired.at(&field.name).is_some())
+            {
+                self.field(field, top);
+            }
+        }
+        self
+    }
+
+    /// The desired value with those switches that an omission turns on. `None` if there is none.
+    fn with_switches_turned_on(&self) -> Option<Value> {
+        let (spelled_out, on) = (self.spelled_out.as_ref()?, Value::Bool(true));
+        let mut desired = None;
+        for switch in (self.switches_off.iter()).filter(|it| spelled_out.at(it) == Some(&on)) {
+            (desired.get_or_insert_with(|| self.stages.desired.clone()))
+                .put(switch, Some(on.clone()));
+        }
+        desired
+    }
+
+    fn into_diff(self) -> Diff {
+        let spelled_out = SpelledOut {
+            desired: self.spelled_out.as_ref().unwrap_or(self.stages.desired),
+            clears: &self.clears,
+            releases_computed: gives_omissions_a_meaning(&self.schema.fields),
+        };
+        let diff = diff_spelled_out(self.schema, self.stages, spelled_out);
+        Diff {
+            left: self.left,
+            ..diff
+        }
+    }
+
     fn field(&mut self, field: &Field, block: Block<'_>) {
         let desired = block.desired.and_then(|block| block.at(&field.name));
         let live = block.live.and_then(|block| block.at(&field.name));
@@ -95,9 +159,13 @@ impl Search<'_> {
             Some(_) => Position::InWrittenBlock,
             None => Position::InOmittedBlock,
         };
+        if futile::is_unused(field, self.stages) {
+            return self.switches_off.extend(field.unused_unless.clone());
+        }
         let is_omission = desired.is_none()
             && position.asks_for_default(field)
-            && !is_vendors_pick(field, self.stages.desired, Some(self.stages.live))
+            && ((self.includes_picks && field.computed_unless.is_empty())
+                || !is_vendors_pick(field, self.stages.desired, Some(self.stages.live)))
             // Such a field was not read, so nothing is known of it.
             && !(field.on_demand && live.is_none());
         let may_hold_some = matches!(desired, Some(Value::Object(_) | Value::List(_)));
@@ -106,7 +174,7 @@ impl Search<'_> {
             return;
         }
         let path = path::child(block.path, &field.name);
-        if self.stages.ignored.covers(&path) || futile::is_unused(field, self.stages) {
+        if self.stages.ignored.covers(&path) {
             return;
         }
         match (&field.kind, desired) {
@@ -177,7 +245,14 @@ impl Search<'_> {
         let Some(lists) = entries::complete(field, desired, live) else {
             return;
         };
-        let differs = lists.as_in_cloud != lists.with_defaults;
+        let compared = |list: &Value| {
+            let mut list = list.clone();
+            let parts = self.stages.ignored.parts_of(&path);
+            parts.for_each(|steps| keep_live_part(&mut list, live, steps));
+            list
+        };
+        let differs = lists.as_in_cloud != lists.with_defaults
+            && compared(&lists.as_in_cloud) != compared(&lists.with_defaults);
         let change = FieldChange {
             path,
             before: live.cloned(),
@@ -194,14 +269,15 @@ impl Search<'_> {
 
     /// Only a pool is replaced for an omission: it has a successor, and holds no data.
     fn is_written(&self, field: &Field, change: &FieldChange) -> bool {
-        self.enforced.covers(&change.path)
-            && (change.effect < ChangeEffect::Replaces || (self.is_pool && !field.fixed))
+        let is_pool = self.schema.pool.is_some();
+        self.enforced.covers(self.schema, &change.path)
+            && (change.effect < ChangeEffect::Replaces || (is_pool && !field.fixed))
     }
 
     fn leave(&mut self, change: FieldChange, in_cloud: Value) {
         self.spell_out(&change.path, in_cloud.clone());
         self.left.push(Left {
-            awaits_replacement: self.enforced.covers(&change.path),
+            awaits_replacement: self.enforced.covers(self.schema, &change.path),
             change,
             in_cloud,
         });

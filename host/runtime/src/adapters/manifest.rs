@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use serde::Deserialize;
 use trueup_core::schema::{
-    Fields, Guard, Kind, MANIFEST_FORMAT, Manifest, Omitted, ResourceSchema, Scheme, Service,
+    ChangeEffect, Fields, Guard, Kind, MANIFEST_FORMAT, Manifest, Omitted, ResourceSchema, Scheme,
+    Service,
 };
 
 use crate::gateway::{auth, is_declarable_header, origin_of};
@@ -250,6 +251,16 @@ impl Review<'_> {
                     let name = &field.name;
                     format!(
                         "{owner} gives `omitted` for {name:?}, which is not optional and compared"
+                    )
+                },
+            );
+            // A change in place would count as applied before it was sent.
+            self.require(
+                !field.unreported || field.effect == ChangeEffect::Replaces,
+                || {
+                    format!(
+                        "{owner} gives `unreported` for {:?}, which does not replace",
+                        field.name
                     )
                 },
             );

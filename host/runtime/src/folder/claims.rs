@@ -19,6 +19,7 @@ use trueup_engine::{AdapterError, Cloud, Journal};
 use super::desires::{self, Declared};
 use super::pass::Pass;
 use super::publish::mask_children;
+use super::secrets::note_declaration;
 use super::terraform::in_schema_shape;
 use crate::adapters::IdSource;
 
@@ -152,11 +153,13 @@ async fn claim(pass: &Pass<'_>, mut declared: Declared) -> Result<Claimed, Diagn
         }
         declared.desired.refuse_other_workspace(recorded)?;
     }
-    Ok(Claimed {
+    let claimed = Claimed {
         declared,
         owned,
         offered,
-    })
+    };
+    note_declaration(pass.folder, &claimed);
+    Ok(claimed)
 }
 
 /// Terraform's object at this address, or else the one to import.
@@ -350,11 +353,13 @@ async fn child(
         Some(parents) => offered_with_parent(pass, child, parents).await?,
         None => None,
     };
-    Ok(Claimed {
+    let claimed = Claimed {
         declared,
         owned,
         offered,
-    })
+    };
+    note_declaration(pass.folder, &claimed);
+    Ok(claimed)
 }
 
 /// A child goes with its parent when that is taken over, or when we made the parent and were

@@ -6,6 +6,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use async_trait::async_trait;
 use trueup_config::Config;
+use trueup_core::omitted::Inheritance;
 use trueup_core::state::{Entry, State};
 use trueup_core::{Diagnostic, Diagnostics, ObjectAddr, Owned};
 use trueup_engine::Journal;
@@ -57,6 +58,14 @@ impl<'l> Ledger<'l> {
         Ok(())
     }
 
+    pub(super) fn inheritance(&self, address: &ObjectAddr) -> Option<Inheritance> {
+        self.state().inheritances.get(address).cloned()
+    }
+
+    pub(super) fn put_inheritance(&self, address: &ObjectAddr, inheritance: Option<Inheritance>) {
+        (self.state.borrow_mut()).record(Entry::Inheritance(address.clone(), inheritance));
+    }
+
     /// The entries that make the store agree with it.
     pub(super) fn bookkeeping(&self) -> Vec<Entry> {
         let ours = self.state();
@@ -65,7 +74,19 @@ impl<'l> Ledger<'l> {
             let changes = |address| {
                 Owned::at(&ours, address).changes_from(&Owned::at(stored, address), address)
             };
-            addresses.into_iter().flat_map(changes).collect()
+            let heirs = ours.inheritances.keys().chain(stored.inheritances.keys());
+            let inheritances = BTreeSet::from_iter(heirs)
+                .into_iter()
+                .filter_map(|address| {
+                    let kept = ours.inheritances.get(address);
+                    (kept != stored.inheritances.get(address))
+                        .then(|| Entry::Inheritance(address.clone(), kept.cloned()))
+                });
+            addresses
+                .into_iter()
+                .flat_map(changes)
+                .chain(inheritances)
+                .collect()
         };
         self.session
             .map_or_else(Vec::new, |session| session.with(differences))
@@ -128,6 +149,10 @@ fn make_moves(
         put(state, old, &Owned::default());
         put(state, new, &owned);
     }
+    // These outlast the objects, so their addresses may own nothing.
+    state.inheritances = (std::mem::take(&mut state.inheritances).into_iter())
+        .map(|(old, kept)| (config.moved_object(&old).unwrap_or(old), kept))
+        .collect();
     moved_from
 }
 

@@ -22,13 +22,14 @@ mod publish;
 mod report;
 mod residents;
 mod scope;
+mod secrets;
 mod strays;
 mod survey;
 mod terraform;
 mod validate;
 mod walk;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -65,6 +66,8 @@ pub struct Folder<'a> {
     warn: Box<dyn Fn(Diagnostic)>,
     /// Terraform's pools that this run replaced, which its state still has under their old ids.
     renewed_ids: RefCell<HashMap<ObjectAddr, String>>,
+    /// Whether the objects that hold secrets have been read for a recording.
+    has_read_holders: Cell<bool>,
 }
 
 impl<'a> Folder<'a> {
@@ -88,6 +91,7 @@ impl<'a> Folder<'a> {
             warnings,
             warn: Box::new(move |warning| sink.borrow_mut().push(warning)),
             renewed_ids: RefCell::default(),
+            has_read_holders: Cell::default(),
         }
     }
 

@@ -16,7 +16,7 @@ use super::ledger::Ledger;
 use super::providers::{Served, Support, mistakes};
 use super::publish::publish_foreign;
 use super::scope::Scope;
-use super::{Folder, ReplaceTarget};
+use super::{Folder, ReplaceTarget, secrets};
 use crate::adapters::Provider;
 use crate::ports::Vendors;
 use crate::store::Session;
@@ -63,6 +63,7 @@ impl<'p> Pass<'p> {
         phase: Phase,
         cloud: Vendors,
     ) -> Self {
+        secrets::read_holders(folder, &state).await;
         let mut diagnostics = folder.config.warnings().clone();
         let mut pass = Self {
             folder,
@@ -296,18 +297,30 @@ impl<'p> Pass<'p> {
 
     /// The addresses that own something and that the files do not declare, in or out of scope.
     pub(super) fn undeclared(&self) -> Vec<ObjectAddr> {
-        let (state, findings) = (self.ledger.state(), self.findings.borrow());
-        let stays = |address: &ObjectAddr| {
-            findings.declared.contains(address)
-                || (findings.untouched.contains(&address.instance)
-                    && !findings.to_be_removed.contains(address))
-                || findings.deferred.contains_key(&address.instance.block())
-        };
+        let state = self.ledger.state();
         Owned::addresses(&state)
             .into_iter()
-            .filter(|it| !stays(it))
+            .filter(|it| !self.stays(it))
             .cloned()
             .collect()
+    }
+
+    /// A block that is written at such an address later is another object, and inherits nothing.
+    pub(super) fn drop_undeclared_inheritances(&self) {
+        let heirs: Vec<_> = self.ledger.state().inheritances.keys().cloned().collect();
+        for address in heirs {
+            if self.scope.is_targeted(&address.instance) && !self.stays(&address) {
+                self.ledger.put_inheritance(&address, None);
+            }
+        }
+    }
+
+    fn stays(&self, address: &ObjectAddr) -> bool {
+        let findings = self.findings.borrow();
+        findings.declared.contains(address)
+            || (findings.untouched.contains(&address.instance)
+                && !findings.to_be_removed.contains(address))
+            || findings.deferred.contains_key(&address.instance.block())
     }
 
     /// A mistyped address must not pass for "nothing to do". `found` are the objects that it looked at.

@@ -36,6 +36,9 @@ pub(super) struct Header {
     pub(super) seconds: u64,
     /// Of the names that the run made up. Tools that hold numbers as floats keep 32 bits intact.
     pub(super) seed: u32,
+    /// Of `uuid()`, in decimal. It is left out if a secret may have been drawn from it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) function_seed: Option<String>,
 }
 
 /// A folder's state before the command touched it.

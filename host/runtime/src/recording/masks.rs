@@ -192,6 +192,49 @@ impl Rewrite for Masks {
     }
 }
 
+/// The files' secrets that masks can miss: numbers, and texts that are too short.
+pub(super) struct Unmaskable {
+    /// Each with its first name, which is its variable's if it has one.
+    sought: BTreeMap<String, String>,
+    found: Vec<String>,
+}
+
+impl Unmaskable {
+    pub(super) fn of(texts: &Texts) -> Self {
+        let is_short = |(_, text): &(_, String)| (1..SHORTEST_PART).contains(&text.len());
+        let short = texts.sensitive().into_iter().filter(is_short);
+        // The keys of a variable are mostly an object's attributes, such as `name`.
+        let short = short.filter(|(name, _)| !name.ends_with(".key"));
+        let mut sought = BTreeMap::new();
+        for (name, text) in short.chain(texts.sensitive_numbers()) {
+            sought.entry(text.to_ascii_lowercase()).or_insert(name);
+        }
+        Self {
+            sought,
+            found: Vec::new(),
+        }
+    }
+
+    /// Inside a longer word or number, one is taken to be there by chance.
+    pub(super) fn search(&mut self, masked: &str) {
+        if self.sought.is_empty() {
+            return;
+        }
+        let masked = masked.to_ascii_lowercase();
+        let shown = self.sought.extract_if(.., |text, _| {
+            masked.match_indices(text.as_str()).any(|(start, _)| {
+                !masked[..start].ends_with(char::is_alphanumeric)
+                    && !masked[start + text.len()..].starts_with(char::is_alphanumeric)
+            })
+        });
+        self.found.extend(shown.map(|(_, name)| name));
+    }
+
+    pub(super) fn into_found(self) -> Vec<String> {
+        self.found
+    }
+}
+
 /// Puts a replay's own values in place of the placeholders that have a name.
 pub(super) struct Unmask<'a>(pub(super) &'a Texts);
 

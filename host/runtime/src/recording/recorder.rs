@@ -4,25 +4,29 @@ use std::fs::{self, File, OpenOptions};
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
+use serde_json::Value as Json;
 use trueup_config::Texts;
 use trueup_core::schema::Fields;
 use trueup_core::state::State;
 use trueup_core::{Value, secrecy};
 
 use super::format::{Body, FORMAT, Header, Line, Rewrite, StartingState, rewrite_json};
-use super::masks::Secrets;
+use super::masks::{Secrets, Unmaskable};
 use super::state::{self, Folders, Readings};
 use super::{Chance, Ending, Exchange, ProviderSetup, RecordingError, kubernetes};
 use crate::gateway::{Purpose, Redactor};
 use crate::store;
 
 const LONGEST_HEADER: u64 = 4096;
+/// Far longer than an adapter takes to read a reply that has arrived.
+const TIME_TO_READ: Duration = Duration::from_millis(500);
 
 pub struct Recorder {
     path: PathBuf,
-    file: File,
+    /// `None` once it is written.
+    file: Mutex<Option<File>>,
     header: Header,
     pub(super) chance: Chance,
     pub(super) texts: Arc<Texts>,
@@ -39,6 +43,12 @@ struct Notes {
     own_api_server: Option<String>,
     exchanges: Vec<Exchange>,
     readings: Readings,
+    /// What the files declare of objects that exist, by id, with masks for its secrets.
+    declarations: Vec<(String, Json)>,
+    /// How many sensitive texts the files had given when the apply began.
+    sensitive_at_plan: Option<usize>,
+    /// The run is about to be ended, and later exchanges are not kept.
+    is_cut_short: bool,
     secrets: Secrets,
 }
 
@@ -61,15 +71,23 @@ impl Recorder {
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
         let file = options.write(true).create(true).truncate(true).open(path);
+        // A file that was there already has kept its mode.
+        #[cfg(unix)]
+        let file = file.and_then(|file| {
+            let private = std::os::unix::fs::PermissionsExt::from_mode(0o600);
+            file.set_permissions(private).map(|()| file)
+        });
         let header = Header {
             format: FORMAT,
             trueup: env!("CARGO_PKG_VERSION").to_owned(),
             started: (SystemTime::UNIX_EPOCH.elapsed()).map_or(0, |since| since.as_secs()),
             seconds: 0,
             seed: fastrand::u32(..),
+            function_seed: None,
         };
+        let file = file.map_err(|error| RecordingError::Unwritable(path.to_owned(), error))?;
         Ok(Self {
-            file: file.map_err(|error| RecordingError::Unwritable(path.to_owned(), error))?,
+            file: Mutex::new(Some(file)),
             path: path.to_owned(),
             chance: Chance::of(&header),
             header,
@@ -125,8 +143,27 @@ impl Recorder {
         }
     }
 
+    pub(crate) fn note_apply_begins(&self) {
+        let known = self.texts.sensitive().len();
+        self.notes().sensitive_at_plan.get_or_insert(known);
+    }
+
+    pub(crate) fn note_declaration(&self, id: String, masked: &Value) {
+        self.notes().declarations.push((id, masked.to_json()));
+    }
+
+    /// For a run that is about to be ended where it stands. A reply's secrets are known only once its
+    /// adapter has read it, so the last ones are given time for that.
+    pub async fn cut_short(&self) {
+        self.notes().is_cut_short = true;
+        tokio::time::sleep(TIME_TO_READ).await;
+    }
+
     pub(crate) fn note_exchange(&self, mut exchange: Exchange, content: Content) {
         let mut notes = self.notes();
+        if notes.is_cut_short {
+            return;
+        }
         let is_auth = exchange.purpose == Purpose::Auth;
         let sent = &mut exchange.request.body;
         match sent {
@@ -150,16 +187,24 @@ impl Recorder {
         notes.exchanges.push(exchange);
     }
 
-    pub(super) fn finish(&self) -> Result<(), RecordingError> {
-        let write = || -> io::Result<()> {
-            let mut file = BufWriter::new(&self.file);
+    /// Returns the names of the sensitive values that it may still show.
+    pub(super) fn finish(&self) -> Result<Vec<String>, RecordingError> {
+        // The lock is held to the end, so that a signal cannot end the process in mid-line.
+        let mut unwritten = self.file.lock().unwrap_or_else(PoisonError::into_inner);
+        let Some(file) = unwritten.take() else {
+            return Ok(Vec::new());
+        };
+        let (mut file, mut unmaskable) = (BufWriter::new(file), Unmaskable::of(&self.texts));
+        let mut write = || -> io::Result<()> {
             for line in self.lines() {
-                serde_json::to_writer(&mut file, &line)?;
-                file.write_all(b"\n")?;
+                let text = serde_json::to_string(&line)?;
+                unmaskable.search(&text);
+                writeln!(file, "{text}")?;
             }
             file.flush()
         };
-        write().map_err(|error| RecordingError::Unwritable(self.path.clone(), error))
+        write().map_err(|error| RecordingError::Unwritable(self.path.clone(), error))?;
+        Ok(unmaskable.into_found())
     }
 
     fn lines(&self) -> Vec<Line> {
@@ -168,10 +213,19 @@ impl Recorder {
             let (readings, secrets) = (&notes.readings, &mut notes.secrets);
             state::remove_secrets(&mut start.file, readings, &self.texts, secrets);
         }
+        for (id, declared) in &mut notes.declarations {
+            for live in notes.readings.get(id).into_iter().flatten() {
+                (notes.secrets).add_suspects(state::masked_in(declared, live));
+            }
+        }
         notes.secrets.add_credentials(self.redactor.known());
         let masks = notes.secrets.into_masks(&self.texts);
 
+        // A secret that only the apply came to know may be made of `uuid()`, and the files and the
+        // seed together would give it away.
+        let seed_is_harmless = notes.sensitive_at_plan == Some(self.texts.sensitive().len());
         let mut lines = vec![Line::Recording(Header {
+            function_seed: seed_is_harmless.then(|| self.chance.function_seed.to_string()),
             seconds: self
                 .chance
                 .started()

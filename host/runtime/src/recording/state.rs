@@ -38,11 +38,21 @@ pub(super) fn remove_secrets(
     for (_, output) in outputs.flatten().filter(|(_, it)| it["sensitive"] == true) {
         blank(&mut output["value"], &texts.sensitive());
     }
+    // An output that is not marked may hold a kubeconfig or a key all the same.
+    let outputs = file["state"]["outputs"].as_object_mut().into_iter();
+    for (_, output) in outputs.flatten().filter(|(_, it)| it["sensitive"] != true) {
+        secrets.search_json(&mut output["value"], false);
+    }
+    remove_fingerprints(&mut file["state"]);
     for_each_record(file, &mut |record| {
         // The files may no longer have a value that they once put into the cloud.
         let id = record["id"].as_str().unwrap_or_default().to_owned();
         for live in readings.get(&id).into_iter().flatten() {
             secrets.add_suspects(masked_in(&mut record["declared"], live));
+            for path in record.get("secrets_left").into_iter().flat_map(texts_in) {
+                let left = path.split('.').fold(live, |json, name| &json[name]);
+                secrets.add_suspects(texts_in(left).into_iter().map(str::to_owned));
+            }
         }
         remove_key_digests(&mut record["declared"]);
         remove_hashes(record, texts);
@@ -63,6 +73,20 @@ fn blank(json: &mut Json, named: &[(String, String)]) {
     }
 }
 
+/// A pending update has a digest of what it overwrites, from which a secret can be guessed.
+fn remove_fingerprints(state: &mut Json) {
+    let objects = state["objects"].clone();
+    let intents = state.get_mut("intents").and_then(Json::as_object_mut);
+    for (address, intent) in intents.into_iter().flatten() {
+        let is_open = objects
+            .get(address)
+            .is_some_and(|it| !texts_in(it).contains(&MASK));
+        if let Some(before) = intent["purpose"].get_mut("before").filter(|_| !is_open) {
+            *before = REDACTED.into();
+        }
+    }
+}
+
 /// Records are also found inside pending writes and replacements.
 fn for_each_record(json: &mut Json, visit: &mut impl FnMut(&mut Json)) {
     if json.get("declared").is_some() && json.get("id").is_some() {
@@ -77,7 +101,7 @@ fn for_each_record(json: &mut Json, visit: &mut impl FnMut(&mut Json)) {
 
 /// The live texts at the places where the declaration has a mask. A key that the declaration has
 /// only a digest of is spelt out, so that it gets the same placeholder as in the replies.
-fn masked_in(declared: &mut Json, live: &Json) -> Vec<String> {
+pub(super) fn masked_in(declared: &mut Json, live: &Json) -> Vec<String> {
     match declared {
         Json::Object(members) => {
             let mut found = Vec::new();

@@ -46,12 +46,13 @@ impl Traffic {
         }
     }
 
-    /// Writes the recording, or fails if the replay differed from it.
-    pub fn finish(&self) -> Result<(), RecordingError> {
+    /// Writes the recording, or fails if the replay differed from it. Returns the names of the
+    /// sensitive values that the recording may still show.
+    pub fn finish(&self) -> Result<Vec<String>, RecordingError> {
         match self {
-            Self::Live => Ok(()),
+            Self::Live => Ok(Vec::new()),
             Self::Recorded(recorder) => recorder.finish(),
-            Self::Replayed(player) => player.finish(),
+            Self::Replayed(player) => player.finish().map(|()| Vec::new()),
         }
     }
 }

@@ -247,6 +247,7 @@ fn holds(state: &State, entry: &Entry) -> bool {
         Entry::Intent(_, Some(_)) => false,
         Entry::Intent(address, None) => !state.intents.contains_key(address),
         Entry::Succession(address, step) => state.successions.get(address) == step.as_ref(),
+        Entry::Inheritance(address, kept) => state.inheritances.get(address) == kept.as_ref(),
     }
 }
 

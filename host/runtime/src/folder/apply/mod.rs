@@ -85,6 +85,9 @@ async fn begin(
     }
     if planned.round.phase == Phase::Plan {
         planned.round.phase = folder.clock.apply_phase();
+        if let Some(recorder) = folder.catalog.traffic().recorder() {
+            recorder.note_apply_begins();
+        }
     }
     Journal::commit(session, std::mem::take(&mut planned.bookkeeping)).await
 }
@@ -191,6 +194,7 @@ impl<'r> Run<'r> {
             .filter_map(|it| it.parent.clone());
         let ids = planned.filter_map(|it| it.parent.clone()).chain(recorded);
         let parents = self.fates.borrow().of_parents(&proposal.facts.kind, ids);
+        let desired = desired.map(|it| proposal.with_childrens_settings(it));
         let task = Task::new(self.world, approval, &proposal.facts, desired, parents);
         Ok(task.with_renewed_id(self.folder.renewed_ids.borrow().get(address).cloned()))
     }

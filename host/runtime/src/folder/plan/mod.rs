@@ -126,6 +126,7 @@ pub(super) async fn plan(
         plan.forecast = Box::pin(forecast::forecast(&pass, terraform, &proposals, leaving)).await;
     }
     let warnings = pass.conclude()?;
+    pass.drop_undeclared_inheritances();
 
     let findings = pass.findings.take();
     plan.objects.reserve(proposals.len());
@@ -143,6 +144,7 @@ pub(super) async fn plan(
         plan.unmet.extend(proposal.remarks.unmet.iter().cloned());
         if session.is_some() {
             pass.ledger.put(address, &proposal.owned_at_start());
+            pass.ledger.put_inheritance(address, proposal.inheritance());
         }
     }
     let is_planned =

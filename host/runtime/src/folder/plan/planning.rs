@@ -7,6 +7,7 @@ use futures::future::join_all;
 use trueup_config::{Block, Evaluator, Expansion};
 use trueup_core::decide::{Creator, Decision, Demand, Facts, Fate, Lifecycle, Situation};
 use trueup_core::embedded::{self, Role};
+use trueup_core::omitted::ChildInheritance;
 use trueup_core::plan::{Action, ObjectPlan};
 use trueup_core::review::Proposals;
 use trueup_core::{
@@ -242,14 +243,7 @@ impl<'p, 'c> Planning<'p, 'c> {
             (false, true) => Creator::Terraform,
             (false, false) => Creator::Trueup,
         };
-        for child in passing.iter().filter(|_| is_new) {
-            let address = &child.declared.desired.address;
-            parent
-                .remarks
-                .notes
-                .push(format!("{address} is created with it, and then deleted"));
-        }
-        let mut problems = Diagnostics::default();
+        let (mut problems, mut inheritances) = (Diagnostics::default(), Vec::new());
         for proposal in join_all(
             lasting
                 .iter()
@@ -260,10 +254,24 @@ impl<'p, 'c> Planning<'p, 'c> {
             match proposal {
                 Ok(proposal) => {
                     parent.children_change |= !is_new && proposal.action() != Action::NoOp;
+                    if let Some(child) = proposal.facts.desired.as_ref().filter(|_| is_new) {
+                        let left = proposal.decision.left_by_predecessor();
+                        inheritances.extend(ChildInheritance::of(child, left));
+                    }
                     self.add(proposal);
                 }
                 Err(more) => problems.append(more),
             }
+        }
+        if !inheritances.is_empty() {
+            self.pass_on(parent, inheritances).await?;
+        }
+        for child in passing.iter().filter(|_| is_new) {
+            let address = &child.declared.desired.address;
+            parent
+                .remarks
+                .notes
+                .push(format!("{address} is created with it, and then deleted"));
         }
         if parent.children_change {
             let schema = &declared.desired.kind.schema;
@@ -276,6 +284,22 @@ impl<'p, 'c> Planning<'p, 'c> {
         } else {
             Ok(())
         }
+    }
+
+    /// The parent's own call makes its children, so it is planned again with what they inherit.
+    async fn pass_on(
+        &self,
+        parent: &mut Proposal,
+        children_inherit: Vec<ChildInheritance>,
+    ) -> Result<(), Diagnostics> {
+        parent.children_inherit = children_inherit;
+        let mut facts = parent.facts.clone();
+        facts.desired = facts.desired.map(|it| parent.with_childrens_settings(it));
+        *parent = Proposal {
+            children_inherit: std::mem::take(&mut parent.children_inherit),
+            ..trueup_engine::propose(self.pass.world(), facts).await?
+        };
+        Ok(())
     }
 
     async fn propose(
@@ -297,6 +321,7 @@ impl<'p, 'c> Planning<'p, 'c> {
                 offered.as_ref().map(|it| &it.id),
             ),
             demand: self.demand(declared),
+            inheritance: self.pass.ledger.inheritance(&declared.desired.address),
             creator,
             timeouts: declared.declaration.timeouts,
             ..common.clone()
