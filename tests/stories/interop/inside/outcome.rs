@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
@@ -116,14 +117,16 @@ pub(super) fn assert_no_trace(scene: &Scene) {
 pub(super) fn assert_cleaned_up(project: &Project) {
     assert_eq!(paths_under(&project.path("../tmp")), [] as [PathBuf; 0]);
     let folder = project.path("..").canonicalize().unwrap();
-    for process in fs::read_dir("/proc").unwrap().flatten() {
-        let is_here =
-            fs::read_link(process.path().join("cwd")).is_ok_and(|it| it.starts_with(&folder));
-        assert!(
-            !is_here,
-            "{:?} is still running",
-            fs::read_to_string(process.path().join("cmdline"))
-        );
+    let survivor = || {
+        let mut processes = fs::read_dir("/proc").unwrap().flatten().map(|it| it.path());
+        processes.find(|it| fs::read_link(it.join("cwd")).is_ok_and(|cwd| cwd.starts_with(&folder)))
+    };
+    // A large provider that has been killed takes a moment to go.
+    let deadline = Instant::now() + Duration::from_secs(5);
+    while let Some(process) = survivor() {
+        let command = fs::read_to_string(process.join("cmdline"));
+        assert!(Instant::now() < deadline, "{command:?} is still running");
+        std::thread::sleep(Duration::from_millis(20));
     }
 }
 
