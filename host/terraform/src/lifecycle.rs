@@ -34,21 +34,36 @@ impl Lifecycles {
             (false, false) => {}
             (none_has_it, _) => return Ok(!none_has_it),
         }
+        let block = files.block(&self.address(tool, change).await?.block());
+        block.map(setting).ok_or_else(|| LOST.to_owned())
+    }
+
+    /// Whether `-replace` names it. Where that cannot be told, the tool's second plan shows it.
+    pub(crate) async fn is_asked_to_replace(&self, tool: &Tool, change: &Change) -> bool {
+        let named = tool.replacing();
+        !named.is_empty()
+            && self
+                .address(tool, change)
+                .await
+                .is_ok_and(|it| named.contains(&it))
+    }
+
+    /// After any `moved` block.
+    async fn address(&self, tool: &Tool, change: &Change) -> Result<InstanceAddr, String> {
+        let files = self.files.get_or_init(|| load(tool)).as_ref()?;
         let state = self.state.get_or_init(|| tool.resources()).await.as_ref()?;
         let is_it = |(address, attributes): &&(InstanceAddr, Json)| {
-            address.type_name == *type_name
+            address.type_name == change.resource.type_name
                 && Value::from_json(attributes).is_some_and(|it| change.is_about(&it))
         };
-        let block = match Vec::from_iter(state.iter().filter(is_it))[..] {
-            [(address, _)] => {
-                files.block(&files.moved(address).as_ref().unwrap_or(address).block())
-            }
-            _ => None,
-        };
-        let lost = || "trueup cannot tell which block declares it".to_owned();
-        block.map(setting).ok_or_else(lost)
+        match Vec::from_iter(state.iter().filter(is_it))[..] {
+            [(address, _)] => Ok(files.moved(address).unwrap_or_else(|| address.clone())),
+            _ => Err(LOST.to_owned()),
+        }
     }
 }
+
+const LOST: &str = "trueup cannot tell which block declares it";
 
 fn load(tool: &Tool) -> Result<Config, String> {
     let options = LoadOptions {

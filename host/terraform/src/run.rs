@@ -50,6 +50,13 @@ impl Options {
     }
 }
 
+/// Work that has to wait until the tool has saved its state.
+pub(crate) struct Afterwards {
+    pub work: LocalBoxFuture<'static, Vec<Note>>,
+    /// What the user has to know if the tool fails, and so may not have saved it.
+    pub if_skipped: Option<String>,
+}
+
 pub(crate) struct Run {
     pub tool: Tool,
     pub options: Options,
@@ -61,8 +68,7 @@ pub(crate) struct Run {
     pub pools: Traffic,
     /// What the last plan of each update added, for its apply.
     pub interventions: RefCell<HashMap<String, Intervention>>,
-    /// Work that has to wait until the tool has saved its state.
-    afterwards: RefCell<Vec<(String, LocalBoxFuture<'static, Vec<Note>>)>>,
+    afterwards: RefCell<Vec<Afterwards>>,
     has_fallen_short: Cell<bool>,
     say: fn(&str),
 }
@@ -97,17 +103,18 @@ impl Run {
         self.has_fallen_short.set(true);
     }
 
-    /// `if_skipped` is what to say if the tool fails, and so may not have saved its state.
-    pub(crate) fn once_saved(&self, if_skipped: String, work: LocalBoxFuture<'static, Vec<Note>>) {
-        self.afterwards.borrow_mut().push((if_skipped, work));
+    pub(crate) fn once_saved(&self, work: Afterwards) {
+        self.afterwards.borrow_mut().push(work);
     }
 
     /// The run's exit code, given the tool's.
     pub(crate) async fn conclude(&self, code: u8) -> u8 {
-        for (if_skipped, work) in self.afterwards.take() {
+        for Afterwards { work, if_skipped } in self.afterwards.take() {
             if code != 0 || self.stop.is_cancelled() {
-                self.say(&if_skipped);
-                self.fall_short();
+                if let Some(line) = if_skipped {
+                    self.say(&line);
+                    self.fall_short();
+                }
                 continue;
             }
             for note in work.await {

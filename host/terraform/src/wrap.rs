@@ -9,7 +9,7 @@ use trueup_core::{Diagnostic, Diagnostics, Value};
 use trueup_runtime::adapters::Catalog;
 
 use crate::plan::takes_nodes_along;
-use crate::plugin::{Launcher, Locked, locked_providers};
+use crate::plugin::{Children, Launcher, Locked, locked_providers};
 use crate::run::{Options, Run};
 use crate::server::StandIn;
 use crate::tool::Tool;
@@ -34,15 +34,19 @@ pub async fn wrap(
         .tempdir()
         .map_err(|error| Diagnostic::error(format!("cannot make a temporary folder: {error}")))?;
     let run = Rc::new(Run::new(tool, options, say));
+    let children = Rc::<Children>::default();
     let running = async {
-        let providers = serde_json::Value::from(stand_in(&run, catalog, sockets.path()).await?);
+        let providers =
+            serde_json::Value::from(stand_in(&run, catalog, sockets.path(), &children).await?);
         refuse_saved_deletes(&run, catalog).await?;
         let code = run.tool.run(&providers.to_string(), &run.stop).await;
         let program = &run.tool.program;
         let code = code.map_err(|it| Diagnostic::error(format!("cannot run {program}: {it}")))?;
         Ok(run.conclude(code).await)
     };
-    LocalSet::new().run_until(running).await
+    let code = LocalSet::new().run_until(running).await;
+    children.end().await;
+    code
 }
 
 /// Listens in place of each provider that has an adapter. The tool starts the others itself.
@@ -50,6 +54,7 @@ async fn stand_in(
     run: &Rc<Run>,
     catalog: &Catalog,
     sockets: &Path,
+    children: &Rc<Children>,
 ) -> Result<Reattachments, Diagnostics> {
     let given = run.tool.variable("TF_REATTACH_PROVIDERS").unwrap_or("{}");
     let mut all: Reattachments = serde_json::from_str(given)
@@ -77,6 +82,7 @@ async fn stand_in(
             program,
             folder: run.tool.folder(),
             socket_folder: sockets.to_owned(),
+            children: children.clone(),
         };
         let socket = sockets.join(number.to_string());
         let listening = StandIn::listen(run, (address.clone(), adapter), launcher, socket).await;

@@ -22,6 +22,9 @@ const NO_SCALE_DOWN: &str = "cluster-autoscaler.kubernetes.io/scale-down-disable
 /// Tells our use of that annotation from someone else's.
 const RESERVE_MARK: &str = "trueup/reserved";
 
+/// The id of the pool that this node's pool has replaced, until Terraform's state has caught up.
+const HEIR_MARK: &str = "trueup/replaces";
+
 pub(crate) struct Nodes {
     pub(super) client: Client,
     selector: Selector,
@@ -100,6 +103,18 @@ impl Nodes {
         self.patch(is_reserved, &patch).await
     }
 
+    /// `None` takes the mark away.
+    pub(crate) async fn mark_as_heir(&self, predecessor: Option<&str>) -> Result<(), Error> {
+        let patch = json!({ "metadata": { "annotations": { HEIR_MARK: predecessor } } });
+        self.patch(|node| heir_mark(node) != predecessor, &patch)
+            .await
+    }
+
+    pub(crate) async fn is_heir_of(&self, predecessor: &str) -> Result<bool, Error> {
+        let nodes = self.list().await?;
+        Ok(nodes.iter().any(|it| heir_mark(it) == Some(predecessor)))
+    }
+
     async fn patch(
         &self,
         applies: impl Fn(&Node) -> bool,
@@ -140,6 +155,10 @@ pub(super) fn is_ready(node: &Node) -> bool {
 
 pub(super) fn is_available(node: &Node) -> bool {
     is_ready(node) && !is_cordoned(node) && node.metadata.deletion_timestamp.is_none()
+}
+
+fn heir_mark(node: &Node) -> Option<&str> {
+    node.annotations().get(HEIR_MARK).map(String::as_str)
 }
 
 fn is_marked(node: &Node) -> bool {

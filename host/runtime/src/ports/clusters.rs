@@ -26,6 +26,17 @@ impl From<Error> for NodesError {
     }
 }
 
+impl Clusters {
+    pub(super) async fn nodes_of(
+        &self,
+        kind: &ResourceType,
+        pool: &Observed,
+    ) -> Result<kubernetes::Nodes, Error> {
+        let provider = self.connections.serving(kind)?;
+        kubernetes::Nodes::locate(&provider, &kind.name, pool, self.kubeconfig.as_deref()).await
+    }
+}
+
 #[async_trait(?Send)]
 impl Nodes for Clusters {
     async fn locate(
@@ -33,10 +44,7 @@ impl Nodes for Clusters {
         kind: &ResourceType,
         pool: &Observed,
     ) -> Result<Box<dyn PoolNodes>, NodesError> {
-        let provider = self.connections.serving(kind).map_err(Error::from)?;
-        let nodes =
-            kubernetes::Nodes::locate(&provider, &kind.name, pool, self.kubeconfig.as_deref());
-        Ok(Box::new(Located(nodes.await?)))
+        Ok(Box::new(Located(self.nodes_of(kind, pool).await?)))
     }
 }
 

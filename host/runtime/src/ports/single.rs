@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use tokio_util::sync::CancellationToken;
 use trueup_core::{Depth, Diagnostic, Observed, ResourceType};
-use trueup_engine::{Answer, Clock, Cloud, Nodes};
+use trueup_engine::{Answer, Clock, Cloud, Nodes, NodesError};
 
 use super::{Clusters, Connections, SystemClock, Vendors, kind_of};
 use crate::adapters::Provider;
@@ -62,6 +62,25 @@ impl SingleProvider {
 
     pub fn clock(&self) -> &dyn Clock {
         &self.clock
+    }
+
+    /// Notes on a pool's nodes which pool it has replaced, or with `None` takes that away.
+    pub async fn mark_as_heir(
+        &self,
+        (kind, pool): (&ResourceType, &Observed),
+        predecessor: Option<&str>,
+    ) -> Result<(), NodesError> {
+        let nodes = self.clusters.nodes_of(kind, pool).await?;
+        Ok(nodes.mark_as_heir(predecessor).await?)
+    }
+
+    pub async fn is_heir_of(
+        &self,
+        (kind, pool): (&ResourceType, &Observed),
+        predecessor: &str,
+    ) -> Result<bool, NodesError> {
+        let nodes = self.clusters.nodes_of(kind, pool).await?;
+        Ok(nodes.is_heir_of(predecessor).await?)
     }
 
     /// For planning: the objects of a `listable` type in this parent, read together.

@@ -16,14 +16,22 @@ pub(super) async fn plan(change: &Change, request: &PlanRequest, notes: &Notes) 
         .sightings
         .replaced_by(change, !request.private.is_empty());
     if let Some(old) = replaced {
+        let was_planned = run
+            .interventions
+            .borrow()
+            .contains_key(&change.resource.key(&old.attributes));
         if deletion::note_going(change, old, notes) {
-            // The tool drops the warnings of this call.
-            let name = change.name();
-            run.say(&format!(
-                "{name}: {} replaces it itself, with no successor from trueup. It is drained \
-                 first, and deleted before its heir exists unless it has create_before_destroy",
+            let summary = format!(
+                "{} replaces it itself, with no successor from trueup",
                 run.tool.program
-            ));
+            );
+            let detail = "The delete comes first, unless it has create_before_destroy. A pool is \
+                          drained first, if its cluster stays and has other nodes.";
+            notes.warn(summary, detail);
+            // The tool drops the warnings of a second call.
+            if was_planned {
+                notes.take().iter().for_each(|note| run.say_note(note));
+            }
         }
         return;
     }

@@ -4,21 +4,21 @@ mod creation;
 mod deletion;
 mod earlier;
 mod effects;
+mod refresh;
 mod sightings;
 mod spelling;
 mod update;
 
 pub(crate) use deletion::takes_nodes_along;
+pub(crate) use refresh::refresh;
 pub(crate) use sightings::Sightings;
 use tonic::Status;
 pub(crate) use update::{Intervention, Takeover, replacing_paths};
 
 use crate::change::{Change, Resource};
 use crate::notes::Notes;
-use crate::pools::stopgap;
-use crate::protocol::{
-    Dynamic, Method, Note, PlanReply, PlanRequest, ReadReply, ReadRequest, Whole,
-};
+
+use crate::protocol::{Note, PlanReply, PlanRequest, Whole};
 
 pub(crate) async fn plan(
     resource: &Resource,
@@ -48,32 +48,5 @@ pub(crate) async fn plan(
         reply = update::plan(change, request, reply, &notes).await?;
     }
     notes.append_to(&mut reply.notes);
-    Ok(reply)
-}
-
-/// A pool that is gone stays in the state while its stopgap serves, so that the next plan finishes
-/// the replacement, or deletes the stopgap if the block has been removed.
-pub(crate) async fn refresh(
-    resource: &Resource,
-    request: Whole<ReadRequest>,
-) -> Result<Whole<ReadReply>, Status> {
-    let connection = &resource.connection;
-    let mut reply: Whole<ReadReply> = connection.process.ask(Method::Read, &request).await?;
-    let Ok(change) = Change::decode(resource, [&request.state, &None, &reply.state]) else {
-        return Ok(reply);
-    };
-    if !change.planned.is_null() {
-        connection
-            .sightings
-            .note(change.object(&change.planned), Dynamic::Null);
-    } else if !Note::any_error(&reply.notes) {
-        let notes = change.notes();
-        if stopgap::exists(&change, &notes).await {
-            reply.state.clone_from(&request.state);
-            reply.private.clone_from(&request.private);
-            reply.identity.clone_from(&request.identity);
-        }
-        notes.append_to(&mut reply.notes);
-    }
     Ok(reply)
 }

@@ -6,4 +6,4 @@ mod process;
 
 pub(crate) use codec::Verbatim;
 pub(crate) use installed::{Locked, locked_providers};
-pub(crate) use process::{Launcher, Process};
+pub(crate) use process::{Children, Launcher, Process};

@@ -1,12 +1,15 @@
 //! One running provider.
 
+use std::cell::RefCell;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::Stdio;
+use std::rc::Rc;
 use std::time::Duration;
 
 use bytes::Bytes;
+use futures::future::join_all;
 use prost::Message;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{Child, ChildStderr, Command};
@@ -28,11 +31,25 @@ pub(crate) struct Launcher {
     pub folder: PathBuf,
     /// Private to this user, since providers are spoken to without TLS.
     pub socket_folder: PathBuf,
+    pub children: Rc<Children>,
+}
+
+/// Every provider process of a run.
+#[derive(Default)]
+pub(crate) struct Children(RefCell<Vec<Child>>);
+
+impl Children {
+    /// Returns once none is left.
+    pub(crate) async fn end(&self) {
+        let mut all = self.0.take();
+        // An error means that it has ended already.
+        join_all(all.iter_mut().map(Child::kill)).await;
+    }
 }
 
 pub(crate) struct Process {
-    /// It is killed when this is dropped.
-    _child: Child,
+    children: Rc<Children>,
+    place: usize,
     pub version: Version,
     pub channel: Channel,
 }
@@ -54,6 +71,8 @@ impl Launcher {
             .spawn()?;
         let (stdout, stderr) = (child.stdout.take(), child.stderr.take());
         let (stdout, stderr) = stdout.zip(stderr).ok_or(io::ErrorKind::BrokenPipe)?;
+        let place = self.children.0.borrow().len();
+        self.children.0.borrow_mut().push(child);
         tokio::spawn(relay_log(stderr));
         let (mut stdout, mut greeting) = (BufReader::new(stdout), String::new());
         tokio::time::timeout(TIME_TO_START, stdout.read_line(&mut greeting)).await??;
@@ -62,7 +81,8 @@ impl Launcher {
             .ok_or_else(|| io::Error::other("it does not speak plugin protocol 5 or 6"))?;
         let endpoint = Endpoint::from_shared(address).map_err(io::Error::other)?;
         Ok(Process {
-            _child: child,
+            children: self.children.clone(),
+            place,
             version,
             channel: endpoint.connect().await.map_err(io::Error::other)?,
         })
@@ -102,6 +122,15 @@ async fn relay_log(stderr: ChildStderr) -> io::Result<()> {
         };
     }
     Ok(())
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        if let Some(child) = self.children.0.borrow_mut().get_mut(self.place) {
+            // An error means that it has ended already.
+            let _ = child.start_kill();
+        }
+    }
 }
 
 impl Process {

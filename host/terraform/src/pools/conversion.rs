@@ -72,6 +72,9 @@ async fn permission(change: &Change) -> Result<(), String> {
     {
         return Err("it has prevent_destroy".into());
     }
+    if run.lifecycles.is_asked_to_replace(&run.tool, change).await {
+        return Err("-replace names it".into());
+    }
     // Where this cannot be found out, what follows fails too and says why.
     let cluster_goes = async {
         let access = change.resource.connection.access()?;

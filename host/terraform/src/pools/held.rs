@@ -1,6 +1,7 @@
 //! An object as Terraform's state holds it.
 
 use bytes::Bytes;
+use trueup_core::Observed;
 
 use crate::change::Resource;
 use crate::notes::Unchecked;
@@ -52,6 +53,33 @@ impl Held {
             private: reply.private.clone(),
             identity: reply.identity.clone().or(self.identity.clone()),
         })
+    }
+
+    /// Another pool of the same resource. An import would lose what only the files know, such as how
+    /// the cluster is spelled, so the provider reads it as this one with another id and name.
+    pub(crate) async fn read_as(
+        mut self,
+        pool: &Observed,
+        resource: &Resource,
+        provider_meta: &Option<Bytes>,
+    ) -> Result<Self, Unchecked> {
+        let name = resource.name_field();
+        for path in ["id", name] {
+            self.state.put(path, pool.value.at(path));
+        }
+        self.identity = None;
+        let held = self.refreshed(resource, provider_meta).await?;
+        let attributes = held.state.attributes();
+        // A provider that goes by some other attribute would have read the wrong pool.
+        if resource.id_of(&attributes).await? != pool.id
+            || attributes.at(name) != pool.value.at(name)
+        {
+            return Err(Unchecked(format!(
+                "its provider does not read {} by its id",
+                pool.id
+            )));
+        }
+        Ok(held)
     }
 
     /// The tool refuses a result that differs from the plan at all, except from an older provider.

@@ -2,6 +2,7 @@
 //! create and delete, so that attributes which the adapter lacks survive.
 
 pub(crate) mod conversion;
+pub(crate) mod heir;
 mod held;
 mod mediator;
 pub(crate) mod removal;

@@ -12,12 +12,13 @@ use trueup_engine::{Neighbours, Outcome, Task};
 
 use super::removal::{cluster_goes, remove, uncordon_after_interrupt};
 use super::writer::Writer;
-use super::{Held, Mediator, conversion, stopgap};
+use super::{Held, Mediator, conversion, heir, stopgap};
 use crate::apply::{Lag, converge, read_back};
 use crate::change::{Change, Part, whole};
 use crate::notes::{Notes, Unchecked};
 use crate::plan::replacing_paths;
 use crate::protocol::{ApplyReply, ApplyRequest, Step, Whole};
+use crate::run::Afterwards;
 use crate::workshop::Workshop;
 
 struct Replacement {
@@ -29,13 +30,10 @@ struct Replacement {
     own_id: Option<String>,
 }
 
-/// What becomes of a hop's old pool once it is empty.
 #[derive(Clone, Copy, PartialEq)]
-enum Emptied {
-    Deleted,
-    /// The state is about to get another id. If the tool were killed before saving that, only the
-    /// stopgap would show whose the new pool is.
-    KeptUnlessTheIdStays,
+enum Toward {
+    Stopgap,
+    DeclaredName,
 }
 
 pub(crate) async fn apply(
@@ -66,7 +64,7 @@ pub(crate) async fn apply(
                 why.0
             );
             notes.fail("its replacement stopped", detail);
-            // While the stopgap exists, the next run finds the new pool whatever the state says.
+            // The next run finds the new pool by its marks, whatever the state says.
             (it.own_pool_now().await.unwrap_or(prior), None)
         }
     };
@@ -128,6 +126,7 @@ impl Replacement {
         let named = match stopgap::own_pool(change, cloud).await? {
             // A shared name alone never makes a pool ours, but with the stopgap beside it, it does.
             None if stopgap.is_some() => stopgap::pool_named(change, cloud, change.name()).await?,
+            None => heir::find(change).await?,
             own => own,
         };
         Ok((named, stopgap))
@@ -152,7 +151,7 @@ impl Replacement {
             let is_broken = stopgap.is_some() && matches!(pool.health, Health::Failed(_));
             if is_broken || !replacing_paths(&planned.change, &planned.reply).is_empty() {
                 self.check_permission(pool).await?;
-                stopgap = Some(self.hop(pool, stopgap.as_ref(), Emptied::Deleted).await?.0);
+                stopgap = Some(self.hop(pool, stopgap.as_ref(), Toward::Stopgap).await?.0);
                 named = None;
             } else if !planned.change.prior.is_like(&planned.change.planned) {
                 let state = self.writer.update(&pool.id, &planned).await?;
@@ -160,13 +159,10 @@ impl Replacement {
             }
         }
         let Some(stopgap) = stopgap else {
-            return Ok((
-                self.writer.refreshed(&named.ok_or_else(gone)?.id).await?,
-                None,
-            ));
+            return Ok((self.for_the_state(named.ok_or_else(gone)?).await?, None));
         };
         let (pool, is_kept) = self
-            .hop(&stopgap, named.as_ref(), Emptied::KeptUnlessTheIdStays)
+            .hop(&stopgap, named.as_ref(), Toward::DeclaredName)
             .await?;
         // The new pool was made at the old one's size, and now comes down to the declared one.
         converge(
@@ -177,10 +173,15 @@ impl Replacement {
         )
         .await?;
         self.warn_of_another_replacement(&pool.id, notes).await;
-        Ok((
-            self.writer.refreshed(&pool.id).await?,
-            is_kept.then_some(stopgap),
-        ))
+        Ok((self.for_the_state(pool).await?, is_kept.then_some(stopgap)))
+    }
+
+    async fn for_the_state(&self, pool: Observed) -> Result<Held, Unchecked> {
+        let held = self.writer.refreshed(&pool.id).await?;
+        if self.own_id.as_ref().is_some_and(|id| *id != pool.id) {
+            heir::unmark_once_saved(&self.change, pool);
+        }
+        Ok(held)
     }
 
     /// A killed run's last create or delete may still be under way.
@@ -217,7 +218,7 @@ impl Replacement {
         &self,
         old: &Observed,
         successor: Option<&Observed>,
-        emptied: Emptied,
+        toward: Toward,
     ) -> Result<(Observed, bool), Unchecked> {
         let (change, workshop) = (&self.change, &self.workshop);
         stopgap::note_begun(change).map_err(Unchecked::because)?;
@@ -228,7 +229,7 @@ impl Replacement {
         let handover = handover.ok_or(Unchecked::because("it has been deleted since the plan"))?;
         if let Some(pool) = handover
             .unfit_successor()
-            .filter(|_| emptied != Emptied::Deleted)
+            .filter(|_| toward == Toward::DeclaredName)
         {
             // Its provider finds it right, and an adapter that disagrees must not have it deleted.
             return self
@@ -256,15 +257,22 @@ impl Replacement {
         };
         let heir = hop.successor().cloned();
         let heir = heir.ok_or(Unchecked::because("its successor has been deleted"))?;
-        let is_kept = emptied != Emptied::Deleted && self.own_id.as_ref() != Some(&heir.id);
-        let ending = match is_kept {
+        let is_new_to_state =
+            toward == Toward::DeclaredName && self.own_id.as_ref() != Some(&heir.id);
+        let ending = match is_new_to_state {
             true => hop.empty_old_pool().await,
             false => hop.finish().await,
         };
         if ending.is_err() {
             uncordon_after_interrupt(change, workshop, old).await;
         }
-        Ok(ending.map(|()| (heir, is_kept))?)
+        ending?;
+        // Where the nodes cannot bear the mark, the stopgap has to stay as one.
+        let is_kept = is_new_to_state && !heir::mark(change, &heir).await;
+        if is_new_to_state && !is_kept {
+            self.delete(old).await?;
+        }
+        Ok((heir, is_kept))
     }
 
     async fn hand_back(&self, stopgap: &Observed, pool: &Observed) -> Result<(), Unchecked> {
@@ -305,7 +313,10 @@ impl Replacement {
             self.workshop.pass_on_warnings(&notes);
             notes.take()
         };
-        run.once_saved(if_skipped, Box::pin(deleting));
+        run.once_saved(Afterwards {
+            work: Box::pin(deleting),
+            if_skipped: Some(if_skipped),
+        });
     }
 
     /// GKE changes a pool's size at creation when it is resized, and its provider replaces for that.

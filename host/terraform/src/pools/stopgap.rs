@@ -71,7 +71,7 @@ pub(super) async fn pool_named(
     }
 }
 
-pub(super) async fn find(
+pub(crate) async fn find(
     change: &Change,
     cloud: &dyn Cloud,
 ) -> Result<Option<Observed>, Unchecked> {
@@ -168,7 +168,7 @@ fn heeded(change: &Change, exists: Result<bool, Unchecked>, notes: &Notes) -> bo
 }
 
 /// For when the cloud could not be asked whether work is pending.
-pub(super) fn heed_failure(change: &Change, why: &Unchecked, notes: &Notes) {
+pub(crate) fn heed_failure(change: &Change, why: &Unchecked, notes: &Notes) {
     if file(change).exists() {
         notes.fail(
             "a run began to replace it, and trueup cannot see how far that got",

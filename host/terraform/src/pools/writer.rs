@@ -109,8 +109,7 @@ impl Writer {
         self.held.borrow().get(id).cloned()
     }
 
-    /// An earlier run's pool is in no state. An import would lose what only the files know, such as
-    /// how the cluster is spelled, so the provider reads it as this resource with another id and name.
+    /// An earlier run's pool is in no state, and is read afresh.
     async fn held(&self, id: &str) -> Result<Held, Unchecked> {
         if let Some(held) = self.last_seen(id) {
             return Ok(held);
@@ -120,30 +119,17 @@ impl Writer {
         let live = access.cloud().reread(&kind, id, &Depth::default()).await;
         let live = live.map_err(Unchecked::because)?;
         let live = live.ok_or_else(|| Unchecked(format!("{id} is gone")))?;
-        let mut state = match change.prior {
-            Dynamic::Null => change.planned.completed_by(&Dynamic::Null),
-            _ => change.prior.clone(),
-        };
-        for path in ["id", resource.name_field()] {
-            state.put(path, live.value.at(path));
-        }
         let model = Held {
-            state,
+            state: match change.prior {
+                Dynamic::Null => change.planned.completed_by(&Dynamic::Null),
+                _ => change.prior.clone(),
+            },
             private: self.request.private.clone(),
             identity: None,
         };
         let held = model
-            .refreshed(resource, &self.request.provider_meta)
+            .read_as(&live, resource, &self.request.provider_meta)
             .await?;
-        // A provider that goes by some other attribute would have read the wrong pool.
-        let name = held.state.member(resource.name_field()).value();
-        if resource.id_of(&held.state.attributes()).await? != id
-            || name.as_ref() != live.value.at(resource.name_field())
-        {
-            return Err(Unchecked(format!(
-                "its provider does not read {id} by its id"
-            )));
-        }
         self.held.borrow_mut().insert(id.to_owned(), held.clone());
         Ok(held)
     }

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use trueup_core::InstanceAddr;
+
 /// The flags of `apply` whose value may be the next word.
 const FLAGS_WITH_VALUE: &[&str] = &[
     "backup",
@@ -81,6 +83,20 @@ impl Tool {
             }
         }
         Verb::Apply
+    }
+
+    /// What `-replace` names.
+    pub(crate) fn replacing(&self) -> Vec<InstanceAddr> {
+        let mut words = self.arguments.iter().filter_map(|it| it.to_str());
+        let mut named = Vec::new();
+        while let Some(word) = words.next() {
+            let address = match word.strip_prefix('-').map(|it| it.trim_start_matches('-')) {
+                Some("replace") => words.next(),
+                flag => flag.and_then(|it| it.strip_prefix("replace=")),
+            };
+            named.extend(address.and_then(|it| it.parse::<InstanceAddr>().ok()));
+        }
+        named
     }
 
     /// Whether its backend may plan and apply on another machine.

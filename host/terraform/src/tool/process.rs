@@ -45,6 +45,7 @@ impl Tool {
                 kill_process(pid, received)?;
             }
         };
+        witness.process.kill().await?;
         let code = status.code().or(status.signal().map(|it| 128 + it));
         Ok(code.and_then(|it| it.try_into().ok()).unwrap_or(1))
     }

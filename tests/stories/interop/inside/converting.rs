@@ -23,10 +23,9 @@ fn a_new_name_lets_terraform_update_dependents_between_the_two_pools() {
 
 #[track_caller]
 fn assert_deletes_first_after_a_drain(scene: &Scene, tofu: &Tofu, arguments: &str) {
-    Plan::through(tofu, arguments)
-        .does("replace", WEB)
-        .warns_of("delete");
+    Plan::through(tofu, arguments).does("replace", WEB);
     let run = tofu.through(&format!("{APPLY} {arguments}")).exits(0);
+    let run = run.shows("The delete comes first").lacks("1. Create");
     assert_eq!(moves(&run), "cordon evict delete create", "{run}");
     assert_eq!(scene.sim.lost_pods(&scene.cluster), [""; 0]);
     tofu.assert_empty_plan();

@@ -1,0 +1,77 @@
+//! A new pool that has another id than the one that it replaced, before the state knows of it.
+//!
+//! The tool may be killed after the stopgap has gone and before it saves its state. A shared name
+//! never makes a pool ours, so meanwhile the new pool's nodes bear the id that the state still has.
+
+use trueup_core::Observed;
+
+use super::stopgap;
+use crate::change::Change;
+use crate::notes::Unchecked;
+use crate::run::Afterwards;
+use crate::tool::Verb;
+
+async fn predecessor(change: &Change) -> Result<String, Unchecked> {
+    change.resource.id_of(&change.prior.attributes()).await
+}
+
+/// False if that cannot be done, as when it has no nodes.
+pub(super) async fn mark(change: &Change, pool: &Observed) -> bool {
+    let marking = async {
+        let (access, kind) = (
+            change.resource.connection.access()?,
+            change.resource.kind()?,
+        );
+        let predecessor = predecessor(change).await?;
+        let marked = access.mark_as_heir((&kind, pool), Some(&predecessor)).await;
+        marked.map_err(Unchecked::because)?;
+        is_marked(change, pool).await
+    };
+    !change.prior.is_null() && !change.run().options.no_drain && marking.await.unwrap_or(false)
+}
+
+async fn is_marked(change: &Change, pool: &Observed) -> Result<bool, Unchecked> {
+    if change.run().options.no_drain {
+        return Ok(false);
+    }
+    let (access, kind) = (
+        change.resource.connection.access()?,
+        change.resource.kind()?,
+    );
+    let predecessor = predecessor(change).await?;
+    let is_marked = access.is_heir_of((&kind, pool), &predecessor).await;
+    is_marked.map_err(Unchecked::because)
+}
+
+/// For a pool in the state that is gone.
+pub(crate) async fn find(change: &Change) -> Result<Option<Observed>, Unchecked> {
+    if change.prior.is_null() || stopgap::name(change).is_none() {
+        return Ok(None);
+    }
+    let access = change.resource.connection.access()?;
+    match stopgap::pool_named(change, access.cloud(), change.name()).await? {
+        Some(pool) if is_marked(change, &pool).await? => Ok(Some(pool)),
+        _ => Ok(None),
+    }
+}
+
+/// A mark that stays names a pool that is gone, and so does no harm.
+pub(crate) fn unmark_once_saved(change: &Change, pool: Observed) {
+    if change.run().tool.verb() == Verb::Plan || change.run().options.no_drain {
+        return;
+    }
+    let (run, change) = (change.run(), change.clone());
+    let work = Box::pin(async move {
+        let (resource, notes) = (&change.resource, change.notes());
+        if let (Ok(access), Ok(kind)) = (resource.connection.access(), resource.kind())
+            && let Err(error) = access.mark_as_heir((&kind, &pool), None).await
+        {
+            notes.warn("its nodes keep the annotation trueup/replaces", error);
+        }
+        notes.take()
+    });
+    run.once_saved(Afterwards {
+        work,
+        if_skipped: None,
+    });
+}
