@@ -36,7 +36,10 @@ pub(crate) async fn apply(
             (change.config, request.config) = (config.clone(), config.encode());
         }
         match intervention.takeover {
-            Some(_) => replacement::apply(&change, &request, &notes).await,
+            Some(_) => {
+                (request.private, request.identity) = intervention.prior_data;
+                replacement::apply(&change, &request, &notes).await
+            }
             None => write(&change, request, &intervention, &notes).await?,
         }
     };

@@ -57,9 +57,23 @@ async fn in_its_place(
     let Some(pool) = heir::find(change).await? else {
         return Ok(None);
     };
-    let held = gone
-        .read_as(&pool, &change.resource, &request.provider_meta)
-        .await?;
+    let held = match Held::of_pool(
+        &pool,
+        gone.state.clone(),
+        &change.resource,
+        &request.provider_meta,
+    )
+    .await
+    {
+        Ok(held) => held,
+        Err(why) => {
+            notes.fail(
+                "an earlier run replaced it, and the new pool cannot be read",
+                why.0,
+            );
+            return Ok(Some(gone));
+        }
+    };
     notes.warn(
         "an earlier run replaced it, and ended before the state was saved",
         format_args!("The state now gets the new pool, {}.", pool.id),

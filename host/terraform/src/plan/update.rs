@@ -1,5 +1,6 @@
 //! Planning for an object that is in the state and stays in the files.
 
+use bytes::Bytes;
 use tonic::Status;
 use trueup_core::exposed::affected_by;
 
@@ -18,6 +19,8 @@ pub(crate) struct Intervention {
     /// The provider's values of the attributes that trueup made unknown.
     pub opened: Vec<(String, Dynamic)>,
     pub takeover: Option<Takeover>,
+    /// The private data and the identity in the state, in place of which a takeover has a new pool's.
+    pub prior_data: (Bytes, Option<Bytes>),
 }
 
 /// trueup carries the change out itself, by way of the provider.
@@ -80,6 +83,10 @@ pub(super) async fn plan(
         notes.drop_warnings();
     }
     draft.intervention.takeover = takeover;
+    draft.intervention.prior_data = (
+        draft.request.private.clone(),
+        draft.request.identity.clone(),
+    );
     run.interventions
         .borrow_mut()
         .insert(change.key(), draft.intervention);

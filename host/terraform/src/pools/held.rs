@@ -55,20 +55,23 @@ impl Held {
         })
     }
 
-    /// Another pool of the same resource. An import would lose what only the files know, such as how
-    /// the cluster is spelled, so the provider reads it as this one with another id and name.
-    pub(crate) async fn read_as(
-        mut self,
+    /// A pool that is in no state. An import would lose what only the files know, such as how the
+    /// cluster is spelled, so the provider reads it as the `model` with another id and name.
+    pub(crate) async fn of_pool(
         pool: &Observed,
+        mut model: Dynamic,
         resource: &Resource,
         provider_meta: &Option<Bytes>,
     ) -> Result<Self, Unchecked> {
         let name = resource.name_field();
         for path in ["id", name] {
-            self.state.put(path, pool.value.at(path));
+            model.put(path, pool.value.at(path));
         }
-        self.identity = None;
-        let held = self.refreshed(resource, provider_meta).await?;
+        let model = Self {
+            state: model,
+            ..Self::default()
+        };
+        let held = model.refreshed(resource, provider_meta).await?;
         let attributes = held.state.attributes();
         // A provider that goes by some other attribute would have read the wrong pool.
         if resource.id_of(&attributes).await? != pool.id

@@ -119,17 +119,11 @@ impl Writer {
         let live = access.cloud().reread(&kind, id, &Depth::default()).await;
         let live = live.map_err(Unchecked::because)?;
         let live = live.ok_or_else(|| Unchecked(format!("{id} is gone")))?;
-        let model = Held {
-            state: match change.prior {
-                Dynamic::Null => change.planned.completed_by(&Dynamic::Null),
-                _ => change.prior.clone(),
-            },
-            private: self.request.private.clone(),
-            identity: None,
+        let model = match change.prior {
+            Dynamic::Null => change.planned.completed_by(&Dynamic::Null),
+            _ => change.prior.clone(),
         };
-        let held = model
-            .read_as(&live, resource, &self.request.provider_meta)
-            .await?;
+        let held = Held::of_pool(&live, model, resource, &self.request.provider_meta).await?;
         self.held.borrow_mut().insert(id.to_owned(), held.clone());
         Ok(held)
     }

@@ -57,11 +57,8 @@ fn the_new_id_reaches_the_state_and_the_dependents(tool: Tool) {
         .warns_of("drain")
         .warns_of("depend");
     let run = tofu.through(APPLY).exits(0);
-    // This is what converting costs: the rules admit the new nodes only after the pods moved.
-    // The emptied pool goes once the state is saved, which may be before or after that.
-    let endings = ["delete admit", "admit delete"];
-    let orders = endings.map(|ending| format!("{HOP} create cordon evict {ending}"));
-    assert!(orders.contains(&moves(&run)), "{run}");
+    // This is what converting costs: the rules admit the new nodes only at the end.
+    assert_eq!(moves(&run), [HOP, HOP, "admit"].join(" "), "{run}");
     assert_ne!(assert_follows_the_cloud(), old);
     assert_cleaned_up(&scene);
     assert_settled(&scene, &tofu, &["web big"]);
@@ -111,16 +108,9 @@ fn the_pools_of_a_cluster_go_one_at_a_time() {
     add_spare_pool(&scene, &tofu);
     scene.var("big", true).edit("spare.tf", "DEV1-M", "GP1-S");
 
-    let run = tofu.through(APPLY).exits(0);
-    let accepted = run.writes.iter().filter(|it| it.status < 300);
-    let creates = accepted.filter(|it| it.path.ends_with("/pools"));
-    let is_web: Vec<_> = creates
-        .map(|it| it.request_body["name"].as_str().unwrap().starts_with("web"))
-        .collect();
-    let first = is_web[0];
-    assert_eq!(is_web, [first, first, !first, !first], "{run}");
-    // No pool is made before the hop of the one before it has begun to drain.
-    assert_eq!(moves(&run).matches("create").count(), 4, "{run}");
+    tofu.through(APPLY).exits(0);
+    let history = scene.sim.capacity_history(&scene.cluster);
+    assert_eq!(history.iter().max(), Some(&6), "{history:?}");
     assert_settled(&scene, &tofu, &["spare big", "web big"]);
 }
 
