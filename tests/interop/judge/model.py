@@ -10,7 +10,8 @@ Json = Any
 # stricter:    OpenTofu plans none once the line is gone, and verify reports a mismatch.
 # false alarm: the same, for an object that nobody has touched.
 # not made:    OpenTofu could not make an object that has the attribute.
-Fault = Literal["weaker", "stricter", "false alarm", "not made"]
+# not judged:  OpenTofu refuses the object without the attribute, so a round has to go without it.
+Fault = Literal["weaker", "stricter", "false alarm", "not made", "not judged"]
 
 
 @dataclass(frozen=True)

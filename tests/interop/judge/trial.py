@@ -19,6 +19,15 @@ class Finding:
     detail: str
 
 
+def overlaps(mismatch: str, path: str) -> bool:
+    """An inline child reports its paths without the block that it is written in."""
+    reported, whole = mismatch.partition(" ")[0].split("."), path.split(".")
+    return any(
+        names and all(one == other for one, other in zip(reported, names, strict=False))
+        for names in (whole, whole[1:])
+    )
+
+
 @dataclass
 class Trial:
     vendor: Vendor
@@ -41,7 +50,9 @@ class Trial:
         self.folder.remove(set(self.twins.values()))
         for label, case in self.subjects.items():
             self.declare(case.type_name, label, case.without_line)
-        self.forget(self.folder.invalid())
+        invalid = self.folder.invalid()
+        yield from self.not_judged("line deleted", invalid)
+        self.forget(invalid)
         yield from self.judge_omitted("line deleted")
         self.forget({label: "" for label in self.subjects if label not in self.twins})
         self.rewind_state(twin_states)
@@ -57,6 +68,11 @@ class Trial:
                 self.declare(name, parent, schema["sample"])
                 text = text.replace(f"${{{name}.", f"${{{name}.{parent}.")
         self.folder.write(type_name, label, json.loads(text))
+
+    def not_judged(self, occasion: str, refused: dict[str, str]) -> Iterator[Finding]:
+        for label, case in self.subjects.items():
+            if label in refused:
+                yield Finding("not judged", case.attribute, f"{occasion}: {refused[label]}")
 
     def forget(self, labels: dict[str, str], already_removed: bool = False) -> None:
         if not already_removed:
@@ -80,7 +96,9 @@ class Trial:
                 yield Finding("not made", self.subjects[label].attribute, why)
             elif label not in self.twins.values():
                 raise RuntimeError(f"OpenTofu could not make {label}: {why}")
+        twinless = {label: failed[twin] for label, twin in self.twins.items() if twin in failed}
         self.forget(failed, already_removed=True)
+        yield from self.not_judged("never had it", twinless)
 
     def judge_untouched(self, cases: list[Case]) -> Iterator[Finding]:
         if refused := self.folder.plan():
@@ -110,15 +128,21 @@ class Trial:
 
     def judge_omitted(self, occasion: str) -> Iterator[Finding]:
         # A line that the provider insists on cannot be omitted.
-        self.forget(self.folder.plan(), already_removed=True)
+        refused = self.folder.plan()
+        yield from self.not_judged(occasion, refused)
+        self.forget(refused, already_removed=True)
         changes, mismatches = self.folder.planned_changes(), self.folder.mismatches()
         changed = 0
         for label, case in self.subjects.items():
             planned = changes[label] - self.unsettled[label]
             reported = [it for it in mismatches[label] if it not in self.mismatched[label]]
             changed += bool(planned)
-            if planned and not reported:
-                yield Finding("weaker", case.attribute, f"{occasion}: {sorted(planned)[:4]}")
+            # A mismatch of some other attribute would let this one go unnoticed.
+            paths = {case.path, *planned}
+            if planned and not any(overlaps(it, path) for it in reported for path in paths):
+                yield Finding(
+                    "weaker", case.attribute, f"{occasion}: {sorted(planned)[:4]}, {reported}"
+                )
             elif reported and not changes[label]:
                 yield Finding("stricter", case.attribute, f"{occasion}: {reported}")
         self.tallies.append(f"{occasion}: a change in {changed} of {len(self.subjects)}")

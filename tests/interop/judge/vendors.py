@@ -45,6 +45,19 @@ GOOGLE = Vendor(
             "node_pool.initial_node_count": 1,
             "initial_node_count": None,
         },
+        # The provider refuses these blocks when they are empty, so each keeps another line.
+        "addons_config": {
+            "addons_config.http_load_balancing.disabled": False,
+            "addons_config.horizontal_pod_autoscaling.disabled": False,
+        },
+        "private_cluster_config": {
+            "private_cluster_config.enable_private_nodes": True,
+            "private_cluster_config.enable_private_endpoint": False,
+        },
+        "auto_provisioning_defaults.shielded_instance_config": {
+            "auto_provisioning_defaults.shielded_instance_config.enable_secure_boot": False,
+            "auto_provisioning_defaults.shielded_instance_config.enable_integrity_monitoring": True,
+        },
         "node_count": {"initial_node_count": None},
         "node_version": {"min_master_version": "1.32"},
         "node_pool_auto_config.network_tags": AUTO_PROVISIONING,
@@ -85,7 +98,8 @@ GOOGLE = Vendor(
         Excuse(
             ["weaker"],
             [f"{GKE_CLUSTER}.resource_labels"],
-            "Others label a cluster too. Only trueup's own state says which keys were declared.",
+            "Others label a cluster too. A known gap: trueup does not yet take the keys that were "
+            "declared from Terraform's state.",
         ),
         Excuse(
             ["weaker"],
@@ -106,6 +120,40 @@ GOOGLE = Vendor(
             ["not made"],
             ["google_container_node_pool.management.auto_upgrade"],
             "The shared clusters are in a channel, which forbids it. An inline pool tries it.",
+        ),
+        Excuse(
+            ["not judged"],
+            [
+                f"{GKE_CLUSTER}.anonymous_authentication_config.mode",
+                f"{GKE_CLUSTER}.gateway_api_config.channel",
+                f"{GKE_CLUSTER}.gke_auto_upgrade_config.patch_mode",
+                f"{GKE_CLUSTER}.master_auth.client_certificate_config",
+                f"{GKE_CLUSTER}.pod_autoscaling.hpa_profile",
+                "*.auto_monitoring_config.scope",
+                "*.blue_green_settings.standard_rollout_policy",
+                "*.gpu_driver_installation_config.gpu_driver_version",
+                "*.gpu_sharing_config.gpu_sharing_strategy",
+                "*.network_tier_config.network_tier",
+                "*.placement_policy.type",
+                "*.reservation_affinity.consume_reservation_type",
+                "*.workload_metadata_config.mode",
+            ],
+            "The provider requires it in its block, and trueup is more lenient.",
+        ),
+        Excuse(
+            ["not judged"],
+            [
+                f"{GKE_CLUSTER}.maintenance_policy.daily_maintenance_window",
+                f"{GKE_CLUSTER}.maintenance_policy.recurring_window",
+                f"*.auto_provisioning_defaults.{ROLLOUT}.batch_node_count",
+                f"*.auto_provisioning_defaults.{ROLLOUT}.batch_percentage",
+            ],
+            "The provider requires exactly one of two, so neither can be left out by itself.",
+        ),
+        Excuse(
+            ["not judged"],
+            [f"{GKE_CLUSTER}.node_pool"],
+            "Without it a cluster needs initial_node_count, which GKE refuses beside it.",
         ),
         Excuse(
             ["stricter"],
