@@ -27,6 +27,7 @@ pub struct Config {
     pub(crate) moves: Moves,
     blocks: Vec<Block>,
     positions: BTreeMap<BlockAddr, usize>,
+    tofu_file: Option<String>,
     digest: String,
     warnings: Diagnostics,
 }
@@ -99,6 +100,7 @@ impl Config {
             inputs,
             unset,
             moves: Moves::collect(&tree, &mut problems),
+            tofu_file: reader.tofu_file.take(),
             digest: reader.digest(),
             mentions: graph.mentions,
             positions: positions(&blocks),
@@ -190,6 +192,16 @@ impl Config {
     /// Whether a `removed` block says to forget it and leave it in the cloud.
     pub fn forgets(&self, address: &InstanceAddr) -> bool {
         self.moves.forgets(address)
+    }
+
+    /// Whether it is forgotten only because a `removed` block leaves `destroy` out.
+    pub fn forgets_by_default(&self, address: &InstanceAddr) -> bool {
+        self.moves.forgets_by_default(address)
+    }
+
+    /// The first of the loaded files that OpenTofu reads and Terraform does not.
+    pub fn tofu_file(&self) -> Option<&str> {
+        self.tofu_file.as_deref()
     }
 
     /// The provider with this printed form, for an object whose block is gone.

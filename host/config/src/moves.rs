@@ -27,7 +27,8 @@ pub(crate) struct Moves {
     of_modules: Vec<Move>,
     /// Blocks for which the files say where each instance goes, so that nothing is implied.
     rekeyed: BTreeSet<BlockAddr>,
-    forgotten: Vec<Target>,
+    /// Each with whether its block says `destroy = false`, or leaves that to the default.
+    forgotten: Vec<(Target, bool)>,
 }
 
 impl Moves {
@@ -84,8 +85,9 @@ impl Moves {
                 } else if is_declared(tree, id, &removed.from) {
                     problems
                         .push(refuse("is removed, but is still declared").help("delete its block"));
-                } else if !removed.destroy {
-                    moves.forgotten.push(absolute(&node.path, &removed.from));
+                } else if removed.destroy != Some(true) {
+                    let target = absolute(&node.path, &removed.from);
+                    moves.forgotten.push((target, removed.destroy.is_some()));
                 }
             }
         }
@@ -199,7 +201,12 @@ impl Moves {
     }
 
     pub(crate) fn forgets(&self, address: &InstanceAddr) -> bool {
-        self.forgotten.iter().any(|target| target.contains(address))
+        self.forgotten.iter().any(|(it, _)| it.contains(address))
+    }
+
+    pub(crate) fn forgets_by_default(&self, address: &InstanceAddr) -> bool {
+        let mut all = self.forgotten.iter();
+        all.any(|(target, is_said)| !is_said && target.contains(address))
     }
 }
 

@@ -8,10 +8,10 @@ use crate::decide::Existing;
 use crate::desired::creation_value;
 use crate::guards::Harm;
 use crate::plan::{Action, Disruption, ObjectPlan, Shown, Strategy};
-use crate::schema::{ChangeEffect, Guard};
+use crate::schema::{ChangeEffect, Field, Guard, Kind, Presence};
 use crate::{
     Desired, Diagnostic, FieldChange, Guards, ObjectAddr, Observed, ResourceType, Value, declared,
-    embedded, exposed, holds, pool, secrecy, show,
+    embedded, exposed, holds, overlaps, pool, secrecy, show,
 };
 
 /// One object's part of a [`Forecast`](crate::plan::Forecast).
@@ -27,6 +27,8 @@ pub struct Prospect {
     /// The paths that Terraform's state marks as sensitive.
     pub sensitive: Vec<String>,
     pub moved_from: Option<ObjectAddr>,
+    /// The id that an `import` block gives.
+    pub import: Option<String>,
     /// An unfinished replacement of Terraform's left it.
     pub is_deposed: bool,
     /// The pools in it that have no prospect of their own, each with its number of nodes.
@@ -37,7 +39,7 @@ pub struct Prospect {
 }
 
 /// The differences that Terraform acts on and a repair does not: those that need a new object, and
-/// omitted settings and unknown values that roll nodes.
+/// omitted settings and unknown values that roll nodes or may remove some.
 pub fn changes_beyond_repair(desired: &Desired, existing: &Existing) -> Vec<FieldChange> {
     let diff = desired.diff(None, &existing.live.value);
     let declared = diff.changes.into_iter().filter_map(|mut change| {
@@ -46,8 +48,13 @@ pub fn changes_beyond_repair(desired: &Desired, existing: &Existing) -> Vec<Fiel
         if is_left_alone && is_known(&change) {
             change.effect = ChangeEffect::Replaces;
         }
-        let rolls = is_left_alone && change.effect == ChangeEffect::RollsNodes;
-        (rolls || change.effect == ChangeEffect::Replaces).then_some(change)
+        // A value that follows from an edit elsewhere is new to the repair.
+        let is_repaired = !is_left_alone
+            && (existing.diff.changes.iter())
+                .any(|it| it.path == change.path && it.after == change.after);
+        let disrupts =
+            change.effect == ChangeEffect::RollsNodes || may_shrink(&desired.kind, &change);
+        ((disrupts && !is_repaired) || change.effect == ChangeEffect::Replaces).then_some(change)
     });
     let omitted = diff.left.into_iter().map(|left| left.change);
     let omitted = omitted.filter(|change| change.effect >= ChangeEffect::RollsNodes);
@@ -57,6 +64,15 @@ pub fn changes_beyond_repair(desired: &Desired, existing: &Existing) -> Vec<Fiel
         .chain(omitted)
         .chain(creation_only.into_iter().flatten()))
     .collect()
+}
+
+fn may_shrink(kind: &ResourceType, change: &FieldChange) -> bool {
+    let [before, after] = [&change.before, &change.after].map(|it| it.as_ref()?.as_i64());
+    let grows = before
+        .zip(after)
+        .is_some_and(|(before, after)| after >= before);
+    let mut paths = kind.schema.pool.iter().flat_map(pool::size_paths);
+    !grows && paths.any(|path| overlaps(path, &change.path))
 }
 
 pub fn is_known(change: &FieldChange) -> bool {
@@ -69,18 +85,43 @@ fn creation_only_changes(desired: &Desired, recorded: &Value) -> Vec<FieldChange
     if desired.inline.is_some_and(|it| it.position.is_none()) {
         return Vec::new();
     }
-    let leaves = declared::leaves(&desired.kind.schema.fields, &desired.written).into_iter();
-    let edited = leaves.filter(|leaf| {
+    let (schema, written) = (&desired.kind.schema, &desired.written);
+    let leaves = |value| {
+        let all = declared::leaves(&schema.fields, value).into_iter();
+        all.filter(|leaf| {
+            leaf.field.effect == ChangeEffect::CreateOnly
+                && !leaf.field.sensitive
+                && !desired.ignored.covers(&leaf.path)
+        })
+    };
+    let is_optional = |field: &Field| field.presence == Presence::Optional;
+    let edited = leaves(written).filter(|leaf| {
         let before = recorded.at(&leaf.path);
-        leaf.field.effect == ChangeEffect::CreateOnly
-            && !desired.ignored.covers(&leaf.path)
-            && leaf.value.is_known()
-            && before.is_some()
-            && !holds(leaf.field, leaf.value, before)
+        // Text that the state has as unset is left out of `recorded`.
+        let is_recorded =
+            before.is_some() || (is_optional(leaf.field) && leaf.field.kind == Kind::String);
+        leaf.value.is_known() && is_recorded && !holds(leaf.field, leaf.value, before)
     });
-    let changes = edited.map(|leaf| FieldChange {
+    // A provider keeps the name that it made from a prefix.
+    let prefix = schema
+        .naming
+        .as_ref()
+        .and_then(|it| it.prefix_field.as_ref());
+    let deleted = leaves(recorded).filter(|leaf| {
+        let lacks_block = |(dot, _)| {
+            written
+                .at(&leaf.path[..dot])
+                .is_none_or(|it| *it == Value::Unknown)
+        };
+        is_optional(leaf.field)
+            && !leaf.value.is_zero()
+            && prefix != Some(&leaf.path)
+            && written.at(&leaf.path).is_none()
+            && !leaf.path.match_indices('.').any(lacks_block)
+    });
+    let changes = edited.chain(deleted).map(|leaf| FieldChange {
         before: recorded.at(&leaf.path).cloned(),
-        after: Some(leaf.value.clone()),
+        after: written.at(&leaf.path).cloned(),
         path: leaf.path,
         effect: ChangeEffect::Replaces,
         implied: false,
@@ -126,6 +167,7 @@ impl Prospect {
             changes: Vec::new(),
             sensitive: Vec::new(),
             moved_from: None,
+            import: None,
             is_deposed: false,
             takes_along: Vec::new(),
             is_uncounted: false,
@@ -143,6 +185,15 @@ impl Prospect {
     /// Whether the object that is there now will be gone.
     pub fn goes(&self) -> bool {
         matches!(self.action, Action::Delete | Action::Replace(_))
+    }
+
+    fn rolls(&self) -> bool {
+        let rolls = |it: &FieldChange| it.effect >= ChangeEffect::RollsNodes;
+        self.action == Action::Update && self.changes.iter().any(rolls)
+    }
+
+    fn may_shrink(&self) -> bool {
+        self.action == Action::Update && self.changes.iter().any(|it| may_shrink(&self.kind, it))
     }
 
     /// Takes in what the object's own fields say about deleting it. `recorded` is Terraform's value.
@@ -185,10 +236,10 @@ impl Prospect {
         let creates_first = self.action == Action::Replace(Strategy::CreateFirst);
         Disruption {
             pools_replaced: u64::from(pool.is_some() && matches!(self.action, Action::Replace(_))),
-            nodes_rolled: nodes * u64::from(self.action == Action::Update),
+            nodes_rolled: nodes * u64::from(self.rolls()),
             nodes_removed: (nodes + along) * u64::from(self.goes()),
             extra_nodes: nodes * u64::from(creates_first),
-            removes_uncounted: self.is_uncounted && self.goes(),
+            removes_uncounted: (self.is_uncounted && self.goes()) || self.may_shrink(),
         }
     }
 
@@ -198,8 +249,8 @@ impl Prospect {
             deletes: self.action == Action::Delete,
             replaces: matches!(self.action, Action::Replace(_)),
             takes_pools: self.goes() && has_nodes(&self.kind),
-            rolls_nodes: self.action == Action::Update,
-            removes_nodes: false,
+            rolls_nodes: self.rolls(),
+            removes_nodes: self.may_shrink(),
         };
         let line = self.desired.as_ref().and_then(|desired| {
             (desired.origin)(self.changes.first().map_or("", |change| &change.path))
@@ -218,6 +269,7 @@ impl Prospect {
         let mut row = ObjectPlan::new(&self.address, &kind.name, &kind.provider, self.action);
         row.reason.clone_from(&self.reason);
         row.moved_from.clone_from(&self.moved_from);
+        row.import.clone_from(&self.import);
         row.warnings.clone_from(&self.warnings);
         row.leftover = self.is_deposed;
         row.disruption = self.disruption();
@@ -254,7 +306,7 @@ impl Prospect {
             _ => self.changes.iter().map(show).collect(),
         };
         let after = match &self.live {
-            Some(live) if self.action == Action::Update => {
+            Some(live) if matches!(self.action, Action::Update | Action::NoOp) => {
                 let mut after = (*live.value).clone();
                 (self.changes.iter()).for_each(|it| after.put(&it.path, it.after.clone()));
                 secrecy::masked_reading(schema, &Arc::new(after), &row.sensitive)

@@ -162,7 +162,7 @@ fn show_existing(
         desired.sensitive_with(claim.prior(), &live.value),
     );
     row.after.clone_from(&row.before);
-    row.import.clone_from(&claim.import);
+    row.import = (claim.import.clone()).filter(|_| claim.owner == crate::Owner::Trueup);
     row.notes = diff
         .notes
         .iter()

@@ -1,7 +1,8 @@
 //! Asking Kubernetes, before anything is written, whether a pool's pods can move to a successor.
 
 use trueup_core::decide::Facts;
-use trueup_core::{Diagnostics, Handover, Health, Value, pool};
+use trueup_core::schema::Pool;
+use trueup_core::{Desired, Diagnostics, Handover, Health, Value, pool};
 
 use crate::drain::unmanaged_warning;
 use crate::{Outlook, World};
@@ -64,42 +65,39 @@ pub(crate) async fn preflight(
         .collect())
 }
 
-fn outlook<'a>(handover: &'a Handover) -> Outlook<'a> {
-    let (pool, desired, live) = (
-        &handover.pool,
-        &*handover.desired.value,
-        &*handover.old.value,
-    );
-    let naming = handover.desired.kind.schema.naming.as_ref();
-    let name = |value: &'a Value| value.at(&naming?.field)?.as_str();
-    let labels = |value: &'a Value| value.at(pool.node_labels.as_deref()?);
-    let entries = |value| {
-        labels(value)
-            .and_then(Value::as_object)
-            .into_iter()
-            .flatten()
-    };
-    let dropped = entries(live).filter(|(key, _)| match labels(desired) {
-        Some(Value::Unknown) => false,
-        declared => !declared
-            .and_then(Value::as_object)
-            .is_some_and(|it| it.contains_key(*key)),
-    });
-    let declared =
-        entries(desired).filter_map(|(key, it)| Some((key.as_str(), Some(it.as_str()?))));
-    let zones = pool::zones(pool, desired);
-    Outlook {
-        renaming: name(live)
-            .zip(name(desired))
-            .filter(|_| handover.hops() == 1),
-        zones: if zones == pool::zones(pool, live) {
-            Vec::new()
-        } else {
-            zones
-        },
-        labels: dropped
-            .map(|(key, _)| (key.as_str(), None))
-            .chain(declared)
-            .collect(),
+fn outlook(handover: &Handover) -> Outlook<'_> {
+    let mut outlook = Outlook::of(&handover.pool, &handover.desired, &handover.old.value);
+    // With two hops, the first successor has a temporary name.
+    outlook.renaming = outlook.renaming.filter(|_| handover.hops() == 1);
+    outlook
+}
+
+impl<'a> Outlook<'a> {
+    /// For a new pool that is made as `desired` says, under its final name.
+    pub fn of(pool: &Pool, desired: &'a Desired, live: &'a Value) -> Self {
+        let (naming, wanted) = (desired.kind.schema.naming.as_ref(), &*desired.value);
+        let name = |value: &'a Value| value.at(&naming?.field)?.as_str();
+        let labels = |value: &'a Value| value.at(pool.node_labels.as_deref()?);
+        let entries = |value| {
+            labels(value)
+                .and_then(Value::as_object)
+                .into_iter()
+                .flatten()
+        };
+        let dropped = entries(live).filter(|(key, _)| match labels(wanted) {
+            Some(Value::Unknown) => false,
+            declared => !declared
+                .and_then(Value::as_object)
+                .is_some_and(|it| it.contains_key(*key)),
+        });
+        let dropped = dropped.map(|(key, _)| (key.as_str(), None));
+        let declared =
+            entries(wanted).filter_map(|(key, it)| Some((key.as_str(), Some(it.as_str()?))));
+        let zones = Some(pool::zones(pool, wanted)).filter(|it| *it != pool::zones(pool, live));
+        Self {
+            renaming: name(live).zip(name(wanted)),
+            zones: zones.unwrap_or_default(),
+            labels: dropped.chain(declared).collect(),
+        }
     }
 }

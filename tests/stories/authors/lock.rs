@@ -192,7 +192,7 @@ fn a_checkout_cannot_switch_off_the_policys_adapter() {
     let policy = format!("[adapters.acme]\ndigest = \"{}\"", digest_of(&released()));
     let pool = resource("acme_pool.web", serde_json::json!({"id": "web"}));
     project
-        .write("../policy.toml", policy)
+        .write("../policy.toml", &policy)
         .write("../tf.json", state(&[pool]));
 
     // Whether a type is one of the adapter's aliases is known only once it is loaded.
@@ -202,10 +202,17 @@ fn a_checkout_cannot_switch_off_the_policys_adapter() {
     project.fails(PLAN).shows("acme.wasm").lacks("No changes");
 
     std::fs::remove_file(project.path("trueup.lock")).unwrap();
+    // Other stories put the released component in the cache that all of them share.
+    let policy = policy.replace(&digest_of(&released()), &digest_of(b"in no cache"));
+    project.write("../policy.toml", policy + "\naliases = [\"other\"]");
     for files in [&files, "", "resource \"other_pool\" \"web\" {}"] {
         (project.write("main.tf", files).fails(PLAN))
             .shows("the policy names the acme adapter, and trueup.lock lacks it");
     }
     project.write("../tf.json", state(&[]));
     project.fails(PLAN).shows("trueup.lock lacks it");
+
+    // The same policy serves a folder that has no use for the adapter.
+    project.write("main.tf", "resource \"helm_release\" \"app\" {}");
+    project.ok(PLAN).shows("Passed over 1 block");
 }

@@ -72,3 +72,15 @@ fn verify_prints_a_comment_for_a_match_a_mismatch_and_an_error() {
         "{failure}"
     );
 }
+
+#[test]
+fn a_long_fence_does_not_make_a_comment_too_long_to_post() {
+    let project = cluster_and_pool();
+    let key = format!("= 3\nfor_each = toset([\"{}\"])", "`".repeat(25_000));
+    project.edit("main.tf", "= 3", &key);
+    let comment = project.ok("plan --tfstate ../tf.json --format markdown");
+    assert!(comment.stdout.len() < 65_536);
+    comment
+        .shows("Terraform will delete")
+        .shows("too long for a comment");
+}

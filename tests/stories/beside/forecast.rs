@@ -12,8 +12,8 @@ use crate::harness::{Project, Run};
 const CLUSTER_KEY: &str = "google/projects/sim-project/locations/us-central1-a/clusters/main";
 pub(super) const WEB_KEY: &str =
     "google/projects/sim-project/locations/us-central1-a/clusters/main/nodePools/web";
-const PLAN: &str = "plan --tfstate ../tf.json";
-const APPLY: &str = "apply -auto-approve --tfstate ../tf.json";
+pub(super) const PLAN: &str = "plan --tfstate ../tf.json";
+pub(super) const APPLY: &str = "apply -auto-approve --tfstate ../tf.json";
 
 fn changes(project: &Project) -> Vec<Value> {
     let plan = project.ok(&format!("{PLAN} -json")).json();
@@ -23,7 +23,7 @@ fn changes(project: &Project) -> Vec<Value> {
 /// Terraform's work is exactly this, each as its address without `google_container_`, its actions
 /// and the nodes that it removes. Returns the plan as text.
 #[track_caller]
-fn assert_foreseen(project: &Project, expected: &[&str]) -> Run {
+pub(super) fn assert_foreseen(project: &Project, expected: &[&str]) -> Run {
     let terraforms = changes(project).into_iter();
     let terraforms = terraforms.filter(|it| it["trueup"]["left_to_terraform"] == true);
     let found = terraforms.map(|change| {
@@ -43,7 +43,7 @@ fn assert_foreseen(project: &Project, expected: &[&str]) -> Run {
 }
 
 #[track_caller]
-fn assert_guarded(project: &Project) {
+pub(super) fn assert_guarded(project: &Project) {
     for command in [PLAN, APPLY] {
         (project.refuses(&format!("{command} --max-disruption roll")))
             .shows("Terraform's apply replaces or deletes a pool");
@@ -140,13 +140,34 @@ fn moved_removed_and_import_blocks_are_honoured() {
 
     let import = format!("import {{\nto = {new}\nid = \"us-central1-a/main/web\"\n}}\n");
     project.write("more.tf", &import);
-    assert_foreseen(&project, &["node_pool.web delete 3"]).shows("front is the same object");
+    assert_foreseen(
+        &project,
+        &["node_pool.front no-op 0", "node_pool.web delete 3"],
+    )
+    .shows("front is the same object");
 
     let removed =
         |destroy| format!("removed {{\nfrom = {old}\nlifecycle {{ destroy = {destroy} }}\n}}");
     project.write("more.tf", import + &removed(false));
-    assert_foreseen(&project, &["node_pool.web forget 0"]);
+    assert_foreseen(
+        &project,
+        &["node_pool.front no-op 0", "node_pool.web forget 0"],
+    )
+    .shows("1 to import");
     project.ok(&format!("{PLAN} --max-disruption none"));
+
+    // The import stays Terraform's, also when there is something to repair.
+    project.edit("main.tf", "blue", "red").ok(APPLY);
+    assert_eq!(
+        project.sim.object(WEB_KEY).unwrap()["config"]["labels"]["team"],
+        "red"
+    );
+    assert_eq!(project.ok("state list").stdout, "");
+    project.edit("main.tf", "spot   = false", "spot = true");
+    assert_foreseen(
+        &project,
+        &["node_pool.front delete,create 3", "node_pool.web forget 0"],
+    );
 
     project
         .write("main.tf", CLUSTER)
@@ -168,6 +189,11 @@ fn each_cause_of_a_replacement_is_seen() {
             "node_count = 3",
             "initial_node_count = 4",
             "initial_node_count 3 → 4",
+        ),
+        (
+            "name       = \"web\"",
+            "name_prefix = \"web\"",
+            "name_prefix",
         ),
         (
             "spot   = false",
@@ -467,6 +493,24 @@ fn what_terraforms_state_marks_as_sensitive_stays_hidden() {
         .shows("machine_type")
         .lacks("blue");
 
+    // The request may take the mark away, or read the value from the pool.
+    let copy = WEB.replace("web", "copy").replace(
+        "{ team = \"blue\" }",
+        "google_container_node_pool.web.node_config[0].labels",
+    );
+    let edited = WEB.replace("blue", "red");
+    let replaced = edited.replace("false", "true");
+    for pools in [format!("{WEB}{copy}"), replaced, edited] {
+        project.write("main.tf", format!("{CLUSTER}{pools}"));
+        for format in ["markdown", "json"] {
+            (project.ok(&format!("{PLAN} --format {format}")))
+                .shows("labels")
+                .lacks("blue");
+        }
+    }
+    let verify = project.run("verify --tfstate ../tf.json --format markdown");
+    verify.exits(2).lacks("blue");
+
     // A pool that goes with its cluster is shown from the cluster's own marks.
     edit_state(&project, |resources| {
         resources.truncate(1);
@@ -509,4 +553,91 @@ fn another_vendors_pool_and_access_list_are_foreseen_too() {
     assert_foreseen(&project, &deleted);
     project.refuses(APPLY);
     assert_eq!(stored(&project, "scaleway", "pools").len(), 1);
+}
+
+fn written_by_opentofu(project: &Project) {
+    let provider = "provider[\"registry.opentofu.org/hashicorp/google\"]";
+    edit_state(project, |it| it[0]["provider"] = provider.into());
+}
+
+#[test]
+fn a_removed_block_that_leaves_out_destroy_deletes_except_in_opentofu() {
+    let project = cluster_and_pool();
+    let removed = "removed {\nfrom = google_container_node_pool.web\n}";
+    project.write("main.tf", format!("{CLUSTER}{removed}"));
+    assert_foreseen(&project, &["node_pool.web delete 3"]).shows("lacks destroy = false");
+    assert_guarded(&project);
+    written_by_opentofu(&project);
+    assert_foreseen(&project, &["node_pool.web forget 0"]);
+}
+
+#[test]
+fn a_tofu_file_cannot_hide_a_delete_from_terraforms_plan() {
+    let project = cluster_and_pool();
+    (project.write("main.tofu", project.read("main.tf"))).write("main.tf", CLUSTER);
+    project.ok(PLAN).shows("does not read main.tofu");
+    let guarded = format!("{PLAN} --max-disruption roll");
+    project.fails(&guarded).shows("does not read main.tofu");
+    written_by_opentofu(&project);
+    project.ok(&guarded).lacks("main.tofu");
+}
+
+#[test]
+fn a_move_to_a_type_with_no_adapter_hides_no_delete() {
+    let project = cluster_and_pool();
+    let moved = "moved {\nfrom = google_container_node_pool.web\nto = other_thing.web\n}";
+    project.write("main.tf", format!("{CLUSTER}{moved}"));
+    assert_foreseen(&project, &["node_pool.web delete 3"]);
+}
+
+#[test]
+fn deleting_a_clusters_initial_node_count_replaces_it() {
+    let project = cluster_and_pool();
+    edit_state(&project, |resources| {
+        for resource in resources {
+            resource["instances"][0]["attributes"]["initial_node_count"] = 1.into();
+        }
+    });
+    assert_foreseen(&project, &[]);
+    project.edit("main.tf", "initial_node_count       = 1", "");
+    assert_foreseen(
+        &project,
+        &[
+            "cluster.main delete,create 0",
+            "node_pool.web delete,create 3",
+        ],
+    );
+}
+
+#[test]
+fn an_unknown_size_may_remove_nodes() {
+    let project = cluster_and_pool();
+    project.write("size.tf", "resource \"random_integer\" \"new\" {}");
+    project.edit("main.tf", "= 3", "= random_integer.new.result");
+    assert_foreseen(&project, &["node_pool.web update 0"])
+        .shows("0 nodes rolled")
+        .shows("cannot be counted");
+    (project.fails(&format!("{PLAN} --max-disruption none"))).shows("rolls or removes nodes");
+}
+
+#[test]
+fn a_trigger_that_a_repair_fires_is_terraforms_to_act_on() {
+    let project = cluster_and_pool();
+    let trigger = "= 3\nlifecycle { replace_triggered_by = [google_container_cluster.main] }";
+    assert_foreseen(project.edit("main.tf", "= 3", trigger), &[]);
+    project.edit(
+        "main.tf",
+        "= \"main\"",
+        "= \"main\"\nresource_labels = { env = \"prod\" }",
+    );
+    assert_foreseen(&project, &["node_pool.web delete,create 3"]).shows("replace_triggered_by");
+    assert_guarded(&project);
+
+    let pool = project.sim.object(WEB_KEY);
+    project.ok(APPLY).lacks("nodePools");
+    assert_eq!(
+        project.sim.object(CLUSTER_KEY).unwrap()["resourceLabels"]["env"],
+        "prod"
+    );
+    assert_eq!(project.sim.object(WEB_KEY), pool);
 }

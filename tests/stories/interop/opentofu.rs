@@ -204,8 +204,11 @@ fn beyond_updates(plan: &Value) -> BTreeMap<String, String> {
             .to_string()
             .contains("does not show this");
         let counts = !["no-op", "update"].contains(&actions[0].as_str()?);
-        (counts && !is_unplanned && !address.contains(".node_pool["))
-            .then(|| (address.to_owned(), actions.to_string()))
+        (counts
+            && !is_unplanned
+            && address.starts_with("google_")
+            && !address.contains(".node_pool["))
+        .then(|| (address.to_owned(), actions.to_string()))
     });
     changes.collect()
 }
@@ -263,6 +266,35 @@ resource "google_container_node_pool" "spot" {
             ("initial_node_count = 2", "initial_node_count = 3"),
             ("= \"main\"", "= \"other\""),
             ("= \"main\"", "= \"main\"\ndescription = \"new\""),
+        ],
+    );
+}
+
+#[test]
+#[ignore = "needs cargo xtask interop"]
+fn the_plan_foresees_triggers_and_fields_that_count_only_at_creation() {
+    let triggered = r#"
+resource "terraform_data" "release" {
+  input = { number = 1, zones = toset(["b", "a"]) }
+}
+
+resource "google_container_node_pool" "spot" {
+  name       = "spot"
+  cluster    = google_container_cluster.main.id
+  node_count = 1
+  lifecycle {
+    replace_triggered_by = [terraform_data.release, google_container_node_pool.pools["web"]]
+  }
+}
+"#;
+    assert_forecasts(
+        &format!("{POOLS}{triggered}"),
+        &[
+            ("number = 1", "number = 2"),
+            ("input =", "triggers_replace ="),
+            ("owner = \"a\"", "owner = \"b\""),
+            ("name       = \"spot\"", "name_prefix = \"spot\""),
+            ("initial_node_count       = 1", ""),
         ],
     );
 }

@@ -54,6 +54,24 @@ impl Findings {
     }
 }
 
+/// The length of the whole lines that fit in a comment, and of the fence that they need. The fence
+/// counts too, since a request can make it as long as it likes.
+fn what_fits(details: &str) -> (usize, usize) {
+    let (mut length, mut fence) = (0, 3);
+    for line in details
+        .split_inclusive('\n')
+        .filter(|it| it.ends_with('\n'))
+    {
+        let runs = line.split(|c| c != '`').map(|run| run.len() + 1);
+        let needed = runs.fold(fence, usize::max);
+        if length + line.len() + 2 * needed > LONGEST {
+            break;
+        }
+        (length, fence) = (length + line.len(), needed);
+    }
+    (length, fence)
+}
+
 /// `summary` holds only trueup's own words.
 fn page(
     command: &str,
@@ -68,11 +86,10 @@ fn page(
     for line in summary {
         page.push_str(&format!("**{line}**\n\n"));
     }
-    let kept = details[..details.floor_char_boundary(LONGEST)].rfind('\n');
-    let (kept, left_out) = details.split_at(kept.map_or(0, |newline| newline + 1));
+    let (length, backticks) = what_fits(details);
+    let (kept, left_out) = details.split_at(length);
     if !kept.is_empty() {
-        let backticks = kept.split(|c| c != '`').map(str::len).max();
-        let fence = "`".repeat(backticks.unwrap_or(0).max(2) + 1);
+        let fence = "`".repeat(backticks);
         page.push_str(&format!("{fence}{language}\n{kept}{fence}\n"));
     }
     if !left_out.is_empty() {

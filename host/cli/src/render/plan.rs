@@ -156,6 +156,7 @@ fn object(object: &ObjectPlan, actor: &str) -> Option<Block> {
 
 fn heading(object: &ObjectPlan, actor: &str) -> (Sign, String) {
     let (sign, action) = match object.action {
+        Action::NoOp if !actor.is_empty() => (Sign::Read, "record it, with no change in the cloud"),
         Action::NoOp if object.has_work() => (Sign::Read, "no change in the cloud"),
         Action::NoOp => (Sign::Plain, "no change"),
         Action::Read => (Sign::Read, "read during apply"),

@@ -1,6 +1,7 @@
 //! Values worked out on demand, from the files and from what the engine has published.
 
 mod context;
+mod edits;
 mod evaluator;
 mod expansion;
 mod failure;

@@ -23,6 +23,7 @@ pub struct ForeignInstance {
     pub attributes: serde_json::Value,
     /// Top-level names.
     pub sensitive: Vec<String>,
+    pub is_tainted: bool,
 }
 
 #[derive(Clone, Default)]
@@ -126,6 +127,15 @@ impl Evaluator<'_> {
                     .insert(instance.address.key, attributes);
             }
         });
+    }
+
+    pub(super) fn republish_foreign(&self, block: &Block, instance: &InstanceAddr, value: Value) {
+        if let Ok(frame) = self.frame_of(instance) {
+            self.revise(block.id, |record| {
+                let instances = record.instances.entry(frame.id).or_default();
+                instances.insert(instance.key.clone(), value);
+            });
+        }
     }
 
     /// For a block with no adapter. `problem` is raised wherever one of its instances is read.

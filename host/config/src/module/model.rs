@@ -197,7 +197,8 @@ impl fmt::Display for Place {
 pub(crate) struct Removed {
     pub location: Location,
     pub from: Target,
-    pub destroy: bool,
+    /// `None` if the block does not say.
+    pub destroy: Option<bool>,
 }
 
 #[derive(Debug)]

@@ -344,11 +344,13 @@ impl Parser<'_> {
         if lifecycle.get("destroy").is_none() {
             // Terraform destroys here and OpenTofu forgets; only one of the two can be undone.
             let warning = Diagnostic::warning(format!("{from} will be forgotten, not destroyed"));
-            let help = "say which you mean with lifecycle { destroy = false } or true";
+            let help = "Terraform, unlike trueup and OpenTofu, would destroy it; \
+                        say which you mean with lifecycle { destroy = false } or true";
             self.problems
                 .push(warning.at(section.location.clone()).help(help));
         }
-        let destroy = flag(&lifecycle, "destroy", false)?;
+        let destroy = Some(flag(&lifecycle, "destroy", false)?);
+        let destroy = destroy.filter(|_| lifecycle.get("destroy").is_some());
         self.module.removed.push(Removed {
             location: section.location,
             from,

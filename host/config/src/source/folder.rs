@@ -13,6 +13,8 @@ use super::{Disk, Section, json, native, overrides};
 /// Reads a configuration's files, and keeps a digest of all that it has read.
 pub(crate) struct Reader<'d> {
     pub disk: &'d Disk,
+    /// The first `.tofu` file that was read.
+    pub tofu_file: Option<String>,
     digest: Sha256,
 }
 
@@ -20,6 +22,7 @@ impl<'d> Reader<'d> {
     pub(crate) fn new(disk: &'d Disk) -> Self {
         Self {
             disk,
+            tofu_file: None,
             digest: Sha256::new(),
         }
     }
@@ -89,6 +92,9 @@ impl<'d> Reader<'d> {
         }
         let (mut base, mut changes, mut whole) = (Vec::new(), Vec::new(), true);
         for (name, stem) in files {
+            if name[stem.len()..].starts_with(".tofu") && self.tofu_file.is_none() {
+                self.tofu_file = Some(folder.join(name).display().to_string());
+            }
             let parse = if name.ends_with(".json") {
                 json::parse
             } else {

@@ -77,6 +77,7 @@ fn terraforms_state_supplies_their_values_and_what_it_lacks_is_unknown() {
     .load();
     let evaluator = Evaluator::new(&config, Phase::Plan);
     let instance = ForeignInstance {
+        is_tainted: false,
         address: "other_net.a[0]".parse().unwrap(),
         attributes: json!({"zones": ["a", "b"], "key": "hunter2"}),
         sensitive: vec!["key".into()],

@@ -56,6 +56,8 @@ struct Entry {
     aliases: &'static [&'static str],
     component: Bytes,
     bundled: bool,
+    /// Only the policy names it, so the folder may well have no use for it.
+    is_absent: bool,
     approved: Option<Grants>,
     loaded: OnceCell<Result<Arc<Adapter>, Diagnostics>>,
 }
@@ -100,6 +102,7 @@ impl Catalog {
             aliases: bundled.aliases,
             component: Bytes::from_static(bundled.component),
             bundled: true,
+            is_absent: false,
             approved: None,
             loaded: OnceCell::new(),
         });
@@ -138,6 +141,7 @@ impl Catalog {
             aliases: &[],
             component: component.into(),
             bundled: false,
+            is_absent: false,
             approved: grants.filter(|_| self.policy().is_none()),
             loaded: OnceCell::new(),
         });
@@ -155,6 +159,27 @@ impl Catalog {
             entry.loaded = OnceCell::from(Err(why));
         }
         Ok(())
+    }
+
+    /// The same for one that the policy names and the folder does not.
+    pub(crate) fn add_absent(&mut self, name: &str, why: Diagnostics) -> Result<(), Diagnostics> {
+        self.add_unavailable(name, why)?;
+        if let Some(entry) = self.entries.last_mut() {
+            entry.is_absent = true;
+        }
+        Ok(())
+    }
+
+    /// A warning if the adapter `name` has this type only by an alias that the policy does not list.
+    pub(crate) fn unlisted_alias(&self, name: &str, type_name: &str) -> Option<Diagnostic> {
+        let word = type_name.split('_').next()?;
+        (!self.has(word) && !self.policy()?.lists_alias(name, word)).then(|| {
+            let message =
+                format!("a checkout with no trueup.lock could have the {word}_ types passed over");
+            Diagnostic::warning(message).help(format!(
+                "write `aliases = [\"{word}\"]` under [adapters.{name}] in the policy"
+            ))
+        })
     }
 
     /// The bytes of the adapter that has this name, if it loads.
@@ -181,10 +206,13 @@ impl Catalog {
         }
         let mut claimants = Vec::new();
         for entry in self.entries.iter().filter(|entry| !entry.bundled) {
-            let mut pinned = self.policy().into_iter().flat_map(Policy::pinned_adapters);
+            let may_have_it = self.policy().is_some_and(|policy| match entry.is_absent {
+                true => policy.lists_alias(&entry.name, name),
+                false => policy.pinned_adapters().any(|(it, _)| it == entry.name),
+            });
             let adapter = match self.load(entry).await {
                 // The type may be under one of its aliases, and the checkout can keep it from loading.
-                Err(problems) if pinned.any(|(name, _)| name == entry.name) => {
+                Err(problems) if may_have_it => {
                     return Err(problems);
                 }
                 loaded => loaded.ok(),
@@ -301,5 +329,27 @@ impl Catalog {
         };
         let faults = faults.into_iter().take(MAX_FAULTS_SHOWN);
         Diagnostics(faults.map(diagnostic).collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn only_an_alias_that_the_policy_lacks_is_warned_of() {
+        let (trusted, checkout) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        let path = trusted.path().join("policy.toml");
+        std::fs::write(&path, "[adapters.acme]\naliases = [\"listed\"]").unwrap();
+        let options = CatalogOptions {
+            policy: Some(Policy::load(&path, checkout.path()).unwrap()),
+            ..CatalogOptions::default()
+        };
+        let mut catalog = Catalog::new(options).unwrap();
+        catalog.add(Vec::new(), "acme", None).unwrap();
+        assert!(catalog.unlisted_alias("acme", "acme_pool").is_none());
+        assert!(catalog.unlisted_alias("acme", "listed_pool").is_none());
+        let warning = catalog.unlisted_alias("acme", "other_pool").unwrap();
+        assert!(warning.help.unwrap().contains("aliases = [\"other\"]"));
     }
 }

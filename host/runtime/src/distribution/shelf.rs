@@ -44,7 +44,7 @@ impl Shelf<'_> {
                         format!("the policy names the {name} adapter, and trueup.lock lacks it");
                     let help =
                         format!("restore trueup.lock, or take [adapters.{name}] out of the policy");
-                    catalog.add_unavailable(name, Diagnostic::error(message).help(help).into())?;
+                    catalog.add_absent(name, Diagnostic::error(message).help(help).into())?;
                 }
             }
         }

@@ -20,7 +20,7 @@ use super::desires::{self, Declared};
 use super::pass::Pass;
 use super::publish::mask_children;
 use super::secrets::note_declaration;
-use super::terraform::in_schema_shape;
+use super::terraform::recorded_value;
 use crate::adapters::IdSource;
 
 /// Enough to keep the vendors' request limits full.
@@ -133,6 +133,7 @@ pub(super) async fn owned(
 }
 
 async fn claim(pass: &Pass<'_>, mut declared: Declared) -> Result<Claimed, Diagnostics> {
+    heed_terraforms_marks(pass, &mut declared.desired);
     let desired = &declared.desired;
     pass.findings
         .borrow_mut()
@@ -162,6 +163,18 @@ async fn claim(pass: &Pass<'_>, mut declared: Declared) -> Result<Claimed, Diagn
     Ok(claimed)
 }
 
+/// The cloud still holds a secret that Terraform gave it, though the files may no longer mark it.
+pub(super) fn heed_terraforms_marks(pass: &Pass<'_>, desired: &mut Desired) {
+    let terraform = pass.folder.options.terraform.as_ref();
+    let stored = terraform.and_then(|it| it.find(pass.folder.config, &desired.address.instance));
+    let marked = stored.map(|it| it.sensitive_paths(&desired.kind.schema.fields));
+    for path in marked.into_iter().flatten() {
+        if !desired.sensitive.contains(&path) {
+            desired.sensitive.push(path);
+        }
+    }
+}
+
 /// Terraform's object at this address, or else the one to import.
 async fn offered(pass: &Pass<'_>, desired: &Desired) -> Result<Option<Claim>, Diagnostic> {
     let (kind, address) = (&desired.kind, &desired.address);
@@ -183,7 +196,7 @@ async fn offered(pass: &Pass<'_>, desired: &Desired) -> Result<Option<Claim>, Di
             .get(address)
             .cloned()
             .unwrap_or(id);
-        let recorded = in_schema_shape(&kind.schema.fields, attributes);
+        let recorded = recorded_value(&kind.schema.fields, attributes);
         let canonical = provider.normalize(&kind.name, &[&recorded]).await;
         let recorded = canonical
             .ok()

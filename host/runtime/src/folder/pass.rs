@@ -85,8 +85,15 @@ impl<'p> Pass<'p> {
             .iter()
             .filter(|it| pass.scope.has_block(&it.address))
         {
-            if let Ok(Support::Foreign(_)) = folder.providers.support(block).await {
-                foreign.insert(block.address.type_name.as_str());
+            let type_name = block.address.type_name.as_str();
+            match folder.providers.support(block).await {
+                Ok(Support::Foreign(_)) => drop(foreign.insert(type_name)),
+                Ok(Support::Served(served)) if folder.options.terraform.is_some() => {
+                    let name = &served.adapter.manifest().name;
+                    let warning = folder.catalog.unlisted_alias(name, type_name);
+                    pass.report(Diagnostics(Vec::from_iter(warning)));
+                }
+                _ => {}
             }
         }
         match pass

@@ -5,12 +5,15 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::Value as Json;
 use trueup_config::{Config, ForeignInstance};
-use trueup_core::schema::{Fields, Kind, Presence};
-use trueup_core::{BlockAddr, Diagnostic, InstanceAddr, InstanceKey, Object, Value};
+use trueup_core::schema::{Fields, Kind};
+use trueup_core::terraform::in_schema_shape;
+use trueup_core::{BlockAddr, Diagnostic, InstanceAddr, InstanceKey, Value};
 
 #[derive(Debug)]
 pub struct TerraformState {
     pub(super) serial: u64,
+    /// OpenTofu wrote it, to judge by its providers' addresses.
+    pub(super) is_opentofus: bool,
     blocks: BTreeMap<BlockAddr, BTreeMap<InstanceAddr, Instance>>,
     /// What unfinished replacements left.
     deposed: Vec<Instance>,
@@ -126,6 +129,8 @@ impl TerraformState {
             .map_err(|_| refuse("its resources are not laid out as in version 4".to_owned()))?;
         let mut blocks: BTreeMap<_, BTreeMap<_, _>> = BTreeMap::new();
         let mut deposed = Vec::new();
+        let mut providers = file.resources.iter().map(|it| &it.provider);
+        let is_opentofus = providers.any(|it| it.contains("[\"registry.opentofu.org/"));
         for resource in file.resources {
             let module = resource
                 .module
@@ -167,6 +172,7 @@ impl TerraformState {
         }
         Ok(Self {
             serial: file.serial,
+            is_opentofus,
             blocks,
             deposed,
         })
@@ -196,6 +202,11 @@ impl TerraformState {
         new.unwrap_or_else(|| old.clone())
     }
 
+    /// Where a `removed` block leaves `destroy` out, OpenTofu forgets and Terraform destroys.
+    pub(super) fn forgets(&self, config: &Config, address: &InstanceAddr) -> bool {
+        config.forgets(address) && (self.is_opentofus || !config.forgets_by_default(address))
+    }
+
     fn of_type<'s>(&'s self, type_name: &str) -> impl Iterator<Item = &'s Instance> {
         let blocks = self.blocks.iter();
         let blocks = blocks.filter(move |(block, _)| block.type_name == type_name);
@@ -217,6 +228,7 @@ impl TerraformState {
             (address.block() == *block).then(|| ForeignInstance {
                 address,
                 attributes: instance.attributes.clone(),
+                is_tainted: instance.is_tainted,
                 sensitive: instance
                     .sensitive_attributes
                     .iter()
@@ -228,51 +240,33 @@ impl TerraformState {
     }
 }
 
-/// A resource's attributes in the schema's shape. Terraform keeps a single block as an array, and
-/// writes `""` for text that is unset. What does not fit is left out.
-pub(super) fn in_schema_shape(fields: &Fields, attributes: &Json) -> Value {
-    let mut members = Object::new();
-    for field in fields
-        .iter()
-        .filter(|field| field.presence != Presence::Output && !field.sensitive)
-    {
-        let found = [&field.name]
-            .into_iter()
-            .chain(&field.aliases)
-            .find_map(|name| attributes.get(name));
-        let value = found.and_then(|json| shaped(&field.kind, field.shorthand.as_deref(), json));
-        members.extend(
-            value
-                .filter(|value| value.as_str() != Some(""))
-                .map(|value| (field.name.clone(), value)),
-        );
-    }
-    Value::Object(members)
+/// Secrets that the schema knows of are left out, so that nothing can show or store them.
+pub(super) fn recorded_value(fields: &Fields, attributes: &Json) -> Value {
+    let attributes = Value::from_json(attributes).unwrap_or_else(Value::empty_object);
+    let mut value = in_schema_shape(fields, &attributes);
+    drop_secrets(fields, &mut value);
+    value
 }
 
-fn shaped(kind: &Kind, shorthand: Option<&str>, json: &Json) -> Option<Value> {
-    match (kind, json) {
-        (Kind::Object(_), Json::Array(items)) => shaped(kind, None, items.first()?),
-        (Kind::Object(inner), Json::Object(_)) => Some(in_schema_shape(inner, json)),
-        (Kind::Object(inner), _) => Some(in_schema_shape(
-            inner,
-            &serde_json::json!({ shorthand?: json }),
-        )),
-        (Kind::List { of, .. }, Json::Array(items)) => Some(Value::List(
-            items
-                .iter()
-                .filter_map(|item| shaped(of, shorthand, item))
-                .collect(),
-        )),
-        (Kind::Map(of), Json::Object(entries)) => Some(Value::Object(
-            entries
-                .iter()
-                .filter_map(|(key, entry)| Some((key.clone(), shaped(of, None, entry)?)))
-                .collect(),
-        )),
-        (Kind::String, Json::String(_))
-        | (Kind::Bool, Json::Bool(_))
-        | (Kind::Integer | Kind::Number, Json::Number(_)) => Value::from_json(json),
-        _ => None,
+fn drop_secrets(fields: &Fields, value: &mut Value) {
+    fn within(kind: &Kind, value: &mut Value) {
+        match (kind, value) {
+            (Kind::Object(inner), value) => drop_secrets(inner, value),
+            (Kind::List { of, .. }, Value::List(items)) => {
+                items.iter_mut().for_each(|it| within(of, it));
+            }
+            (Kind::Map(of), Value::Object(entries)) => {
+                entries.iter_mut().for_each(|(_, it)| within(of, it));
+            }
+            _ => {}
+        }
+    }
+    if let Value::Object(members) = value {
+        members.retain(|name, _| fields.get(name).is_some_and(|it| !it.sensitive));
+        for (name, member) in members.iter_mut() {
+            if let Some(field) = fields.get(name) {
+                within(&field.kind, member);
+            }
+        }
     }
 }

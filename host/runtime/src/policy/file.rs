@@ -84,6 +84,11 @@ impl Policy {
             .filter(|(_, digest)| digest.starts_with("sha256:"))
     }
 
+    /// Whether it says that the types which start with `word` are those of the adapter `name`.
+    pub(crate) fn lists_alias(&self, name: &str, word: &str) -> bool {
+        (self.adapters.get(name)).is_some_and(|permit| permit.aliases.contains(word))
+    }
+
     /// Whether the third-party adapter `name` may load, given its `sha256:…` digest.
     pub fn allows_adapter(&self, name: &str, digest: &str) -> bool {
         self.permit(name, digest, false).is_ok()
@@ -120,6 +125,7 @@ struct Written {
 #[serde(default, deny_unknown_fields)]
 struct Section {
     digest: String,
+    aliases: BTreeSet<String>,
     origins: Vec<Origin>,
     secrets: BTreeMap<String, Vec<Origin>>,
     variables: BTreeSet<String>,
@@ -135,6 +141,7 @@ impl Section {
         Permit {
             adapter,
             digest: self.digest,
+            aliases: self.aliases,
             arguments: self.arguments,
             grants: Grants {
                 origins: plain(self.origins),

@@ -20,6 +20,7 @@ pub(crate) enum PathGrant {
 pub(crate) struct Permit {
     pub(super) adapter: String,
     pub(super) digest: String,
+    pub(super) aliases: BTreeSet<String>,
     pub(super) arguments: BTreeSet<String>,
     pub(super) grants: Grants,
 }

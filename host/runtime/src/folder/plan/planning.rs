@@ -11,8 +11,8 @@ use trueup_core::omitted::ChildInheritance;
 use trueup_core::plan::{Action, ObjectPlan};
 use trueup_core::review::Proposals;
 use trueup_core::{
-    BlockAddr, Diagnostic, Diagnostics, Mode, ObjectAddr, Owned, Proposal, ResourceType, Value,
-    exposed,
+    BlockAddr, Diagnostic, Diagnostics, Mode, ObjectAddr, Owned, Owner, Proposal, ResourceType,
+    Value, exposed,
 };
 
 use super::so_far::{Fates, PlannedSoFar};
@@ -189,8 +189,9 @@ impl<'p, 'c> Planning<'p, 'c> {
         &self,
         block: &Block,
         common: &Situation,
-        claimed: Claimed,
+        mut claimed: Claimed,
     ) -> Result<Value, Diagnostics> {
+        self.leave_import_to_terraform(block, &mut claimed);
         let (declared, is_new) = (&claimed.declared, claimed.claim().is_none());
         let desired = &declared.desired;
         let unsupported = declared
@@ -320,7 +321,7 @@ impl<'p, 'c> Planning<'p, 'c> {
                 owned,
                 offered.as_ref().map(|it| &it.id),
             ),
-            demand: self.demand(declared),
+            demand: self.demand(declared, claimed.claim().map(|it| it.owner)),
             inheritance: self.pass.ledger.inheritance(&declared.desired.address),
             creator,
             timeouts: declared.declaration.timeouts,
@@ -357,6 +358,7 @@ impl<'p, 'c> Planning<'p, 'c> {
             desired,
             declaration,
         }: &Declared,
+        owner: Option<Owner>,
     ) -> Option<Demand> {
         let address = &desired.address;
         if !self.applied.is_empty() && self.applied.contains(&address.instance.block()) {
@@ -373,10 +375,23 @@ impl<'p, 'c> Planning<'p, 'c> {
             return Some(Demand::Flag);
         }
         let trigger = triggers::fired(declaration, &self.written.borrow());
+        // Only `-replace` lets trueup replace an object of Terraform's. The forecast shows the rest.
         trigger
-            .filter(|_| desired.inline.is_none())
+            .filter(|_| desired.inline.is_none() && owner != Some(Owner::Terraform))
             .cloned()
             .map(Demand::Trigger)
+    }
+
+    /// Terraform reads the same `import` block, so acting on it would give the object two owners.
+    fn leave_import_to_terraform(&self, block: &Block, claimed: &mut Claimed) {
+        let instance = &claimed.declared.desired.address.instance;
+        let mut asked = self.pass.folder.options.imports.iter();
+        if let Some(claim) = claimed.offered.as_mut().filter(|it| it.import.is_some())
+            && !asked.any(|(address, _)| address == instance)
+            && !self.is_ours_to_create(block)
+        {
+            claim.owner = Owner::Terraform;
+        }
     }
 
     /// Beside Terraform, only what builds on our own objects is ours to create. Terraform could not:

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use trueup_config::Declaration;
 use trueup_core::decide::Decision;
-use trueup_core::{Desired, InstanceAddr, Observed, Proposal, Target, Value, exposed, overlaps};
+use trueup_core::{
+    BlockAddr, Desired, InstanceAddr, Observed, Proposal, Target, Value, exposed, overlaps,
+};
 
 /// An update or a replacement, in this round or an earlier one.
 #[derive(Clone)]
@@ -63,6 +65,15 @@ impl Written {
                 after: Arc::new(exposed::upcoming(fields, &desired.value)),
             },
         }
+    }
+
+    pub(super) fn updated(instance: InstanceAddr, paths: Vec<String>) -> Self {
+        let how = How::Updated(paths);
+        Self { instance, how }
+    }
+
+    pub(super) fn block(&self) -> BlockAddr {
+        self.instance.block()
     }
 
     fn changes(&self, path: &str) -> bool {

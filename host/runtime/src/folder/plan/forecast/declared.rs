@@ -14,6 +14,7 @@ use trueup_engine::Cloud;
 
 use super::super::triggers::{self, Written};
 use crate::folder::TerraformState;
+use crate::folder::claims::heed_terraforms_marks;
 use crate::folder::desires::{self, Declared};
 use crate::folder::pass::Pass;
 use crate::folder::providers::Support;
@@ -28,7 +29,10 @@ struct Search<'s, 'c> {
     under_create_first: BTreeSet<&'s BlockAddr>,
     /// Blocks whose values, to Terraform, may be other than the repairs took them to be.
     shifted: HashSet<&'s BlockAddr>,
-    replaced: Vec<Written>,
+    /// What can fire a `replace_triggered_by`. To Terraform, a repair is an update like any other.
+    written: Vec<Written>,
+    /// The blocks of those.
+    firing: HashSet<BlockAddr>,
     prospects: Vec<Prospect>,
 }
 
@@ -45,7 +49,8 @@ pub(super) async fn prospects(
         children: HashMap::new(),
         under_create_first: upstream(config, create_first),
         shifted: HashSet::new(),
-        replaced: Vec::new(),
+        written: Vec::new(),
+        firing: HashSet::new(),
         prospects: Vec::new(),
     };
     let mut by_block = BTreeMap::<_, Vec<_>>::new();
@@ -56,6 +61,7 @@ pub(super) async fn prospects(
         }
         .push(proposal);
     }
+    (proposals.values().filter_map(Written::of)).for_each(|it| search.note(it));
     for block in config.blocks() {
         let mut grounds = block.dependencies.union(&block.ordered_after);
         let is_downstream = grounds.any(|it| search.shifted.contains(it));
@@ -63,30 +69,86 @@ pub(super) async fn prospects(
             search.block(block, proposals, is_downstream).await;
         } else if is_downstream && block.address.mode == Mode::Data {
             search.put_off_reading(block).await;
+        } else if block.referenced && pass.findings.borrow().foreign.contains(&block.address) {
+            search.foreign(block, is_downstream);
         }
     }
     search.prospects
 }
 
 impl<'s> Search<'s, '_> {
+    fn note(&mut self, written: Written) {
+        self.firing.insert(written.block());
+        self.written.push(written);
+    }
+
+    /// The repairs took its values from the state, which an edit to its block puts out of date.
+    fn foreign(&mut self, block: &'s Block, is_downstream: bool) {
+        let (config, evaluator) = (self.pass.folder.config, &self.pass.evaluator);
+        for instance in self.terraform.instances_of(config, &block.address) {
+            let changed = evaluator.publish_edit(block, &instance, is_downstream);
+            if !changed.is_empty() {
+                self.note(Written::updated(instance.address, changed));
+                self.shifted.insert(&block.address);
+            }
+        }
+    }
+
+    /// Deletes the instances that a `count` or `for_each` drops once it has Terraform's values, and
+    /// returns the others.
+    fn still_declared<'p>(&mut self, block: &Block, all: &[&'p Proposal]) -> Vec<&'p Proposal> {
+        // Terraform refuses to plan a block whose instances are unknown.
+        let expansion = self.pass.evaluator.expand(block).ok();
+        let Some(expansion) = expansion.filter(|it| it.deferred.is_none()) else {
+            return all.to_vec();
+        };
+        let instances: HashSet<_> = expansion.instances.into_iter().collect();
+        let (kept, dropped): (Vec<&Proposal>, Vec<_>) =
+            (all.iter()).partition(|it| instances.contains(&it.facts.address.instance));
+        for Proposal {
+            facts, decision, ..
+        } in dropped
+        {
+            let existing = decision.existing();
+            if let Some(existing) = existing.filter(|it| it.claim.owner == Owner::Terraform) {
+                self.prospects.push(Prospect {
+                    live: Some(existing.live.clone()),
+                    reason: Some("an edit elsewhere takes this instance away".to_owned()),
+                    sensitive: (facts.desired.iter().flat_map(|it| it.sensitive.clone())).collect(),
+                    ..Prospect::new(facts.address.clone(), facts.kind.clone(), Action::Delete)
+                });
+            }
+        }
+        kept
+    }
+
     async fn block(&mut self, block: &'s Block, proposals: &[&Proposal], is_downstream: bool) {
         let pass = self.pass;
         let is_renamed = |it: &&Proposal| {
             (pass.findings.borrow().renamed).contains_key(&it.facts.address.instance)
         };
+        let kind = &proposals[0].facts.kind;
+        let proposals = match is_downstream {
+            true => self.still_declared(block, proposals),
+            false => proposals.to_vec(),
+        };
+        let may_be_triggered = block.dependencies.iter().any(|it| self.firing.contains(it));
         let mut afresh = Vec::new();
-        if is_downstream || proposals.iter().any(is_renamed) {
+        if is_downstream || may_be_triggered || proposals.iter().any(is_renamed) {
             let instances = proposals.iter().map(|it| it.facts.address.instance.clone());
-            let (instances, kind): (Vec<_>, _) = (instances.collect(), &proposals[0].facts.kind);
+            let instances: Vec<_> = instances.collect();
             let sources = (&pass.evaluator, &pass.cloud);
             afresh = desires::of_instances(pass.folder, sources, block, kind, &instances).await;
         }
         let mut afresh = afresh.into_iter();
         for proposal in proposals {
-            let declared = afresh.next().transpose().unwrap_or_else(|problems| {
+            let mut declared = afresh.next().transpose().unwrap_or_else(|problems| {
                 pass.report(problems);
                 None
             });
+            if let Some(declared) = &mut declared {
+                heed_terraforms_marks(pass, &mut declared.desired);
+            }
             let desired = declared.as_ref().map(|it| &it.desired);
             let Some(desired) = desired.or(proposal.facts.desired.as_ref()) else {
                 continue;
@@ -99,7 +161,9 @@ impl<'s> Search<'s, '_> {
                 Decision::Keep(existing) | Decision::Update(existing)
                     if existing.claim.owner == Owner::Terraform =>
                 {
-                    let is_replaced = self.existing(block, desired, declared.as_ref(), existing);
+                    let children = self.inline_children(proposal, declared.as_ref()).await;
+                    let is_replaced =
+                        self.existing(block, desired, declared.as_ref(), existing, children);
                     if !is_replaced {
                         self.removed_children(desired, existing).await;
                     }
@@ -133,6 +197,27 @@ impl<'s> Search<'s, '_> {
         self.shifted.insert(&block.address);
     }
 
+    /// `afresh` is the parent with Terraform's values, where those may differ from the repair's.
+    async fn inline_children(&self, parent: &Proposal, afresh: Option<&Declared>) -> Vec<Prospect> {
+        let pass = self.pass;
+        let Some(children) = self.children.get(&parent.facts.address.instance) else {
+            return Vec::new();
+        };
+        let mut declared = Vec::new();
+        if let Some(afresh) = afresh {
+            let exposed = parent.exposed(&afresh.desired);
+            match desires::of_children(pass.folder, &pass.cloud, afresh, &exposed).await {
+                Ok(found) => declared.extend(found.into_iter().flatten().map(|it| it.desired)),
+                Err(problems) => pass.report(problems),
+            }
+        }
+        let prospects = children.iter().filter_map(|child| {
+            let afresh = declared.iter().find(|it| it.address == child.facts.address);
+            inline_child(child, afresh.or(child.facts.desired.as_ref())?)
+        });
+        prospects.collect()
+    }
+
     /// Returns whether Terraform replaces it. To Terraform a resource and its inline children are
     /// one object, so whatever would replace a child replaces them all.
     fn existing(
@@ -141,15 +226,14 @@ impl<'s> Search<'s, '_> {
         desired: &Desired,
         afresh: Option<&Declared>,
         existing: &Existing,
+        mut children: Vec<Prospect>,
     ) -> bool {
         let instance = &desired.address.instance;
         let mut own = beyond_repair(desired, existing);
-        let children = self.children.get(instance).into_iter().flatten();
-        let mut children: Vec<_> = children.filter_map(|it| inline_child(it)).collect();
         let stored = self.terraform.find(self.pass.folder.config, instance);
         let recorded = existing.claim.terraform.as_deref();
 
-        let trigger = afresh.and_then(|it| triggers::fired(&it.declaration, &self.replaced));
+        let trigger = afresh.and_then(|it| triggers::fired(&it.declaration, &self.written));
         let forcing = children.iter().find(|it| needs_new_object(it));
         own.reason = if stored.is_some_and(|it| it.is_tainted()) {
             Some("it is tainted".to_owned())
@@ -180,12 +264,15 @@ impl<'s> Search<'s, '_> {
             }
             recorded.into_iter().for_each(|it| own.heed_protection(it));
             self.add_warnings(block, &mut own);
-            self.replaced
-                .push(Written::replaced(desired, &existing.live));
+            self.note(Written::replaced(desired, &existing.live));
+        } else if !own.changes.is_empty() {
+            own.reason = Some("a setting that rolls or removes nodes is left out, unknown, or follows another edit".into());
+            let paths = own.changes.iter().map(|it| it.path.clone());
+            self.note(Written::updated(instance.clone(), paths.collect()));
+        } else if existing.claim.import.is_some() {
+            own.action = Action::NoOp;
         }
-        if !is_replaced {
-            own.reason = Some("a setting that rolls nodes is left out or unknown".to_owned());
-        }
+        own.import.clone_from(&existing.claim.import);
         if let Some(stored) = stored {
             own.sensitive = stored.sensitive_paths(&desired.kind.schema.fields);
             own.moved_from = (stored.address != *instance).then(|| stored.address.clone().into());
@@ -284,8 +371,7 @@ fn beyond_repair(desired: &Desired, existing: &Existing) -> Prospect {
     }
 }
 
-fn inline_child(proposal: &Proposal) -> Option<Prospect> {
-    let desired = proposal.facts.desired.as_ref()?;
+fn inline_child(proposal: &Proposal, desired: &Desired) -> Option<Prospect> {
     match &proposal.decision {
         Decision::LeaveToTerraform if desired.role() == Role::Declared => {
             Some(creation(proposal, desired))

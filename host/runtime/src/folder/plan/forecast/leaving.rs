@@ -16,7 +16,7 @@ use super::{all, uncounted};
 use crate::adapters::{Adapter, IdSource};
 use crate::folder::TerraformState;
 use crate::folder::pass::Pass;
-use crate::folder::terraform::{Instance, in_schema_shape};
+use crate::folder::terraform::{Instance, recorded_value};
 
 #[derive(Default)]
 pub(in crate::folder) struct Leaving {
@@ -41,18 +41,27 @@ pub(in crate::folder) async fn leaving(
         {
             continue;
         }
+        // Moved to a type that nothing declares, it is deleted as what it is now.
+        let is_retyped = address.type_name != stored.address.type_name;
+        let address = match is_retyped && config.block(&address.block()).is_none() {
+            true => stored.address.clone(),
+            false => address,
+        };
+        let is_forgotten = terraform.forgets(config, &address);
         match pass.folder.catalog.for_type(&address.type_name).await {
             Ok(Some(adapter)) if adapter.resource(&address.type_name).is_some() => {
-                served.push((stored, address, adapter));
+                served.push((stored, address, adapter, is_forgotten));
             }
-            Ok(_) if config.block(&address.block()).is_some() || config.forgets(&address) => {}
+            Ok(_) if config.block(&address.block()).is_some() || is_forgotten => {}
             Ok(_) => drop(leaving.foreign.insert(address.block())),
             Err(problems) => pass.report(problems),
         }
     }
-    let looking = served.iter().map(async |(stored, address, adapter)| {
-        prospect(pass, proposals, stored, address, adapter).await
-    });
+    let looking = served
+        .iter()
+        .map(async |(stored, address, adapter, is_forgotten)| {
+            prospect(pass, proposals, stored, address, adapter, *is_forgotten).await
+        });
     leaving.prospects = all(looking).await.into_iter().flatten().collect();
     let deleted = leaving.prospects.iter().filter(|it| it.goes());
     leaving.unmet.extend(deleted.map(|it| {
@@ -77,6 +86,7 @@ async fn prospect(
     stored: &Instance,
     address: &InstanceAddr,
     adapter: &Arc<Adapter>,
+    is_forgotten: bool,
 ) -> Option<Prospect> {
     let (config, providers) = (pass.folder.config, &pass.folder.providers);
     let block = config.block(&address.block());
@@ -97,13 +107,14 @@ async fn prospect(
     prospect.moved_from = (stored.address != *address).then(|| stored.address.clone().into());
     prospect.reason = Some(match stored.is_deposed() {
         true => "an unfinished replacement left it".to_owned(),
+        false if config.forgets(address) => "its `removed` block lacks destroy = false".to_owned(),
         false => "it is no longer in the files".to_owned(),
     });
-    if config.forgets(address) {
+    if is_forgotten {
         prospect.action = Action::Forget;
         prospect.reason = Some("a `removed` block says so".to_owned());
     } else {
-        prospect.heed_protection(&in_schema_shape(&kind.schema.fields, &stored.attributes));
+        prospect.heed_protection(&recorded_value(&kind.schema.fields, &stored.attributes));
     }
     if block.is_some_and(|it| it.prevent_destroy) && !stored.is_deposed() {
         let warning = "it has prevent_destroy, so Terraform will refuse to plan this";

@@ -12,7 +12,7 @@ pub(super) use leaving::{Leaving, leaving};
 use trueup_core::forecast::Prospect;
 use trueup_core::plan::{Forecast, ObjectPlan};
 use trueup_core::review::Proposals;
-use trueup_core::{Depth, Diagnostics, show};
+use trueup_core::{Depth, Diagnostic, Diagnostics, MaxDisruption, show};
 use trueup_engine::Cloud;
 
 use crate::folder::TerraformState;
@@ -28,6 +28,7 @@ pub(super) async fn forecast(
     proposals: &Proposals,
     leaving: Leaving,
 ) -> Forecast {
+    heed_tofu_files(pass, terraform);
     let mut prospects = declared::prospects(pass, terraform, proposals).await;
     let proposed = prospects.iter().filter_map(|it| proposals.get(&it.address));
     let mut unmet: Vec<_> = proposed.flat_map(|it| it.remarks.unmet.clone()).collect();
@@ -52,6 +53,27 @@ pub(super) async fn forecast(
         passed_over,
         deleted_unseen: leaving.foreign.into_iter().collect(),
     }
+}
+
+/// A request could keep a pool in `main.tofu`, for trueup to see, and delete it from `main.tf`.
+fn heed_tofu_files(pass: &Pass<'_>, terraform: &TerraformState) {
+    let (folder, has_objects) = (pass.folder, terraform.instances().next().is_some());
+    let Some(file) = folder.config.tofu_file() else {
+        return;
+    };
+    if terraform.is_opentofus || !has_objects {
+        return;
+    }
+    let message = format!(
+        "the state seems to be Terraform's, which does not read {file}, so its apply may do other things than this plan shows"
+    );
+    let is_relied_on =
+        folder.catalog.policy().is_some() || folder.options.max_disruption < MaxDisruption::Replace;
+    let problem = match is_relied_on {
+        true => Diagnostic::error(message),
+        false => Diagnostic::warning(message),
+    };
+    pass.report(problem.help("keep to .tf files, or give a state that OpenTofu wrote"));
 }
 
 /// With no repair to show, the object has only this row, which takes over what its own would say.

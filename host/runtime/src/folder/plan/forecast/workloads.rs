@@ -4,7 +4,7 @@
 use trueup_core::forecast::Prospect;
 use trueup_core::plan::{Action, Strategy};
 use trueup_core::schema::Pool;
-use trueup_core::{Desired, Observed, Value, pool};
+use trueup_core::{Observed, pool};
 use trueup_engine::Outlook;
 
 use super::all;
@@ -60,7 +60,7 @@ async fn obstacles(
     let kubeconfig = folder.options.kubeconfig.as_deref();
     let nodes = Nodes::locate(&provider, &kind.name, live, kubeconfig).await?;
     let successor = prospect.desired.as_ref();
-    let outlook = successor.map(|desired| outlook(shape, desired, &live.value));
+    let outlook = successor.map(|desired| Outlook::of(shape, desired, &live.value));
     let survey = nodes.survey(&outlook.unwrap_or_default()).await?;
     if survey.node_count == 0 {
         let warning = "its workloads were not checked: Kubernetes lists none of its nodes";
@@ -90,27 +90,4 @@ async fn obstacles(
         ));
     }
     Ok(warnings)
-}
-
-/// Terraform makes the new pool from the files alone, and under its final name.
-fn outlook<'a>(shape: &Pool, desired: &'a Desired, live: &'a Value) -> Outlook<'a> {
-    let (kind, wanted) = (&desired.kind, &*desired.value);
-    let labels = |value: &'a Value| value.at(shape.node_labels.as_deref()?);
-    let entries = |value| {
-        labels(value)
-            .and_then(Value::as_object)
-            .into_iter()
-            .flatten()
-    };
-    let is_settled = labels(wanted).is_none_or(Value::is_known);
-    let dropped = entries(live).filter(|_| is_settled);
-    let dropped = dropped.map(|(key, _)| (key.as_str(), None));
-    let declared = entries(wanted).filter_map(|(key, it)| Some((key.as_str(), Some(it.as_str()?))));
-    let zones = Some(pool::zones(shape, wanted)).filter(|it| *it != pool::zones(shape, live));
-    Outlook {
-        renaming: name_in(kind, live).zip(name_in(kind, wanted)),
-        zones: zones.unwrap_or_default(),
-        // A later entry wins, so a label that stays is taken off and put on again.
-        labels: dropped.chain(declared).collect(),
-    }
 }
