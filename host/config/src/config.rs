@@ -49,6 +49,8 @@ pub struct Block {
     pub downloaded: bool,
     pub prevent_destroy: bool,
     pub create_before_destroy: bool,
+    /// Whether it has a provisioner, or a `lifecycle` setting that trueup does not know.
+    pub has_unknown_lifecycle: bool,
     pub(crate) id: BlockId,
 }
 
@@ -254,6 +256,7 @@ fn blocks(tree: &Tree, graph: &mut Graph, problems: &mut Diagnostics) -> Vec<Blo
                 downloaded: tree[id.node].downloaded,
                 prevent_destroy: resource.lifecycle.prevent_destroy,
                 create_before_destroy: resource.lifecycle.create_before_destroy,
+                has_unknown_lifecycle: !resource.refusals.is_empty(),
                 id,
             })
         });

@@ -141,10 +141,7 @@ impl<'t> Hop<'t> {
                         .await?;
                 self.handover.successor = Some(ready);
             }
-            Step::ApplyDependents(both) => {
-                self.job(Action::Create).step("applying its dependents");
-                return Ok(Some(Halt::ForDependents(both)));
-            }
+            Step::ApplyDependents(both) => return Ok(Some(Halt::ForDependents(both))),
             Step::AwaitRoom => {
                 let job = self.job(Action::Delete);
                 if let Some(nodes) = drain::nodes_of(&job, &self.handover.old).await? {

@@ -7,6 +7,7 @@ use trueup_config::{Block, Config, LoadOptions};
 use trueup_core::{InstanceAddr, Mode, Value};
 
 use crate::change::Change;
+use crate::outlook::Object;
 use crate::tool::Tool;
 
 #[derive(Default)]
@@ -48,6 +49,18 @@ impl Lifecycles {
                 .is_ok_and(|it| named.contains(&it))
     }
 
+    /// What the state holds, whether or not this run looks at it.
+    pub(crate) async fn in_state(&self, tool: &Tool) -> Result<Vec<Object>, String> {
+        let state = self.state.get_or_init(|| tool.resources()).await.as_ref()?;
+        let object = |(address, attributes): &(InstanceAddr, Json)| {
+            Some(Object {
+                type_name: address.type_name.clone(),
+                attributes: Value::from_json(attributes)?,
+            })
+        };
+        Ok(state.iter().filter_map(object).collect())
+    }
+
     /// After any `moved` block.
     async fn address(&self, tool: &Tool, change: &Change) -> Result<InstanceAddr, String> {
         let files = self.files.get_or_init(|| load(tool)).as_ref()?;
@@ -69,6 +82,8 @@ fn load(tool: &Tool) -> Result<Config, String> {
     let options = LoadOptions {
         root: tool.folder(),
         environment: tool.environment.clone(),
+        modules: (tool.variable("TF_DATA_DIR"))
+            .and_then(|_| tool.data_folder().join("modules").canonicalize().ok()),
         unset_variables_unknown: true,
         ..LoadOptions::default()
     };

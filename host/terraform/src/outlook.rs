@@ -12,6 +12,7 @@ use crate::tool::{SavedChange, Tool, Verb};
 pub(crate) struct Outlook {
     going: RefCell<Vec<Object>>,
     coming: RefCell<Vec<Object>>,
+    staying: RefCell<Vec<Object>>,
     saved: OnceCell<Result<Vec<SavedChange>, String>>,
 }
 
@@ -38,6 +39,15 @@ impl Outlook {
         add(&mut self.coming.borrow_mut(), object)
     }
 
+    pub(crate) fn note_staying(&self, object: Object) {
+        self.staying.borrow_mut().push(object);
+    }
+
+    /// What the plan keeps, updates or imports.
+    pub(crate) fn staying(&self) -> Vec<Object> {
+        self.staying.borrow().clone()
+    }
+
     /// `None` unless a saved plan is being applied.
     pub(crate) async fn saved(&self, tool: &Tool) -> Result<Option<&[SavedChange]>, String> {
         let Verb::ApplySaved(path) = tool.verb() else {
@@ -56,6 +66,8 @@ impl Outlook {
                 self.going.borrow_mut().extend(going.flatten());
                 let coming = it.does("create").then(|| object(&it.change.after));
                 self.coming.borrow_mut().extend(coming.flatten());
+                let staying = (!it.does("delete")).then(|| object(&it.change.before));
+                self.staying.borrow_mut().extend(staying.flatten());
             }
             Ok(changes)
         };

@@ -53,8 +53,9 @@ impl Options {
 /// Work that has to wait until the tool has saved its state.
 pub(crate) struct Afterwards {
     pub work: LocalBoxFuture<'static, Vec<Note>>,
-    /// What the user has to know if the tool fails, and so may not have saved it.
-    pub if_skipped: Option<String>,
+    /// What the state has to hold by then, as its provider spells it.
+    pub id: String,
+    pub if_skipped: Option<Note>,
 }
 
 pub(crate) struct Run {
@@ -109,15 +110,22 @@ impl Run {
 
     /// The run's exit code, given the tool's.
     pub(crate) async fn conclude(&self, code: u8) -> u8 {
-        for Afterwards { work, if_skipped } in self.afterwards.take() {
-            if code != 0 || self.stop.is_cancelled() {
-                if let Some(line) = if_skipped {
-                    self.say(&line);
-                    self.fall_short();
-                }
-                continue;
-            }
-            for note in work.await {
+        let afterwards = self.afterwards.take();
+        // A run that failed for another reason has usually saved its state all the same.
+        let saved = match code {
+            1.. if !afterwards.is_empty() => self.tool.resources().await.unwrap_or_default(),
+            _ => Vec::new(),
+        };
+        for it in afterwards {
+            let is_saved = code == 0
+                || saved
+                    .iter()
+                    .any(|(_, attributes)| attributes["id"].as_str() == Some(&it.id));
+            let notes = match is_saved {
+                true => self.stop.run_until_cancelled(it.work).await,
+                false => None,
+            };
+            for note in notes.unwrap_or_else(|| Vec::from_iter(it.if_skipped)) {
                 self.say_note(&note);
                 self.has_fallen_short.update(|it| it || note.is_error());
             }

@@ -6,8 +6,8 @@ use std::rc::Rc;
 use async_trait::async_trait;
 use trueup_core::decide::Facts;
 use trueup_core::state::{Entry, State};
-use trueup_core::{Diagnostic, Diagnostics, ObjectAddr, Owned, Proposal};
-use trueup_engine::{Cloud, Event, Journal, World, propose};
+use trueup_core::{Approval, Diagnostic, Diagnostics, ObjectAddr, Owned, Proposal};
+use trueup_engine::{Cloud, Event, Journal, Neighbours, Outcome, Task, World, propose};
 use trueup_runtime::ports::SingleProvider;
 
 use crate::change::Change;
@@ -84,6 +84,20 @@ impl Workshop {
         let entries = facts.owned.changes_from(&Owned::default(), &facts.address);
         self.journal.commit(entries).await?;
         propose(self.world(cloud), facts).await
+    }
+
+    /// Decides again on a fresh read, and does that as far as it is approved.
+    pub(crate) async fn carry_out<'w>(
+        &'w self,
+        cloud: &'w dyn Cloud,
+        (proposal, approval): (&'w Proposal, &'w Approval),
+        neighbours: &Neighbours,
+    ) -> Result<Outcome<'w>, Diagnostics> {
+        let (world, facts) = (self.world(cloud), &proposal.facts);
+        let (desired, parents) = (facts.desired.clone(), facts.situation.parents.clone());
+        let mut task = Task::new(world, approval, facts, desired, parents);
+        let decided = task.reconsider().await?;
+        task.carry_out(decided, neighbours).await
     }
 
     pub(crate) fn owned(&self, address: &ObjectAddr) -> Owned {

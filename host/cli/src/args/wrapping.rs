@@ -89,10 +89,15 @@ impl Wrapping {
     /// Adds the tools to a command's help.
     pub(super) fn listed_in(command: Command) -> Command {
         // The options for every command do not hold here, and one of the same name keeps them out.
-let global = command.get_arguments().filter(|it| it.is_global_set());
-let shadows = global.filter(|it| it.get_id() != "audit_log");
-let shadows = Vec::from_iter(shadows.map(|it| it.clone().global(false).hide(true)));
-let tool = |(name, about)| WrappingFlags::command().name(name).about(about).args(&shadows);
+        let global = command.get_arguments().filter(|it| it.is_global_set());
+        let shadows = global.filter(|it| it.get_id() != "audit_log");
+        let shadows = Vec::from_iter(shadows.map(|it| it.clone().global(false).hide(true)));
+        let tool = |(name, about)| {
+            WrappingFlags::command()
+                .name(name)
+                .about(about)
+                .args(&shadows)
+        };
         command.subcommands(TOOLS.map(tool))
     }
 }

@@ -7,7 +7,7 @@ use tonic::Status;
 
 use crate::change::{Change, Resource};
 use crate::notes::Notes;
-use crate::plan::Intervention;
+use crate::plan::{Intervention, Takeover};
 use crate::pools::{Held, removal, replacement, stopgap};
 use crate::protocol::{ApplyReply, ApplyRequest, Dynamic, Method, Note, Whole};
 
@@ -32,13 +32,14 @@ pub(crate) async fn apply(
     } else {
         let intervention = run.interventions.borrow().get(&change.key()).cloned();
         let intervention = intervention.unwrap_or_default();
-        if let Some(config) = &intervention.respelled {
-            (change.config, request.config) = (config.clone(), config.encode());
+        change.config = intervention.config.clone().unwrap_or(change.config);
+        if intervention.is_respelled {
+            request.config = change.config.encode();
         }
         match intervention.takeover {
-            Some(_) => {
+            Some(shown) => {
                 (request.private, request.identity) = intervention.prior_data;
-                replacement::apply(&change, &request, &notes).await
+                replacement::apply(&change, &request, shown, &notes).await
             }
             None => write(&change, request, &intervention, &notes).await?,
         }
@@ -58,14 +59,14 @@ async fn create(
     request: &Whole<ApplyRequest>,
     notes: &Notes,
 ) -> Result<Whole<ApplyReply>, Status> {
-    let pools = &change.run().pools;
+    let _creating = change.run().pools.begin_create(change);
     if stopgap::exists_now(change, notes).await {
-        return Ok(replacement::apply(change, request, notes).await);
+        return Ok(replacement::apply(change, request, Takeover::Replacement, notes).await);
     }
     if notes.has_errors() {
         return Ok(Held::prior_in(request).into_reply());
     }
-    let _creating = pools.begin_create(change);
+
     write(change, request.clone(), &Intervention::default(), notes).await
 }
 
@@ -105,6 +106,10 @@ async fn write(
                 held.spell_as_planned(&change.planned, reply.legacy_type_system);
             }
             held.put_in(&mut reply);
+        }
+        // Dependents would be given the outputs as they were before the write.
+        Err(why) if !intervention.opened.is_empty() => {
+            notes.fail("its new outputs could not be read", why.0)
         }
         Err(why) => notes.warn(
             "the state may lag behind the cloud until its next refresh",

@@ -1,8 +1,10 @@
 //! Reading back what a provider wrote, and sending again what it lost.
 
 use trueup_core::decide::{Decision, Facts};
-use trueup_core::{Approval, Diagnostics, FieldChange, Health, Observed, pool, secrecy, show};
-use trueup_engine::{Neighbours, Task, read_after_write};
+use trueup_core::{
+    Approval, Diagnostics, Fault, FieldChange, Health, Observed, pool, secrecy, show,
+};
+use trueup_engine::{Neighbours, read_after_write};
 
 use crate::change::{Change, Part, parts, unsupported_changes};
 use crate::notes::{Notes, Unchecked, in_words};
@@ -34,7 +36,13 @@ pub(crate) async fn read_back(change: &Change, state: &Dynamic, notes: &Notes) -
         let workshop = Workshop::quiet(change)?;
         for part in parts(change, state).await? {
             let converging = async {
-                let id = part.id(change, state, workshop.access.cloud()).await?;
+                let Some(id) = part.id(change, state, workshop.access.cloud()).await? else {
+                    notes.fail(
+                        format_args!("its {} does not exist", part.label()),
+                        format_args!("The plan changes its {}.", part.changed.join(", ")),
+                    );
+                    return Ok(ReadBack::Differs);
+                };
                 converge(change, (&workshop, Lag::Possible), (&part, &id), notes).await
             };
             match converging.await {
@@ -72,13 +80,30 @@ pub(crate) async fn converge(
     let world = workshop.world(workshop.access.cloud());
     let has_arrived = |live: &Observed| live.health == Health::Ready && missing(live).is_empty();
     let is_final = |live: &Observed| lag == Lag::Over || has_arrived(live);
-    let Some(live) = read_after_write(world, &facts, id, is_final).await? else {
-        notes.fail("the provider reported success, and it does not exist", id);
-        return Ok(ReadBack::Differs);
+    let reading = match read_after_write(world, &facts, id, is_final).await {
+        Ok(Some(live)) => Ok(live),
+        Ok(None) => Err((
+            "the provider reported success, and it does not exist",
+            id.to_owned(),
+        )),
+        Err(problem) if problem.fault == Some(Fault::Stopped) => {
+            Err(("it did not come to rest", in_words(problem)))
+        }
+        Err(problem) => return Err(problem.into()),
     };
     if change.prior.is_null() {
-        change.run().pools.note_newcomer(desired, &live);
+        change
+            .run()
+            .pools
+            .note_created(desired, reading.as_ref().ok());
     }
+    let live = match reading {
+        Ok(live) => live,
+        Err((summary, detail)) => {
+            notes.fail(summary, detail);
+            return Ok(ReadBack::Differs);
+        }
+    };
     let lost = missing(&live);
     if lost.is_empty() {
         let Health::Failed(why) = &live.health else {
@@ -117,16 +142,9 @@ async fn repair(change: &Change, workshop: &Workshop, mut facts: Facts) -> Resul
         return Err(proposal.facts.error("", why).into());
     }
     let approval = Approval::of(&proposal, &change.run().options.guards());
-    let (facts, world) = (&proposal.facts, workshop.world(cloud));
-    let mut task = Task::new(
-        world,
-        &approval,
-        facts,
-        facts.desired.clone(),
-        Default::default(),
-    );
-    let decided = task.reconsider().await?;
-    task.carry_out(decided, &Neighbours::default())
+    let neighbours = Neighbours::default();
+    workshop
+        .carry_out(cloud, (&proposal, &approval), &neighbours)
         .await
         .map(drop)
 }

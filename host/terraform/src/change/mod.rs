@@ -6,7 +6,7 @@ mod unsupported;
 
 use std::time::Duration;
 
-pub(crate) use parts::{Part, parts, whole};
+pub(crate) use parts::{Part, lost_child, parts, whole};
 pub(crate) use resource::Resource;
 use trueup_core::decide::Situation;
 use trueup_core::{Timeouts, Value};
@@ -22,7 +22,7 @@ pub(crate) struct Change {
     pub resource: Resource,
     /// Null for a create.
     pub prior: Dynamic,
-    /// Null for a delete. Whatever `ignore_changes` lists has its prior value here.
+    /// Null for a delete. Whatever `ignore_changes` lists has its prior value, as in a plan's call.
     pub config: Dynamic,
     pub planned: Dynamic,
 }

@@ -66,6 +66,28 @@ pub(crate) async fn parts(change: &Change, state: &Dynamic) -> Result<Vec<Part>,
     Ok(all)
 }
 
+/// The name of a default or inline pool that an update deletes.
+pub(crate) fn lost_child(change: &Change) -> Option<String> {
+    let resource = &change.resource;
+    let [prior, config] = [&change.prior, &change.config].map(|it| resource.shaped(it));
+    resource.schema.embedded.iter().find_map(|embedding| {
+        let is_off =
+            |value: &Value, path| value.at(path).is_none_or(|it| *it == Value::Bool(false));
+        let implicit = embedding.implicit.as_ref().filter(|it| {
+            it.removed_if
+                .iter()
+                .any(|path| is_off(&prior, path) && !is_off(&config, path))
+        });
+        let count = |value: &Value| Some(value.at(&embedding.field)?.as_list()?.len());
+        let has_fewer = count(&resource.shaped(&change.planned))
+            .zip(count(&prior))
+            .is_some_and(|(planned, prior)| planned < prior);
+        let inline =
+            (has_fewer && count(&config).is_some()).then(|| format!("a {}", embedding.field));
+        implicit.map(|it| it.name.clone()).or(inline)
+    })
+}
+
 /// The resource itself as if it were created: all that the files declare counts.
 pub(crate) async fn whole(change: &Change) -> Result<Part, Unchecked> {
     let config = change.resource.shaped(&change.config);
@@ -91,14 +113,6 @@ fn children(
         of(&parent.planned),
         of(&state),
     );
-    if prior
-        .iter()
-        .flatten()
-        .flatten()
-        .any(|it| it.position >= Some(declared.len()))
-    {
-        return Err(Unchecked(format!("it loses a {}", embedding.field)));
-    }
     let name = kind.schema.naming.as_ref().map_or("name", |it| &it.field);
     let declared = declared.into_iter().filter(|it| it.role == Role::Declared);
     let paired = declared.map(|child| {
@@ -222,24 +236,35 @@ impl Part {
         Facts::declared(self.desired.clone(), owned, situation)
     }
 
-    /// `state` is the resource that this is a part of.
+    /// `state` is the resource that this is a part of. `None` for a child that does not exist.
     pub(crate) async fn id(
         &self,
         change: &Change,
         state: &Dynamic,
         cloud: &dyn Cloud,
-    ) -> Result<String, Unchecked> {
-        let Some(key) = &self.desired.address.child else {
-            return change.resource.id_of(&state.attributes()).await;
-        };
+    ) -> Result<Option<String>, Unchecked> {
+        if self.desired.inline.is_none() {
+            return change.resource.id_of(&state.attributes()).await.map(Some);
+        }
         let value = self.desired.value.known_part();
-        let found = cloud.find(&self.desired.kind, &value).await;
-        match &found.map_err(Unchecked::because)?[..] {
-            [id] => Ok(id.clone()),
+        let mut found = cloud
+            .find(&self.desired.kind, &value)
+            .await
+            .map_err(Unchecked::because)?;
+        match found.len() {
+            0 | 1 => Ok(found.pop()),
             _ => Err(Unchecked(format!(
-                "its {} {} was not found",
-                key.field, key.key
+                "several objects could be its {}",
+                self.label()
             ))),
         }
+    }
+
+    pub(crate) fn label(&self) -> String {
+        let address = &self.desired.address;
+        address.child.as_ref().map_or_else(
+            || address.instance.name.clone(),
+            |it| format!("{} {}", it.field, it.key),
+        )
     }
 }

@@ -51,13 +51,22 @@ impl Resource {
 
     /// Whether an object that is `wanted` could not exist beside the one that is `held`.
     pub(crate) fn is_namesake(&self, wanted: &Value, held: &Value) -> bool {
+        let name = wanted.at(self.name_field());
+        self.schema.unique
+            && name.is_some()
+            && name == held.at(self.name_field())
+            && self.is_beside(wanted, held)
+    }
+
+    /// Whether they are in the same cluster or location, as far as `wanted` says.
+    pub(crate) fn is_beside(&self, wanted: &Value, held: &Value) -> bool {
         let agrees = |field: &Field| {
             let wanted = wanted.at(&field.name);
             wanted.is_none_or(|it| holds(field, it, held.at(&field.name)))
         };
-        self.schema.unique
-            && wanted.at(self.name_field()).is_some()
-            && self.placing_fields().all(agrees)
+        self.placing_fields()
+            .filter(|it| it.name != self.name_field())
+            .all(agrees)
     }
 
     pub(crate) fn shaped(&self, value: &Dynamic) -> Value {

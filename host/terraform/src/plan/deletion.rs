@@ -9,6 +9,7 @@ use trueup_runtime::adapters::Adapter;
 use crate::change::Change;
 use crate::notes::{Notes, Unchecked, nodes};
 use crate::outlook::Object;
+use crate::pools::stopgap;
 
 /// Whether it is a pool's type, or a cluster's.
 pub(super) fn holds_nodes(adapter: &Adapter, type_name: &str) -> bool {
@@ -42,6 +43,7 @@ pub(super) fn note_going(change: &Change, old: Object, notes: &Notes) -> bool {
 }
 
 pub(super) async fn plan(change: &Change, notes: &Notes) {
+    name_leftovers(change, notes).await;
     if note_going(change, change.object(&change.prior), notes) {
         let (what, how) = loss(change, notes).await;
         notes.warn(format_args!("deleting it removes {what}"), how);
@@ -53,6 +55,7 @@ pub(super) async fn plan_replacement(change: &Change, why: &str, notes: &Notes) 
     if !note_going(change, change.object(&change.prior), notes) {
         return;
     }
+    name_leftovers(change, notes).await;
     let (run, (what, how)) = (change.run(), loss(change, notes).await);
     let order = run
         .lifecycles
@@ -67,6 +70,20 @@ pub(super) async fn plan_replacement(change: &Change, why: &str, notes: &Notes) 
         format_args!("replacing it removes {what}"),
         detail.trim_end(),
     );
+}
+
+async fn name_leftovers(change: &Change, notes: &Notes) {
+    if !stopgap::exists(change, notes).await {
+        return;
+    }
+    let resource = &change.resource;
+    let fate = match guard_against_deletion(&resource.schema, &resource.shaped(&change.prior)) {
+        Some(_) => "stay in the cloud, in no state",
+        None => "are drained and deleted too",
+    };
+    let (name, stopgap) = (change.name(), stopgap::name(change).unwrap_or_default());
+    let detail = format!("Its stopgap {stopgap}, and a new {name} if that run made one, {fate}.");
+    notes.warn("an earlier run did not finish replacing it", detail);
 }
 
 /// What goes, and how.

@@ -3,7 +3,7 @@
 use trueup_core::decide::{Decision, Situation};
 use trueup_core::{Guards, Proposal};
 
-use crate::change::{Change, parts, unsupported_changes};
+use crate::change::{Change, lost_child, parts, unsupported_changes};
 use crate::notes::{Notes, Unchecked, nodes};
 use crate::pools::Mediator;
 use crate::protocol::Note;
@@ -58,6 +58,16 @@ async fn disturbances(
 ) -> Result<Vec<(String, String)>, Unchecked> {
     let (workshop, mut found, mut objections) = (Workshop::quiet(change)?, Vec::new(), Vec::new());
     let cloud = Mediator::foreseeing(workshop.access.cloud_for_planning());
+    if let Some(pool) = lost_child(change) {
+        guards
+            .against_losing_pools()
+            .into_iter()
+            .for_each(|it| notes.refuse(it));
+        found.push((
+            format!("deletes {pool}, if that exists"),
+            "The provider does so without a drain.".to_owned(),
+        ));
+    }
     for part in parts(change, &change.prior).await? {
         // A replacement is not trueup's to make here, so it is proposed in its plainest form.
         let situation = Situation {
@@ -65,7 +75,9 @@ async fn disturbances(
             no_drain: true,
             ..change.situation()
         };
-        let facts = part.facts(&part.id(change, &change.prior, &cloud).await?, situation);
+        let missing = || Unchecked(format!("its {} does not exist", part.label()));
+        let id = part.id(change, &change.prior, &cloud).await?;
+        let facts = part.facts(&id.ok_or_else(missing)?, situation);
         let proposal = workshop.propose(&cloud, facts).await?;
         let whose = match &part.desired.address.child {
             Some(child) => format!(" of {}", child.key),

@@ -42,6 +42,8 @@ pub(crate) async fn plan(
     let notes = change.notes();
     if change.planned.is_null() {
         deletion::plan(&change, &notes).await;
+    } else if change.run().tool.destroys() {
+        return Ok(reply);
     } else if change.prior.is_null() {
         creation::plan(&change, &request, &notes).await;
     } else {

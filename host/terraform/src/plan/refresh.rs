@@ -4,7 +4,7 @@ use tonic::Status;
 
 use crate::change::{Change, Resource};
 use crate::notes::{Notes, Unchecked};
-use crate::pools::{Held, heir, stopgap};
+use crate::pools::{Held, heir, pending, stopgap};
 use crate::protocol::{Dynamic, Method, Note, ReadReply, ReadRequest, Whole};
 
 pub(crate) async fn refresh(
@@ -28,7 +28,7 @@ pub(crate) async fn refresh(
                     (held.state.encode(), held.private, held.identity);
             }
             Ok(None) => {}
-            Err(why) => stopgap::heed_failure(&change, &why, &notes),
+            Err(why) => pending::heed_failure(&change, &why, &notes),
         }
         notes.append_to(&mut reply.notes);
     }
@@ -48,28 +48,31 @@ async fn in_its_place(
     };
     let access = change.resource.connection.access()?;
     // Kept in the state, it makes the next plan finish the replacement, or delete the stopgap too.
-    if stopgap::find(change, access.cloud_for_planning())
-        .await?
-        .is_some()
-    {
+    let [_, stopgap] = stopgap::leftovers(change, access.cloud_for_planning(), false).await?;
+    if stopgap.is_some() {
         return Ok(Some(gone));
     }
-    let Some(pool) = heir::find(change).await? else {
+    let Some(pool) = heir::namesake(change).await? else {
         return Ok(None);
     };
-    let held = match Held::of_pool(
-        &pool,
-        gone.state.clone(),
-        &change.resource,
-        &request.provider_meta,
-    )
-    .await
-    {
-        Ok(held) => held,
-        Err(why) => {
+    let reading = async {
+        if !heir::is_marked(change, &pool).await? {
+            return Ok(None);
+        }
+        let model = gone.state.clone();
+        Held::of_pool(&pool, model, &change.resource, &request.provider_meta)
+            .await
+            .map(Some)
+    };
+    let held = match reading.await {
+        Ok(Some(held)) => held,
+        Ok(None) => return Ok(None),
+        // Once the old id has left the state, nothing would tie the new pool to it.
+        Err(Unchecked(why)) => {
+            let detail = format!("{why}\n--no-drain takes it for somebody else's.");
             notes.fail(
-                "an earlier run replaced it, and the new pool cannot be read",
-                why.0,
+                "it is gone, and trueup cannot tell whether its namesake replaced it",
+                detail,
             );
             return Ok(Some(gone));
         }

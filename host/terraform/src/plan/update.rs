@@ -8,14 +8,16 @@ use super::earlier::Earlier;
 use super::{deletion, effects, spelling};
 use crate::change::{Change, parts};
 use crate::notes::Notes;
-use crate::pools::{conversion, stopgap};
+use crate::pools::{conversion, pending, stopgap};
 use crate::protocol::{Dynamic, Note, PlanReply, PlanRequest, Step, Whole};
 
 /// How the plan that the tool holds differs from the provider's own.
 #[derive(Clone, Default)]
 pub(crate) struct Intervention {
-    /// The configuration that the provider planned with, if that is spelled as in the state.
-    pub respelled: Option<Dynamic>,
+    /// What was planned with. The apply's own configuration takes no account of `ignore_changes`.
+    pub config: Option<Dynamic>,
+    /// Whether that has the state's spelling in places.
+    pub is_respelled: bool,
     /// The provider's values of the attributes that trueup made unknown.
     pub opened: Vec<(String, Dynamic)>,
     pub takeover: Option<Takeover>,
@@ -50,6 +52,7 @@ pub(super) async fn plan(
     connection
         .sightings
         .note(change.object(&change.prior), change.config.clone());
+    run.outlook.note_staying(change.object(&change.prior));
     let earlier = Earlier::of(&change).await.unwrap_or_else(|why| {
         notes.fail("cannot read the saved plan", why.0);
         Earlier::Saved(None)
@@ -74,7 +77,7 @@ pub(super) async fn plan(
             .for_each(|it| notes.refuse(it));
     }
     if takeover != Some(Takeover::Replacement) && !draft.replaces() && draft.has_changes() {
-        if earlier.is_nothing() || run.options.limits_updates() {
+        if earlier.is_nothing() || run.options.objection_to_losing_pools().is_some() {
             effects::explain(&draft.change, notes).await;
         }
         draft.open_affected_outputs(&earlier).await;
@@ -83,6 +86,7 @@ pub(super) async fn plan(
         notes.drop_warnings();
     }
     draft.intervention.takeover = takeover;
+    draft.intervention.config = Some(draft.change.config.clone());
     draft.intervention.prior_data = (
         draft.request.private.clone(),
         draft.request.identity.clone(),
@@ -138,7 +142,7 @@ impl Draft {
         if let Some(planned) = Dynamic::decode(&reply.planned)
             && !Note::any_error(&reply.notes)
         {
-            self.intervention.respelled = Some(config.clone());
+            self.intervention.is_respelled = true;
             (self.change.config, self.change.planned) = (config, planned);
             (self.request, self.reply) = (request, reply);
         }
@@ -180,6 +184,7 @@ impl Draft {
                 return Ok(None);
             }
         }
+        pending::uncordon_if_a_drain_was_killed(change, notes);
         let is_pending = stopgap::exists(change, notes).await;
         if is_pending {
             stopgap::announce(change, notes);

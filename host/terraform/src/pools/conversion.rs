@@ -2,7 +2,7 @@
 
 use trueup_core::decide::{guard_against_deletion, held_by_both};
 
-use super::replacement::hop_facts;
+use super::hops::hop_facts;
 use super::{Mediator, stopgap};
 use crate::change::{Change, whole};
 use crate::notes::{Notes, Unchecked, nodes};
@@ -71,6 +71,15 @@ async fn permission(change: &Change) -> Result<(), String> {
         .await?
     {
         return Err("it has prevent_destroy".into());
+    }
+    if run
+        .lifecycles
+        .has(&run.tool, change, |it| it.has_unknown_lifecycle)
+        .await?
+    {
+        return Err(
+            "it has a provisioner, or a lifecycle setting that trueup does not know".into(),
+        );
     }
     if run.lifecycles.is_asked_to_replace(&run.tool, change).await {
         return Err("-replace names it".into());

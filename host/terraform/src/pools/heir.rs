@@ -30,7 +30,7 @@ pub(super) async fn mark(change: &Change, pool: &Observed) -> bool {
     !change.prior.is_null() && !change.run().options.no_drain && marking.await.unwrap_or(false)
 }
 
-async fn is_marked(change: &Change, pool: &Observed) -> Result<bool, Unchecked> {
+pub(crate) async fn is_marked(change: &Change, pool: &Observed) -> Result<bool, Unchecked> {
     if change.run().options.no_drain {
         return Ok(false);
     }
@@ -43,13 +43,18 @@ async fn is_marked(change: &Change, pool: &Observed) -> Result<bool, Unchecked> 
     is_marked.map_err(Unchecked::because)
 }
 
-/// For a pool in the state that is gone.
-pub(crate) async fn find(change: &Change) -> Result<Option<Observed>, Unchecked> {
-    if change.prior.is_null() || stopgap::name(change).is_none() {
+/// For a pool in the state that is gone: the pool that has its name now.
+pub(crate) async fn namesake(change: &Change) -> Result<Option<Observed>, Unchecked> {
+    if change.prior.is_null() {
         return Ok(None);
     }
     let access = change.resource.connection.access()?;
-    match stopgap::pool_named(change, access.cloud(), change.name()).await? {
+    stopgap::pool_named(change, access.cloud(), change.name()).await
+}
+
+/// The same, if its nodes say that it has taken over.
+pub(super) async fn find(change: &Change) -> Result<Option<Observed>, Unchecked> {
+    match namesake(change).await? {
         Some(pool) if is_marked(change, &pool).await? => Ok(Some(pool)),
         _ => Ok(None),
     }
@@ -61,6 +66,7 @@ pub(crate) fn unmark_once_saved(change: &Change, pool: Observed) {
         return;
     }
     let (run, change) = (change.run(), change.clone());
+    let id = stopgap::terraform_id(&pool);
     let work = Box::pin(async move {
         let (resource, notes) = (&change.resource, change.notes());
         if let (Ok(access), Ok(kind)) = (resource.connection.access(), resource.kind())
@@ -72,6 +78,7 @@ pub(crate) fn unmark_once_saved(change: &Change, pool: Observed) {
     });
     run.once_saved(Afterwards {
         work,
+        id,
         if_skipped: None,
     });
 }

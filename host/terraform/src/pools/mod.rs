@@ -4,7 +4,9 @@
 pub(crate) mod conversion;
 pub(crate) mod heir;
 mod held;
+mod hops;
 mod mediator;
+pub(crate) mod pending;
 pub(crate) mod removal;
 pub(crate) mod replacement;
 pub(crate) mod stopgap;

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use tonic::Status;
-use trueup_core::decide::{Decision, Facts, Fate, guard_against_deletion};
+use trueup_core::decide::{Facts, Fate, guard_against_deletion};
 use trueup_core::desired::new_record;
 use trueup_core::{Approval, Desired, Guards, Observed, Owned, Value};
-use trueup_engine::{Neighbours, Task};
+use trueup_engine::Neighbours;
 use trueup_runtime::adapters::IdSource;
 
+use super::pending::{self, Work};
 use super::writer::Writer;
 use super::{Held, Mediator, stopgap};
 use crate::change::Change;
@@ -54,13 +55,21 @@ pub(crate) async fn apply(
         Ok(survey) if survey.objects.is_empty() => return pass_on().await,
         Ok(survey) => survey,
         Err(why) => {
-            stopgap::heed_failure(change, &why, notes);
+            pending::heed_failure(change, &why, notes);
             return match notes.has_errors() {
                 true => Ok(Held::prior_in(request).into_reply()),
                 false => pass_on().await,
             };
         }
     };
+    // The tool was told of that failure only as a warning, and so goes on to delete the old pool.
+    if let Some(name) = change.run().pools.failed_create()
+        && resource.schema.pool.is_some()
+        && !survey.cluster_goes
+    {
+        notes.fail("it was not deleted", format_args!("The new pool {name} is missing or broken, and may be where its pods are meant to go."));
+        return Ok(Held::prior_in(request).into_reply());
+    }
     let writer = Writer::new(change, request, Some(&survey.own_id));
     let mut outcome = Ok(());
     for live in &survey.objects {
@@ -74,7 +83,7 @@ pub(crate) async fn apply(
     Ok(writer.reply(match outcome {
         Ok(()) => {
             if !survey.neighbours.heir_comes_later {
-                stopgap::note_finished(change);
+                pending::clear(change, Work::Replacement);
             }
             Held::default()
         }
@@ -92,58 +101,68 @@ async fn survey(change: &Change) -> Result<Survey, Unchecked> {
         true => Workshop::with_progress(change)?,
         false => Workshop::quiet(change)?,
     };
-    let (cloud, mut neighbours) = (workshop.access.cloud(), Neighbours::default());
-    let mut objects = Vec::from_iter(stopgap::own_pool(change, cloud).await?);
-    if is_pool {
-        let [going, coming] = run
-            .outlook
-            .going_and_coming(&run.tool)
-            .await
-            .map_err(Unchecked)?;
-        let is_namesake = |it: &Object| {
-            it.type_name == resource.type_name
-                && resource.is_namesake(&it.attributes, &change.prior.attributes())
-        };
-        neighbours.heir_comes_later = coming.iter().any(is_namesake);
-        // A stopgap goes on serving if the pool is made again, and that create deletes it.
-        if !neighbours.heir_comes_later
-            && let Some(stopgap) = stopgap::find(change, cloud).await?
-        {
-            if objects.is_empty() {
-                objects.extend(stopgap::pool_named(change, cloud, change.name()).await?);
-            }
-            objects.push(stopgap);
-        }
-        for it in going.iter().filter(|it| it.type_name == resource.type_name) {
-            neighbours
-                .leaving
-                .extend(resource.id_of(&it.attributes).await.ok());
-            neighbours.leaving.extend(name_in(change, &it.attributes));
-        }
-        for it in &objects {
-            neighbours.leaving.extend(
-                name_in(change, &it.value)
-                    .into_iter()
-                    .chain([it.id.clone()]),
-            );
-        }
-        // A pool that has been made again may have the name that it had.
-        neighbours
-            .leaving
-            .retain(|it| !run.pools.is_newcomer(it) || objects.iter().any(|own| own.id == *it));
+    let own = stopgap::own_pool(change, workshop.access.cloud()).await?;
+    let mut survey = Survey {
+        own_id: resource.id_of(&change.prior.attributes()).await?,
+        objects: Vec::from_iter(own),
+        cluster_goes: false,
+        neighbours: Neighbours::default(),
+        workshop,
+    };
+    if !is_pool {
+        return Ok(survey);
+    }
+    let (prior, objects) = (change.prior.attributes(), &mut survey.objects);
+    let [mut going, mut coming] = run
+        .outlook
+        .going_and_coming(&run.tool)
+        .await
+        .map_err(Unchecked)?;
+    for all in [&mut going, &mut coming] {
+        all.retain(|it| {
+            it.type_name == resource.type_name && resource.is_beside(&it.attributes, &prior)
+        });
+    }
+    let is_heir = |it: &Object| resource.is_namesake(&it.attributes, &prior);
+    let heir_comes_later = coming.iter().any(is_heir);
+    // A stopgap goes on serving if the pool is made again, and that create deletes it.
+    if !heir_comes_later {
+        let cloud = survey.workshop.access.cloud();
+        let leftovers = stopgap::leftovers(change, cloud, objects.is_empty()).await?;
+        objects.extend(leftovers.into_iter().flatten());
     }
     let cluster = objects.first().and_then(|it| it.parent.clone());
-    let cluster_goes = is_pool && cluster_goes(change, &cluster).await?;
-    if is_pool && !cluster_goes && !run.options.no_drain {
-        neighbours.has_newcomer = run.pools.has_newcomer(&cluster).await;
+    survey.cluster_goes = cluster_goes(change, &cluster).await?;
+    if !survey.cluster_goes && !run.options.no_drain {
+        // A create that needs a pool's name has to wait for its delete.
+        let has_to_wait = |it: &&Object| {
+            going
+                .iter()
+                .any(|old| resource.is_namesake(&it.attributes, &old.attributes))
+        };
+        let planned = coming.len() - coming.iter().filter(has_to_wait).count();
+        run.pools.await_creates(planned).await;
     }
-    Ok(Survey {
-        own_id: resource.id_of(&change.prior.attributes()).await?,
-        workshop,
-        objects,
-        cluster_goes,
-        neighbours,
-    })
+    let (newcomers, mut leaving) = (run.pools.newcomers(&cluster), Vec::new());
+    for it in &going {
+        leaving.extend(resource.id_of(&it.attributes).await.ok());
+        leaving.extend(name_in(change, &it.attributes));
+    }
+    // A pool that has been made again has the name that it had, and may have the id.
+    leaving.retain(|it| !newcomers.contains(it));
+    for it in objects {
+        leaving.extend(
+            name_in(change, &it.value)
+                .into_iter()
+                .chain([it.id.clone()]),
+        );
+    }
+    survey.neighbours = Neighbours {
+        leaving,
+        has_newcomer: !newcomers.is_empty(),
+        heir_comes_later,
+    };
+    Ok(survey)
 }
 
 fn name_in(change: &Change, value: &Value) -> Option<String> {
@@ -206,44 +225,50 @@ pub(super) async fn remove(
     let mut situation = change.situation();
     let cluster = live.parent.clone().filter(|_| cluster_goes);
     situation.parents = BTreeMap::from_iter(cluster.map(|id| (id, Fate::Deleted)));
-    let parents = situation.parents.clone();
+    let may_drain = kind.schema.pool.is_some() && !cluster_goes && !situation.no_drain;
     let cloud = Mediator::writing(workshop.access.cloud(), writer);
     let proposal = workshop
         .propose(&cloud, Facts::leaving(address, kind, owned, situation))
         .await?;
-    let (approval, world) = (
-        Approval::of(&proposal, &Guards::default()),
-        workshop.world(&cloud),
-    );
-    let mut task = Task::new(world, &approval, &proposal.facts, None, parents);
-    let decided = task.reconsider().await?;
-    if matches!(decided.decision, Decision::Delete(_))
-        && let Err(problems) = task.carry_out(decided, neighbours).await
-    {
-        uncordon_after_interrupt(change, workshop, live).await;
-        return Err(problems.into());
+    let approval = Approval::of(&proposal, &Guards::default());
+    let is_own = may_drain
+        && live.value.at(change.resource.name_field())
+            == change.prior.attributes().at(change.resource.name_field());
+    if is_own {
+        pending::note(change, Work::Drain)?;
     }
-    Ok(())
+    let outcome = workshop
+        .carry_out(&cloud, (&proposal, &approval), neighbours)
+        .await
+        .map(drop);
+    if is_own && (outcome.is_ok() || uncordon_after_failure(change, workshop, live).await) {
+        pending::clear(change, Work::Drain);
+    }
+    Ok(outcome?)
 }
 
-/// The engine leaves that to the next run, which here might not know of this one.
-pub(super) async fn uncordon_after_interrupt(
+/// After an interrupt the engine leaves that to the next run, which here might not know of this one.
+/// True if no node stays cordoned.
+pub(super) async fn uncordon_after_failure(
     change: &Change,
     workshop: &Workshop,
     pool: &Observed,
-) {
-    let (run, owned) = (change.run(), workshop.owned(&change.address(None)));
-    let is_cordoned = owned.intent.is_none() && owned.succession.is_some_and(|it| it.cordoned);
-    if let (true, Ok(kind)) = (
-        run.stop.is_cancelled() && is_cordoned,
-        change.resource.kind(),
-    ) {
-        let nodes = workshop.access.nodes().locate(&kind, pool).await;
-        if let Err(error) = async { nodes?.uncordon().await }.await {
-            run.say(&format!(
-                "{}: its nodes may still be cordoned: {error}",
-                change.name()
-            ));
-        }
+) -> bool {
+    let owned = workshop.owned(&change.address(None));
+    if !owned.succession.is_some_and(|it| it.cordoned) {
+        return true;
     }
+    // With its delete under way, it is to get no more pods.
+    owned.intent.is_none() && uncordon(change, pool).await.is_ok()
+}
+
+pub(super) async fn uncordon(change: &Change, pool: &Observed) -> Result<(), Unchecked> {
+    let (access, kind) = (
+        change.resource.connection.access()?,
+        change.resource.kind()?,
+    );
+    let nodes = access.nodes().locate(&kind, pool).await;
+    async { nodes?.uncordon().await }
+        .await
+        .map_err(Unchecked::because)
 }

@@ -1,20 +1,18 @@
 //! The pool that serves while another is made again under the same name.
 //!
 //! Its name follows from that pool's, which is the mark that a replacement leaves in the cloud: any
-//! later run finds it, from any checkout. It is deleted last, so while it exists work is pending. A
-//! file in the data folder says the same, for when the cloud cannot be asked.
+//! later run finds it, from any checkout. It is deleted last, so while it exists work is pending.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::path::PathBuf;
 use std::rc::Rc;
-use std::{fs, io};
 
 use tokio::sync::OnceCell;
 use trueup_core::embedded::fitted_name;
 use trueup_core::{Depth, Observed, Value, secrecy};
 use trueup_engine::Cloud;
 
+use super::pending::{self, Work};
 use crate::change::Change;
 use crate::notes::{Notes, Unchecked};
 
@@ -28,14 +26,11 @@ fn own_name(change: &Change) -> Option<&str> {
     change.subject().member(change.resource.name_field()).text()
 }
 
-fn digest(name: &str) -> String {
-    secrecy::digest("stopgap", &Value::from(name))
-}
-
 /// The digest tells apart two long names that are cut to the same length. Releases have to agree on
 /// this, or one would not find what another left.
 pub(super) fn suffix(change: &Change) -> Option<String> {
-    Some(format!("trueup{}", &digest(own_name(change)?)[..4]))
+    let digest = secrecy::digest("stopgap", &own_name(change)?.into());
+    Some(format!("trueup{}", &digest[..4]))
 }
 
 /// `None` unless this is a pool that can have one.
@@ -71,10 +66,7 @@ pub(super) async fn pool_named(
     }
 }
 
-pub(crate) async fn find(
-    change: &Change,
-    cloud: &dyn Cloud,
-) -> Result<Option<Observed>, Unchecked> {
+async fn find(change: &Change, cloud: &dyn Cloud) -> Result<Option<Observed>, Unchecked> {
     match name(change) {
         Some(name) => pool_named(change, cloud, &name).await,
         None => Ok(None),
@@ -115,7 +107,7 @@ pub(crate) async fn exists(change: &Change, notes: &Notes) -> bool {
         let cloud = access.cloud_for_planning();
         let cluster = own_pool(change, cloud).await?.and_then(|it| it.parent);
         let Some(cluster) = cluster.filter(|_| kind.schema.listable) else {
-            return Ok(find(change, cloud).await?.is_some());
+            return Ok::<_, Unchecked>(find(change, cloud).await?.is_some());
         };
         let key = (kind.name.clone(), cluster.clone());
         let listing = connection
@@ -146,38 +138,30 @@ pub(crate) async fn exists(change: &Change, notes: &Notes) -> bool {
             .map_err(Unchecked::clone)?
             .contains(&name))
     };
-    heeded(change, looking.await, notes)
+    let is_ours = async {
+        let access = change.resource.connection.access()?;
+        Ok(looking.await?
+            && leftovers(change, access.cloud_for_planning(), false).await?[1].is_some())
+    };
+    reported(change, is_ours.await, notes)
 }
 
 /// For an apply.
 pub(crate) async fn exists_now(change: &Change, notes: &Notes) -> bool {
     let looking = async {
         let access = change.resource.connection.access()?;
-        Ok(find(change, access.cloud()).await?.is_some())
+        Ok(leftovers(change, access.cloud(), false).await?[1].is_some())
     };
-    name(change).is_some() && heeded(change, looking.await, notes)
+    name(change).is_some() && reported(change, looking.await, notes)
 }
 
-fn heeded(change: &Change, exists: Result<bool, Unchecked>, notes: &Notes) -> bool {
+fn reported(change: &Change, exists: Result<bool, Unchecked>, notes: &Notes) -> bool {
     match &exists {
         Ok(true) => {}
-        Ok(false) => note_finished(change),
-        Err(why) => heed_failure(change, why, notes),
+        Ok(false) => pending::clear(change, Work::Replacement),
+        Err(why) => pending::heed_failure(change, why, notes),
     }
     exists.unwrap_or_default()
-}
-
-/// For when the cloud could not be asked whether work is pending.
-pub(crate) fn heed_failure(change: &Change, why: &Unchecked, notes: &Notes) {
-    if file(change).exists() {
-        notes.fail(
-            "a run began to replace it, and trueup cannot see how far that got",
-            &why.0,
-        );
-    } else if !change.prior.is_null() {
-        // A new pool's cluster may not exist yet.
-        notes.unchecked(why);
-    }
 }
 
 pub(crate) fn announce(change: &Change, notes: &Notes) {
@@ -191,22 +175,56 @@ pub(crate) fn announce(change: &Change, notes: &Notes) {
     objection.into_iter().for_each(|it| notes.refuse(it));
 }
 
-fn file(change: &Change) -> PathBuf {
-    let key = format!("{} {}", change.resource.type_name, change.name());
-    (change.run().tool.data_folder().join("trueup")).join(&digest(&key)[..16])
+/// Its id in Terraform's state.
+pub(super) fn terraform_id(pool: &Observed) -> String {
+    let id = pool.value.at("id").and_then(Value::as_str);
+    id.unwrap_or(&pool.id).to_owned()
 }
 
-pub(super) fn note_begun(change: &Change) -> io::Result<()> {
-    let (file, stopgap) = (file(change), name(change).unwrap_or_default());
-    file.parent().map_or(Ok(()), fs::create_dir_all)?;
-    fs::write(
-        file,
-        format!("{} is being replaced by way of {stopgap}.\n", change.name()),
-    )
+/// Whether another resource has this pool, as after an import. Its name then marks nothing.
+async fn is_anothers(change: &Change, pool: &Observed) -> Result<bool, Unchecked> {
+    let (run, resource) = (change.run(), &change.resource);
+    let mut all = run
+        .lifecycles
+        .in_state(&run.tool)
+        .await
+        .map_err(Unchecked)?;
+    all.extend(run.outlook.staying());
+    let name = resource.name_field();
+    for it in all.iter().filter(|it| it.type_name == resource.type_name) {
+        if it.attributes.at(name) == pool.value.at(name)
+            && !change.is_about(&it.attributes)
+            && resource
+                .id_of(&it.attributes)
+                .await
+                .is_ok_and(|id| id == pool.id)
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
-pub(super) fn note_finished(change: &Change) {
-    let file = file(change);
-    // Either may be missing, and the folder stays while another replacement is on file.
-    let _ = fs::remove_file(&file).and_then(|()| file.parent().map_or(Ok(()), fs::remove_dir));
+/// What an unfinished replacement has left besides the pool in the state: a new pool under the
+/// declared name if that one `is_gone`, and the stopgap.
+pub(crate) async fn leftovers(
+    change: &Change,
+    cloud: &dyn Cloud,
+    is_gone: bool,
+) -> Result<[Option<Observed>; 2], Unchecked> {
+    let stopgap = find(change, cloud).await?;
+    // A shared name alone never makes a pool ours, but with the stopgap beside it, it does.
+    let named = match stopgap {
+        Some(_) if is_gone => pool_named(change, cloud, change.name()).await?,
+        _ => None,
+    };
+    let mut both = [named, stopgap];
+    for place in &mut both {
+        if let Some(pool) = place
+            && is_anothers(change, pool).await?
+        {
+            *place = None;
+        }
+    }
+    Ok(both)
 }

@@ -1,13 +1,18 @@
 //! What else is happening to a cluster's pools at this moment.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use tokio::sync::{Mutex, OwnedMutexGuard, watch};
-use trueup_core::{Desired, Observed, pool};
+use tokio::time::{sleep, timeout};
+use trueup_core::{Desired, Health, Observed, pool};
 
 use crate::change::Change;
+
+/// The tool starts a delete and an unrelated create together, and the create takes longer to arrive.
+const HEAD_START: Duration = Duration::from_secs(10);
 
 #[derive(Default)]
 pub(crate) struct Traffic {
@@ -15,8 +20,11 @@ pub(crate) struct Traffic {
     turns: RefCell<HashMap<Option<String>, Arc<Mutex<()>>>>,
     /// It has a receiver for each pool that is being created.
     creating: watch::Sender<()>,
+    creates_begun: Cell<usize>,
     /// The pools with nodes that the run has made, each with its name.
     newcomers: RefCell<Vec<(Observed, String)>>,
+    /// The name of a new pool that is missing or broken.
+    failed: RefCell<Option<String>>,
 }
 
 impl Traffic {
@@ -33,41 +41,50 @@ impl Traffic {
 
     /// The create counts as under way until this is dropped.
     pub(crate) fn begin_create(&self, change: &Change) -> Option<watch::Receiver<()>> {
-        change
-            .resource
-            .schema
-            .pool
-            .as_ref()
-            .map(|_| self.creating.subscribe())
+        change.resource.schema.pool.as_ref()?;
+        self.creates_begun.update(|it| it + 1);
+        Some(self.creating.subscribe())
     }
 
-    pub(crate) fn note_newcomer(&self, desired: &Desired, live: &Observed) {
-        let has_nodes = desired.kind.schema.pool.iter().any(|shape| {
-            [&*live.value, &*desired.value].into_iter().any(|it| {
-                let initial = shape.initial_count.as_ref().and_then(|path| it.at(path));
-                pool::node_total(shape, it) > 0 || initial.is_some_and(|it| !it.is_zero())
-            })
+    /// `live` is how it read back, if it did.
+    pub(crate) fn note_created(&self, desired: &Desired, live: Option<&Observed>) {
+        let (Some(shape), None) = (&desired.kind.schema.pool, desired.inline) else {
+            return;
+        };
+        let name = desired.address.instance.name.clone();
+        let Some(live) = live.filter(|it| !matches!(it.health, Health::Failed(_))) else {
+            return drop(self.failed.replace(Some(name)));
+        };
+        let has_nodes = [&*live.value, &*desired.value].into_iter().any(|it| {
+            let initial = shape.initial_count.as_ref().and_then(|path| it.at(path));
+            pool::node_total(shape, it) > 0 || initial.is_some_and(|it| !it.is_zero())
         });
-        let name = || desired.address.instance.name.clone();
         self.newcomers
             .borrow_mut()
-            .extend(has_nodes.then(|| (live.clone(), name())));
+            .extend(has_nodes.then(|| (live.clone(), name)));
     }
 
-    pub(super) fn is_newcomer(&self, name_or_id: &str) -> bool {
-        let newcomers = self.newcomers.borrow();
-        newcomers
-            .iter()
-            .any(|(live, name)| live.id == name_or_id || name == name_or_id)
-    }
-
-    /// Whether the run has made a pool in this cluster. One that is on its way may be where the pods
-    /// are meant to go, so it is waited for.
-    pub(super) async fn has_newcomer(&self, cluster: &Option<String>) -> bool {
+    /// A pool on its way may be where a deleted pool's pods are meant to go. Of the `planned`
+    /// creates, one that has not begun soon is taken to wait for that delete.
+    pub(super) async fn await_creates(&self, planned: usize) {
+        let all_begun = async {
+            while self.creates_begun.get() < planned {
+                sleep(HEAD_START / 200).await;
+            }
+        };
+        timeout(HEAD_START, all_begun).await.unwrap_or_default();
         self.creating.closed().await;
-        self.newcomers
-            .borrow()
-            .iter()
-            .any(|(live, _)| live.parent == *cluster)
+    }
+
+    /// The names and ids of the pools that the run has made in this cluster.
+    pub(super) fn newcomers(&self, cluster: &Option<String>) -> Vec<String> {
+        let newcomers = self.newcomers.borrow();
+        let here = newcomers.iter().filter(|(live, _)| live.parent == *cluster);
+        here.flat_map(|(live, name)| [live.id.clone(), name.clone()])
+            .collect()
+    }
+
+    pub(super) fn failed_create(&self) -> Option<String> {
+        self.failed.borrow().clone()
     }
 }

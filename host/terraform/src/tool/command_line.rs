@@ -70,7 +70,7 @@ impl Tool {
         let mut words = self.arguments.iter().skip_while(is_flag);
         match words.next().and_then(|it| it.to_str()) {
             Some("plan") => return Verb::Plan,
-            Some("destroy") => return Verb::Apply,
+            Some("destroy" | "refresh") => return Verb::Apply,
             Some("apply") => {}
             _ => return Verb::Other,
         }
@@ -85,9 +85,30 @@ impl Tool {
         Verb::Apply
     }
 
+    /// Those that were typed, and those that `TF_CLI_ARGS` and its like add.
+    fn words(&self) -> impl Iterator<Item = &str> {
+        let typed = self.arguments.iter().filter_map(|it| it.to_str());
+        let verb = typed
+            .clone()
+            .find(|it| !it.starts_with('-'))
+            .unwrap_or_default();
+        let added =
+            ["TF_CLI_ARGS".to_owned(), format!("TF_CLI_ARGS_{verb}")].map(|it| self.variable(&it));
+        typed.chain(added.into_iter().flatten().flat_map(str::split_whitespace))
+    }
+
+    /// Such a run first plans as usual, only to refresh, and then drops that plan.
+    pub(crate) fn destroys(&self) -> bool {
+        let verb = self.words().find(|it| !it.starts_with('-'));
+        verb == Some("destroy")
+            || self
+                .words()
+                .any(|it| ["-destroy", "--destroy", "-destroy=true"].contains(&it))
+    }
+
     /// What `-replace` names.
     pub(crate) fn replacing(&self) -> Vec<InstanceAddr> {
-        let mut words = self.arguments.iter().filter_map(|it| it.to_str());
+        let mut words = self.words();
         let mut named = Vec::new();
         while let Some(word) = words.next() {
             let address = match word.strip_prefix('-').map(|it| it.trim_start_matches('-')) {

@@ -40,12 +40,21 @@ impl Tool {
             };
             stop.cancel();
             if timeout(SIGNAL_DELAY, witness.ended()).await.is_ok() {
-                witness = start_witness()?;
+                witness = start_witness().unwrap_or(witness);
             } else if let Some(pid) = tool.id().and_then(|it| Pid::from_raw(it.cast_signed())) {
-                kill_process(pid, received)?;
+                // It may have just exited, which the next turn finds out.
+                let _ = kill_process(pid, received);
             }
         };
         witness.process.kill().await?;
+        let stop = stop.clone();
+        // What is left to do after the tool can be interrupted too.
+        tokio::spawn(async move {
+            tokio::select! {
+                _ = interrupts.recv() => stop.cancel(),
+                _ = terminations.recv() => stop.cancel(),
+            }
+        });
         let code = status.code().or(status.signal().map(|it| 128 + it));
         Ok(code.and_then(|it| it.try_into().ok()).unwrap_or(1))
     }

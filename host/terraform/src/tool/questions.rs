@@ -113,7 +113,10 @@ impl Tool {
             let complaint = String::from_utf8_lossy(&output.stderr);
             return Err(format!("{asked} failed: {}", complaint.trim()));
         }
+        // Nothing is printed for a state that does not exist yet.
+        let json = Some(output.stdout.trim_ascii()).filter(|it| !it.is_empty());
         // The reason is left out because it may quote a secret.
-        serde_json::from_slice(&output.stdout).map_err(|_| format!("{asked} printed no JSON"))
+        serde_json::from_slice(json.unwrap_or(b"{}"))
+            .map_err(|_| format!("{asked} printed no JSON"))
     }
 }

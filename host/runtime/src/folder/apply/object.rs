@@ -142,6 +142,10 @@ async fn carry_out<'r>(
     {
         Outcome::Done(live) => live,
         Outcome::Paused { hop, both } => {
+            (run.folder.observer)(Event::Step {
+                address: address.clone(),
+                step: "applying its dependents".to_owned(),
+            });
             run.hops.pause(desired, *hop);
             return Ok((Some(both), Stage::Partly));
         }
