@@ -156,6 +156,14 @@ impl Config {
         &self.blocks
     }
 
+    /// Whether its `ignore_changes` covers the whole of this top-level attribute.
+    pub fn ignores(&self, block: &Block, attribute: &str) -> bool {
+        let lifecycle = &self.tree.resource(block.id).lifecycle;
+        let mut listed =
+            (lifecycle.ignore_changes.iter()).filter_map(|it| trueup_lang::as_reference(&it.tree));
+        lifecycle.ignore_all || listed.any(|it| it.root == attribute && it.steps.is_empty())
+    }
+
     pub fn block(&self, address: &BlockAddr) -> Option<&Block> {
         self.positions
             .get(address)

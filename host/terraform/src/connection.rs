@@ -11,8 +11,8 @@ use trueup_core::terraform::in_schema_shape;
 use trueup_runtime::ports::SingleProvider;
 
 use crate::change::Resource;
-use crate::notes::Unchecked;
-use crate::plan::Sightings;
+use crate::notes::Reason;
+use crate::plan::SeenInState;
 use crate::plugin::Process;
 use crate::pools::Listings;
 use crate::protocol::{
@@ -27,10 +27,12 @@ pub(crate) struct Connection {
     pub run: Rc<Run>,
     pub stand_in: Rc<StandIn>,
     pub process: Process,
-    pub sightings: Sightings,
+    pub seen: SeenInState,
     pub listings: Listings,
     /// The adapter, with the same settings as the provider.
-    access: RefCell<Result<Rc<SingleProvider>, Unchecked>>,
+    access: RefCell<Result<Rc<SingleProvider>, Reason>>,
+    /// The request that configured the provider.
+    configuration: RefCell<Bytes>,
     blocks: RefCell<HashMap<String, Rc<crate::protocol::Block>>>,
 }
 
@@ -44,14 +46,15 @@ impl Connection {
             run,
             stand_in,
             process,
-            sightings: Sightings::default(),
+            seen: SeenInState::default(),
             listings: Listings::default(),
-            access: RefCell::new(Err(Unchecked::because("its provider is not configured"))),
+            access: RefCell::new(Err(Reason::because("its provider is not configured"))),
+            configuration: RefCell::default(),
             blocks: RefCell::default(),
         }
     }
 
-    pub(crate) fn access(&self) -> Result<Rc<SingleProvider>, Unchecked> {
+    pub(crate) fn access(&self) -> Result<Rc<SingleProvider>, Reason> {
         self.access.borrow().clone()
     }
 
@@ -66,7 +69,10 @@ impl Connection {
                 self.remember_schemas(&reply)?;
                 return Ok(Schemas::asking_for_deletes(&reply));
             }
-            Method::Configure => *self.access.borrow_mut() = self.configure(&*decoded(&request)?),
+            Method::Configure => {
+                *self.access.borrow_mut() = self.configure(&*decoded(&request)?);
+                self.configuration.replace(request.clone());
+            }
             Method::Stop => self.run.stop.cancel(),
             Method::Read => {
                 let request = decoded::<ReadRequest>(&request)?;
@@ -108,17 +114,28 @@ impl Connection {
         self.process.ask(Method::Plan, request).await
     }
 
-    fn configure(&self, request: &ConfigureRequest) -> Result<Rc<SingleProvider>, Unchecked> {
+    /// Another process with the same configuration. A provider may cache what it has read, as
+    /// Google's does, and then misses what trueup has written since.
+    pub(crate) async fn fresh_process(&self) -> Result<Process, Status> {
+        let starting = self.stand_in.launcher.start().await;
+        let process = starting.map_err(|error| Status::unavailable(error.to_string()))?;
+        if self.schemas().await?.come_first {
+            process.call(Method::Schema, Bytes::new()).await?;
+        }
+        let configuration = self.configuration.borrow().clone();
+        process.call(Method::Configure, configuration).await?;
+        Ok(process)
+    }
+
+    fn configure(&self, request: &ConfigureRequest) -> Result<Rc<SingleProvider>, Reason> {
         let adapter = &self.stand_in.adapter;
         let block = Dynamic::decode(&request.config);
         let block = block.map(|it| in_schema_shape(adapter.provider_fields(), &it.attributes()));
         let block = block.filter(|it| it.is_known());
-        let block = block.ok_or(Unchecked::because(
-            "its provider's settings are not known yet",
-        ))?;
+        let block = block.ok_or(Reason::because("its provider's settings are not known yet"))?;
         let provider = adapter.configure(&block).map_err(|problems| {
             let messages = Vec::from_iter(problems.into_iter().map(|it| it.message));
-            Unchecked(messages.join("; "))
+            Reason(messages.join("; "))
         })?;
         let (kubeconfig, stop) = (self.run.options.kubeconfig.clone(), self.run.stop.clone());
         Ok(Rc::new(SingleProvider::new(provider, kubeconfig, stop)))

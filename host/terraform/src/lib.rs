@@ -16,15 +16,15 @@ mod change;
 mod connection;
 mod lifecycle;
 mod notes;
-mod outlook;
 mod plan;
 mod plugin;
 mod pools;
 mod protocol;
+mod rest_of_plan;
 mod run;
 mod server;
+mod session;
 mod tool;
-mod workshop;
 mod wrap;
 
 pub use run::Options;

@@ -7,7 +7,7 @@ use trueup_config::{Block, Config, LoadOptions};
 use trueup_core::{InstanceAddr, Mode, Value};
 
 use crate::change::Change;
-use crate::outlook::Object;
+use crate::rest_of_plan::Object;
 use crate::tool::Tool;
 
 #[derive(Default)]
@@ -22,21 +22,23 @@ impl Lifecycles {
         &self,
         tool: &Tool,
         change: &Change,
-        setting: fn(&Block) -> bool,
+        setting: impl Fn(&Config, &Block) -> bool,
     ) -> Result<bool, String> {
         let files = self.files.get_or_init(|| load(tool)).as_ref()?;
         let type_name = &change.resource.type_name;
         let of_type =
             |it: &&Block| it.address.mode == Mode::Managed && it.address.type_name == *type_name;
         let (with, without): (Vec<_>, Vec<_>) =
-            (files.blocks().iter().filter(of_type)).partition(|it| setting(it));
+            (files.blocks().iter().filter(of_type)).partition(|it| setting(files, it));
         match (with.is_empty(), without.is_empty()) {
             (true, true) => return Err(format!("trueup finds no {type_name} in the files")),
             (false, false) => {}
             (none_has_it, _) => return Ok(!none_has_it),
         }
         let block = files.block(&self.address(tool, change).await?.block());
-        block.map(setting).ok_or_else(|| LOST.to_owned())
+        block
+            .map(|it| setting(files, it))
+            .ok_or_else(|| LOST.to_owned())
     }
 
     /// Whether `-replace` names it. Where that cannot be told, the tool's second plan shows it.

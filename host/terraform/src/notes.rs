@@ -15,9 +15,9 @@ pub(crate) struct Notes {
     said: RefCell<Vec<Note>>,
 }
 
-/// Why trueup could not find something out.
+/// Why something could not be found out or done. The caller decides whether that is an error.
 #[derive(Clone, Debug)]
-pub(crate) struct Unchecked(pub String);
+pub(crate) struct Reason(pub String);
 
 impl Notes {
     pub(crate) fn new(name: String, must_check: bool) -> Self {
@@ -49,7 +49,7 @@ impl Notes {
     }
 
     /// The tool goes on, unless the user asked for everything to be checked.
-    pub(crate) fn unchecked(&self, Unchecked(why): &Unchecked) {
+    pub(crate) fn unchecked(&self, Reason(why): &Reason) {
         match self.must_check {
             true => self.fail("could not check it, and --must-check is set", why),
             false => self.add(Note::warning(
@@ -85,13 +85,13 @@ impl Notes {
     }
 }
 
-impl<Problem: Into<Diagnostics>> From<Problem> for Unchecked {
+impl<Problem: Into<Diagnostics>> From<Problem> for Reason {
     fn from(problems: Problem) -> Self {
         Self(in_words(problems))
     }
 }
 
-impl Unchecked {
+impl Reason {
     pub(crate) fn because(why: impl Display) -> Self {
         Self(why.to_string())
     }

@@ -11,10 +11,10 @@ use trueup_core::{Guards, MaxDisruption, Objection};
 use trueup_engine::Locks;
 
 use crate::lifecycle::Lifecycles;
-use crate::outlook::Outlook;
 use crate::plan::Intervention;
-use crate::pools::Traffic;
+use crate::pools::PoolActivity;
 use crate::protocol::Note;
+use crate::rest_of_plan::RestOfPlan;
 use crate::tool::Tool;
 
 #[derive(Default)]
@@ -64,9 +64,9 @@ pub(crate) struct Run {
     /// Cancelled by a signal, or when the tool asks its providers to stop.
     pub stop: CancellationToken,
     pub locks: Locks,
-    pub outlook: Outlook,
+    pub rest_of_plan: RestOfPlan,
     pub lifecycles: Lifecycles,
-    pub pools: Traffic,
+    pub pools: PoolActivity,
     /// What the last plan of each update added, for its apply.
     pub interventions: RefCell<HashMap<String, Intervention>>,
     afterwards: RefCell<Vec<Afterwards>>,
@@ -81,9 +81,9 @@ impl Run {
             options,
             stop: CancellationToken::new(),
             locks: Locks::default(),
-            outlook: Outlook::default(),
+            rest_of_plan: RestOfPlan::default(),
             lifecycles: Lifecycles::default(),
-            pools: Traffic::default(),
+            pools: PoolActivity::default(),
             interventions: RefCell::default(),
             afterwards: RefCell::default(),
             has_fallen_short: Cell::new(false),

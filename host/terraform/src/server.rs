@@ -27,7 +27,7 @@ pub(crate) struct StandIn {
     pub adapter: Arc<Adapter>,
     /// The tool asks for these on some connections only.
     pub schemas: OnceCell<Schemas>,
-    launcher: Launcher,
+    pub launcher: Launcher,
     version: Version,
     socket: PathBuf,
     /// Started to learn the protocol's version, and kept for the first connection.

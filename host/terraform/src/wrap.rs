@@ -106,7 +106,7 @@ async fn refuse_saved_deletes(run: &Run, catalog: &Catalog) -> Result<(), Diagno
         return Ok(());
     };
     let saved = run
-        .outlook
+        .rest_of_plan
         .saved(&run.tool)
         .await
         .map_err(Diagnostic::error)?;

@@ -5,10 +5,10 @@ mod read_back;
 pub(crate) use read_back::{Lag, ReadBack, converge, read_back};
 use tonic::Status;
 
-use crate::change::{Change, Resource};
+use crate::change::{Change, Recorded, Resource};
 use crate::notes::Notes;
 use crate::plan::{Intervention, Takeover};
-use crate::pools::{Held, removal, replacement, stopgap};
+use crate::pools::{removal, replacement, stopgap};
 use crate::protocol::{ApplyReply, ApplyRequest, Dynamic, Method, Note, Whole};
 
 pub(crate) async fn apply(
@@ -64,7 +64,7 @@ async fn create(
         return Ok(replacement::apply(change, request, Takeover::Replacement, notes).await);
     }
     if notes.has_errors() {
-        return Ok(Held::prior_in(request).into_reply());
+        return Ok(Recorded::prior_in(request).into_reply());
     }
 
     write(change, request.clone(), &Intervention::default(), notes).await
@@ -92,15 +92,17 @@ async fn write(
     if outcome == ReadBack::AsWritten && intervention.opened.is_empty() {
         return Ok(reply);
     }
-    let written = Held {
+    let written = Recorded {
         state,
         private: reply.private.clone(),
         identity: reply.identity.clone(),
     };
-    match written
-        .refreshed(&change.resource, &request.provider_meta)
-        .await
-    {
+    let (resource, meta) = (&change.resource, &request.provider_meta);
+    let reading = match outcome {
+        ReadBack::AsWritten => written.refreshed(resource, meta).await,
+        ReadBack::Repaired | ReadBack::Differs => written.read_afresh(resource, meta).await,
+    };
+    match reading {
         Ok(mut held) => {
             if outcome != ReadBack::Differs || change.prior.is_null() {
                 held.spell_as_planned(&change.planned, reply.legacy_type_system);

@@ -7,9 +7,9 @@ use trueup_core::{
 use trueup_engine::{Neighbours, read_after_write};
 
 use crate::change::{Change, Part, parts, unsupported_changes};
-use crate::notes::{Notes, Unchecked, in_words};
+use crate::notes::{Notes, Reason, in_words};
 use crate::protocol::Dynamic;
-use crate::workshop::Workshop;
+use crate::session::EngineSession;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum ReadBack {
@@ -33,17 +33,17 @@ pub(crate) async fn read_back(change: &Change, state: &Dynamic, notes: &Notes) -
         .for_each(|why| notes.unchecked(why));
     let mut worst = ReadBack::AsWritten;
     let reading = async {
-        let workshop = Workshop::quiet(change)?;
+        let session = EngineSession::quiet(change)?;
         for part in parts(change, state).await? {
             let converging = async {
-                let Some(id) = part.id(change, state, workshop.access.cloud()).await? else {
+                let Some(id) = part.id(change, state, session.access.cloud()).await? else {
                     notes.fail(
                         format_args!("its {} does not exist", part.label()),
                         format_args!("The plan changes its {}.", part.changed.join(", ")),
                     );
                     return Ok(ReadBack::Differs);
                 };
-                converge(change, (&workshop, Lag::Possible), (&part, &id), notes).await
+                converge(change, (&session, Lag::Possible), (&part, &id), notes).await
             };
             match converging.await {
                 Ok(outcome) => worst = worst.max(outcome),
@@ -59,10 +59,10 @@ pub(crate) async fn read_back(change: &Change, state: &Dynamic, notes: &Notes) -
 /// Brings the fields that the plan changes, and no others, to their planned values.
 pub(crate) async fn converge(
     change: &Change,
-    (workshop, lag): (&Workshop, Lag),
+    (session, lag): (&EngineSession, Lag),
     (part, id): (&Part, &str),
     notes: &Notes,
-) -> Result<ReadBack, Unchecked> {
+) -> Result<ReadBack, Reason> {
     let mut part = part.clone();
     // Moving a pool's size into new bounds is left to its autoscaler, as the provider leaves it.
     for bound in part.desired.kind.schema.pool.iter().flat_map(pool::bounds) {
@@ -77,7 +77,7 @@ pub(crate) async fn converge(
         changes.retain(|it| !it.implied);
         changes
     };
-    let world = workshop.world(workshop.access.cloud());
+    let world = session.world(session.access.cloud());
     let has_arrived = |live: &Observed| live.health == Health::Ready && missing(live).is_empty();
     let is_final = |live: &Observed| lag == Lag::Over || has_arrived(live);
     let reading = match read_after_write(world, &facts, id, is_final).await {
@@ -114,7 +114,7 @@ pub(crate) async fn converge(
     }
     let paths = Vec::from_iter(lost.iter().map(|it| &*it.path)).join(", ");
     let described = Vec::from_iter(lost.iter().map(|it| describe(&part, &live, it))).join("\n");
-    Ok(match repair(change, workshop, facts.clone()).await {
+    Ok(match repair(change, session, facts.clone()).await {
         Ok(()) if lag == Lag::Over => ReadBack::Repaired,
         Ok(()) => {
             let detail = format!("{described}\ntrueup sent it again, and has read it back.");
@@ -132,18 +132,22 @@ pub(crate) async fn converge(
     })
 }
 
-async fn repair(change: &Change, workshop: &Workshop, mut facts: Facts) -> Result<(), Diagnostics> {
-    let cloud = workshop.access.cloud();
+async fn repair(
+    change: &Change,
+    session: &EngineSession,
+    mut facts: Facts,
+) -> Result<(), Diagnostics> {
+    let cloud = session.access.cloud();
     // If the adapter wants a replacement, finding that out need not involve Kubernetes.
     (facts.situation.delete_first, facts.situation.no_drain) = (true, true);
-    let proposal = workshop.propose(cloud, facts).await?;
+    let proposal = session.propose(cloud, facts).await?;
     if !matches!(proposal.decision, Decision::Update(_) | Decision::Keep(_)) {
         let why = "only a new object would match, and the plan did not show one";
         return Err(proposal.facts.error("", why).into());
     }
     let approval = Approval::of(&proposal, &change.run().options.guards());
     let neighbours = Neighbours::default();
-    workshop
+    session
         .carry_out(cloud, (&proposal, &approval), &neighbours)
         .await
         .map(drop)

@@ -1,20 +1,22 @@
 //! One resource's change as a provider sees it, and the same in the engine's terms.
 
 mod parts;
+mod recorded;
 mod resource;
 mod unsupported;
 
 use std::time::Duration;
 
-pub(crate) use parts::{Part, lost_child, parts, whole};
+pub(crate) use parts::{Part, as_created, lost_child, parts};
+pub(crate) use recorded::Recorded;
 pub(crate) use resource::Resource;
 use trueup_core::decide::Situation;
 use trueup_core::{Timeouts, Value};
 pub(crate) use unsupported::unsupported_changes;
 
-use crate::notes::{Notes, Unchecked};
-use crate::outlook::Object;
+use crate::notes::{Notes, Reason};
 use crate::protocol::{Dynamic, Encoded};
+use crate::rest_of_plan::Object;
 use crate::run::Run;
 
 #[derive(Clone)]
@@ -31,8 +33,8 @@ impl Change {
     pub(crate) fn decode(
         resource: &Resource,
         [prior, config, planned]: [&Option<Encoded>; 3],
-    ) -> Result<Self, Unchecked> {
-        let unreadable = || Unchecked::because("its values are not in MessagePack");
+    ) -> Result<Self, Reason> {
+        let unreadable = || Reason::because("its values are not in MessagePack");
         let decode = |encoded| Dynamic::decode(encoded).ok_or_else(unreadable);
         Ok(Self {
             resource: resource.clone(),

@@ -16,7 +16,7 @@ use trueup_core::{
 use trueup_engine::Cloud;
 
 use super::Change;
-use crate::notes::Unchecked;
+use crate::notes::Reason;
 use crate::protocol::Dynamic;
 
 #[derive(Clone)]
@@ -36,7 +36,7 @@ struct Written {
 }
 
 /// Those that the plan changes. `state` is the resource as it now is, for its children's places.
-pub(crate) async fn parts(change: &Change, state: &Dynamic) -> Result<Vec<Part>, Unchecked> {
+pub(crate) async fn parts(change: &Change, state: &Dynamic) -> Result<Vec<Part>, Reason> {
     let (resource, kind) = (&change.resource, change.resource.kind()?);
     let config = resource.shaped(&change.config);
     // A provider also lists the children that the files leave to other blocks.
@@ -89,7 +89,7 @@ pub(crate) fn lost_child(change: &Change) -> Option<String> {
 }
 
 /// The resource itself as if it were created: all that the files declare counts.
-pub(crate) async fn whole(change: &Change) -> Result<Part, Unchecked> {
+pub(crate) async fn as_created(change: &Change) -> Result<Part, Reason> {
     let config = change.resource.shaped(&change.config);
     let written = Written {
         prior: None,
@@ -104,9 +104,9 @@ fn children(
     kind: &ResourceType,
     parent: &Written,
     (attributes, state): (Value, Value),
-) -> Result<Vec<(Child, Written)>, Unchecked> {
+) -> Result<Vec<(Child, Written)>, Reason> {
     let of = |it: &Value| embedded::children(embedding, &kind.schema, it, &Ignored::default(), &[]);
-    let unknown = || Unchecked(format!("{} is not known yet", embedding.field));
+    let unknown = || Reason(format!("{} is not known yet", embedding.field));
     let declared = of(&parent.config).ok_or_else(unknown)?;
     let (prior, planned, state) = (
         parent.prior.as_ref().map(of),
@@ -149,7 +149,7 @@ async fn part(
     kind: &Rc<ResourceType>,
     written: &Written,
     child: Option<Child>,
-) -> Result<Part, Unchecked> {
+) -> Result<Part, Reason> {
     let (resource, fields) = (&change.resource, &kind.schema.fields);
     let mut desired = Desired {
         shared: Rc::new(Shared {
@@ -242,7 +242,7 @@ impl Part {
         change: &Change,
         state: &Dynamic,
         cloud: &dyn Cloud,
-    ) -> Result<Option<String>, Unchecked> {
+    ) -> Result<Option<String>, Reason> {
         if self.desired.inline.is_none() {
             return change.resource.id_of(&state.attributes()).await.map(Some);
         }
@@ -250,10 +250,10 @@ impl Part {
         let mut found = cloud
             .find(&self.desired.kind, &value)
             .await
-            .map_err(Unchecked::because)?;
+            .map_err(Reason::because)?;
         match found.len() {
             0 | 1 => Ok(found.pop()),
-            _ => Err(Unchecked(format!(
+            _ => Err(Reason(format!(
                 "several objects could be its {}",
                 self.label()
             ))),

@@ -9,7 +9,7 @@ use trueup_core::{ResourceType, Value, holds};
 use trueup_runtime::adapters::IdSource;
 
 use crate::connection::Connection;
-use crate::notes::Unchecked;
+use crate::notes::Reason;
 use crate::protocol::{Block, Dynamic};
 
 #[derive(Clone)]
@@ -23,7 +23,7 @@ pub(crate) struct Resource {
 }
 
 impl Resource {
-    pub(crate) fn kind(&self) -> Result<Rc<ResourceType>, Unchecked> {
+    pub(crate) fn kind(&self) -> Result<Rc<ResourceType>, Reason> {
         Ok(self.connection.access()?.kind(&self.type_name)?)
     }
 
@@ -74,11 +74,11 @@ impl Resource {
     }
 
     /// The adapter's id for an object in the state.
-    pub(crate) async fn id_of(&self, attributes: &Value) -> Result<String, Unchecked> {
+    pub(crate) async fn id_of(&self, attributes: &Value) -> Result<String, Reason> {
         let (access, kind) = (self.connection.access()?, self.kind()?);
         let source = IdSource::Terraform(attributes.to_json().to_string());
         let id = access.provider().parse_id(&kind.name, source).await;
-        id.map_err(Unchecked::because)
+        id.map_err(Reason::because)
     }
 
     /// In the adapter's spelling. It fails if the adapter objects to any of them.
@@ -87,7 +87,7 @@ impl Resource {
         kind: &ResourceType,
         values: [&Value; N],
     ) -> Result<[Value; N], trueup_engine::AdapterError> {
-        let unconfigured = |Unchecked(why)| trueup_engine::AdapterError::Internal(why);
+        let unconfigured = |Reason(why)| trueup_engine::AdapterError::Internal(why);
         let access = self.connection.access().map_err(unconfigured)?;
         let answers = access.provider().normalize(&kind.name, &values).await?;
         let values = answers.into_iter().collect::<Result<Vec<_>, _>>()?;

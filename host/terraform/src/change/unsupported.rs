@@ -3,18 +3,18 @@
 use trueup_core::schema::{Fields, Kind};
 
 use super::Change;
-use crate::notes::Unchecked;
+use crate::notes::Reason;
 use crate::protocol::{Dynamic, Step};
 
 /// They are the provider's alone to deliver, and nobody reads them back.
-pub(crate) fn unsupported_changes(change: &Change) -> Option<Unchecked> {
+pub(crate) fn unsupported_changes(change: &Change) -> Option<Reason> {
     let mut paths = Vec::new();
     let values = [&change.prior, &change.config, &change.planned];
     collect(&change.resource.schema.fields, "", values, &mut paths);
     paths.retain(|it| it != "timeouts");
     paths.dedup();
     let paths = paths.join(", ");
-    (!paths.is_empty()).then(|| Unchecked(format!("its adapter does not know {paths}")))
+    (!paths.is_empty()).then(|| Reason(format!("its adapter does not know {paths}")))
 }
 
 fn collect(fields: &Fields, prefix: &str, values: [&Dynamic; 3], found: &mut Vec<String>) {

@@ -4,16 +4,16 @@ use trueup_core::desired::creation_value;
 use trueup_core::{Value, Write};
 
 use super::{deletion, effects};
-use crate::change::{Change, unsupported_changes, whole};
-use crate::notes::{Notes, Unchecked};
+use crate::change::{Change, as_created, unsupported_changes};
+use crate::notes::{Notes, Reason};
 use crate::pools::stopgap;
 use crate::protocol::PlanRequest;
 
 pub(super) async fn plan(change: &Change, request: &PlanRequest, notes: &Notes) {
     let (run, connection) = (change.run(), &change.resource.connection);
-    let is_first_time = run.outlook.note_coming(change.object(&change.config));
+    let is_first_time = run.rest_of_plan.note_coming(change.object(&change.config));
     let replaced = connection
-        .sightings
+        .seen
         .replaced_by(change, !request.private.is_empty());
     if let Some(old) = replaced {
         let was_planned = run
@@ -54,12 +54,12 @@ pub(super) async fn plan(change: &Change, request: &PlanRequest, notes: &Notes) 
     }
 }
 
-async fn objections(change: &Change) -> Result<Vec<String>, Unchecked> {
+async fn objections(change: &Change) -> Result<Vec<String>, Reason> {
     let access = change.resource.connection.access()?;
-    let desired = match whole(change).await {
+    let desired = match as_created(change).await {
         Ok(part) if change.resource.schema.singleton.is_none() => part.desired,
         Ok(_) => return Ok(Vec::new()),
-        Err(Unchecked(objection)) => return Ok(vec![objection]),
+        Err(Reason(objection)) => return Ok(vec![objection]),
     };
     let write = Write::create(creation_value(&desired, |_| Value::Unknown));
     let verdict = access

@@ -7,9 +7,9 @@ use trueup_core::{Depth, Value, hosts_pools, pool};
 use trueup_runtime::adapters::Adapter;
 
 use crate::change::Change;
-use crate::notes::{Notes, Unchecked, nodes};
-use crate::outlook::Object;
+use crate::notes::{Notes, Reason, nodes};
 use crate::pools::stopgap;
+use crate::rest_of_plan::Object;
 
 /// Whether it is a pool's type, or a cluster's.
 pub(super) fn holds_nodes(adapter: &Adapter, type_name: &str) -> bool {
@@ -34,7 +34,7 @@ pub(super) fn note_going(change: &Change, old: Object, notes: &Notes) -> bool {
     if !takes_nodes_along(adapter, &old.type_name, &old.attributes) {
         return false;
     }
-    let is_news = run.outlook.note_going(old);
+    let is_news = run.rest_of_plan.note_going(old);
     match run.options.objection_to_losing_pools() {
         Some(objection) => notes.refuse(objection),
         None => return is_news,
@@ -59,7 +59,7 @@ pub(super) async fn plan_replacement(change: &Change, why: &str, notes: &Notes) 
     let (run, (what, how)) = (change.run(), loss(change, notes).await);
     let order = run
         .lifecycles
-        .has(&run.tool, change, |it| it.create_before_destroy);
+        .has(&run.tool, change, |_, it| it.create_before_destroy);
     let order = match order.await {
         Ok(true) => "Its successor is created first.",
         Ok(false) => "The delete comes first, so its capacity is missing until the create is done.",
@@ -102,7 +102,7 @@ async fn loss(change: &Change, notes: &Notes) -> (String, &'static str) {
     (what, how)
 }
 
-async fn count_nodes(change: &Change) -> Result<u64, Unchecked> {
+async fn count_nodes(change: &Change) -> Result<u64, Reason> {
     let (resource, kind) = (&change.resource, change.resource.kind()?);
     let (access, id) = (
         resource.connection.access()?,
@@ -110,7 +110,7 @@ async fn count_nodes(change: &Change) -> Result<u64, Unchecked> {
     );
     let depth = Depth::default().counting_nodes(&kind.schema);
     let live = access.cloud_for_planning().read(&kind, &id, &depth).await;
-    let live = live.map_err(Unchecked::because)?;
+    let live = live.map_err(Reason::because)?;
     let both = kind.schema.pool.as_ref().zip(live);
     Ok(both.map_or(0, |(shape, live)| pool::node_total(shape, &live.value)))
 }

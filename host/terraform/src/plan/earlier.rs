@@ -4,7 +4,7 @@ use serde_json::Value as Json;
 
 use super::Takeover;
 use crate::change::Change;
-use crate::notes::Unchecked;
+use crate::notes::Reason;
 use crate::protocol::{Dynamic, Step};
 use crate::tool::SavedChange;
 
@@ -17,9 +17,9 @@ pub(super) enum Earlier<'e> {
 }
 
 impl<'e> Earlier<'e> {
-    pub(super) async fn of(change: &'e Change) -> Result<Self, Unchecked> {
+    pub(super) async fn of(change: &'e Change) -> Result<Self, Reason> {
         let run = change.run();
-        let Some(saved) = run.outlook.saved(&run.tool).await.map_err(Unchecked)? else {
+        let Some(saved) = run.rest_of_plan.saved(&run.tool).await.map_err(Reason)? else {
             let interventions = run.interventions.borrow();
             let earlier = interventions.get(&change.key());
             return Ok(earlier.map_or(Self::Nothing, |it| Self::InThisRun(it.takeover)));
@@ -54,12 +54,14 @@ impl<'e> Earlier<'e> {
         saved.is_some_and(|it| *at(&it.change.after_unknown, path) == true)
     }
 
-    /// Whether a saved plan leaves open every attribute that this value does.
-    pub(super) fn is_as_open_as(&self, planned: &Dynamic) -> bool {
+    /// Whether a saved plan leaves open every unconfigured attribute that this value does.
+    pub(super) fn is_as_open_as(&self, planned: &Dynamic, config: &Dynamic) -> bool {
         let Dynamic::Object(members) = planned else {
             return false;
         };
-        let mut open = members.iter().filter(|(_, it)| it.is_unknown());
+        let mut open = members
+            .iter()
+            .filter(|(name, it)| it.is_unknown() && config.member(name).is_null());
         open.all(|(name, _)| self.lets_be_unknown(&[Step::Name(name.clone())]))
     }
 }

@@ -4,10 +4,10 @@ use trueup_core::decide::{Decision, Situation};
 use trueup_core::{Guards, Proposal};
 
 use crate::change::{Change, lost_child, parts, unsupported_changes};
-use crate::notes::{Notes, Unchecked, nodes};
+use crate::notes::{Notes, Reason, nodes};
 use crate::pools::Mediator;
 use crate::protocol::Note;
-use crate::workshop::Workshop;
+use crate::session::EngineSession;
 
 pub(super) async fn explain(change: &Change, notes: &Notes) {
     let (options, mut unchecked) = (&change.run().options, Vec::new());
@@ -55,9 +55,10 @@ async fn disturbances(
     change: &Change,
     guards: &Guards,
     notes: &Notes,
-) -> Result<Vec<(String, String)>, Unchecked> {
-    let (workshop, mut found, mut objections) = (Workshop::quiet(change)?, Vec::new(), Vec::new());
-    let cloud = Mediator::foreseeing(workshop.access.cloud_for_planning());
+) -> Result<Vec<(String, String)>, Reason> {
+    let (session, mut found, mut objections) =
+        (EngineSession::quiet(change)?, Vec::new(), Vec::new());
+    let cloud = Mediator::foreseeing(session.access.cloud_for_planning());
     if let Some(pool) = lost_child(change) {
         guards
             .against_losing_pools()
@@ -75,10 +76,10 @@ async fn disturbances(
             no_drain: true,
             ..change.situation()
         };
-        let missing = || Unchecked(format!("its {} does not exist", part.label()));
+        let missing = || Reason(format!("its {} does not exist", part.label()));
         let id = part.id(change, &change.prior, &cloud).await?;
         let facts = part.facts(&id.ok_or_else(missing)?, situation);
-        let proposal = workshop.propose(&cloud, facts).await?;
+        let proposal = session.propose(&cloud, facts).await?;
         let whose = match &part.desired.address.child {
             Some(child) => format!(" of {}", child.key),
             None => String::new(),
@@ -88,7 +89,7 @@ async fn disturbances(
             Decision::Replace(_) => {
                 let why =
                     "its adapter knows no way to make this change in place, so it may be lost";
-                return Err(Unchecked(format!("{why}. {cause}")));
+                return Err(Reason(format!("{why}. {cause}")));
             }
             Decision::Update(it) => {
                 let warnings = it.diff.warnings.iter().map(|it| it.message.clone());

@@ -5,13 +5,13 @@ mod deletion;
 mod earlier;
 mod effects;
 mod refresh;
-mod sightings;
+mod seen;
 mod spelling;
 mod update;
 
 pub(crate) use deletion::takes_nodes_along;
 pub(crate) use refresh::refresh;
-pub(crate) use sightings::Sightings;
+pub(crate) use seen::SeenInState;
 use tonic::Status;
 pub(crate) use update::{Intervention, Takeover, replacing_paths};
 

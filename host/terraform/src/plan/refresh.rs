@@ -2,9 +2,9 @@
 
 use tonic::Status;
 
-use crate::change::{Change, Resource};
-use crate::notes::{Notes, Unchecked};
-use crate::pools::{Held, heir, pending, stopgap};
+use crate::change::{Change, Recorded, Resource};
+use crate::notes::{Notes, Reason};
+use crate::pools::{heir, pending, stopgap};
 use crate::protocol::{Dynamic, Method, Note, ReadReply, ReadRequest, Whole};
 
 pub(crate) async fn refresh(
@@ -18,7 +18,7 @@ pub(crate) async fn refresh(
     };
     if !change.planned.is_null() {
         connection
-            .sightings
+            .seen
             .note(change.object(&change.planned), Dynamic::Null);
     } else if !Note::any_error(&reply.notes) && stopgap::name(&change).is_some() {
         let notes = change.notes();
@@ -40,8 +40,8 @@ async fn in_its_place(
     change: &Change,
     request: &ReadRequest,
     notes: &Notes,
-) -> Result<Option<Held>, Unchecked> {
-    let gone = Held {
+) -> Result<Option<Recorded>, Reason> {
+    let gone = Recorded {
         state: change.prior.clone(),
         private: request.private.clone(),
         identity: request.identity.clone(),
@@ -60,7 +60,7 @@ async fn in_its_place(
             return Ok(None);
         }
         let model = gone.state.clone();
-        Held::of_pool(&pool, model, &change.resource, &request.provider_meta)
+        Recorded::of_pool(&pool, model, &change.resource, &request.provider_meta)
             .await
             .map(Some)
     };
@@ -68,7 +68,7 @@ async fn in_its_place(
         Ok(Some(held)) => held,
         Ok(None) => return Ok(None),
         // Once the old id has left the state, nothing would tie the new pool to it.
-        Err(Unchecked(why)) => {
+        Err(Reason(why)) => {
             let detail = format!("{why}\n--no-drain takes it for somebody else's.");
             notes.fail(
                 "it is gone, and trueup cannot tell whether its namesake replaced it",

@@ -50,9 +50,9 @@ pub(super) async fn plan(
 ) -> Result<Whole<PlanReply>, Status> {
     let (run, connection) = (change.run(), &change.resource.connection);
     connection
-        .sightings
+        .seen
         .note(change.object(&change.prior), change.config.clone());
-    run.outlook.note_staying(change.object(&change.prior));
+    run.rest_of_plan.note_staying(change.object(&change.prior));
     let earlier = Earlier::of(&change).await.unwrap_or_else(|why| {
         notes.fail("cannot read the saved plan", why.0);
         Earlier::Saved(None)
@@ -170,7 +170,9 @@ impl Draft {
                 }
                 let as_new = Dynamic::decode(&self.plan_of_a_new_pool().await?.planned);
                 return Ok(Some(
-                    match as_new.is_some_and(|it| earlier.is_as_open_as(&it)) {
+                    match replaces
+                        || as_new.is_some_and(|it| earlier.is_as_open_as(&it, &change.config))
+                    {
                         true => Takeover::Replacement,
                         false => Takeover::WindUp,
                     },

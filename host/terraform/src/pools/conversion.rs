@@ -2,12 +2,14 @@
 
 use trueup_core::decide::{guard_against_deletion, held_by_both};
 
+use trueup_core::{Proposal, Value, pool};
+
 use super::hops::hop_facts;
 use super::{Mediator, stopgap};
-use crate::change::{Change, whole};
-use crate::notes::{Notes, Unchecked, nodes};
+use crate::change::{Change, as_created};
+use crate::notes::{Notes, Reason, nodes};
 use crate::protocol::{Dynamic, Step};
-use crate::workshop::Workshop;
+use crate::session::EngineSession;
 
 /// Why the replacement stays the tool's, as a sentence. `paths` are the places that force it.
 pub(crate) async fn obstacle(change: &Change, paths: &[Vec<Step>]) -> Option<String> {
@@ -67,14 +69,14 @@ async fn permission(change: &Change) -> Result<(), String> {
     let run = change.run();
     if run
         .lifecycles
-        .has(&run.tool, change, |it| it.prevent_destroy)
+        .has(&run.tool, change, |_, it| it.prevent_destroy)
         .await?
     {
         return Err("it has prevent_destroy".into());
     }
     if run
         .lifecycles
-        .has(&run.tool, change, |it| it.has_unknown_lifecycle)
+        .has(&run.tool, change, |_, it| it.has_unknown_lifecycle)
         .await?
     {
         return Err(
@@ -107,7 +109,7 @@ pub(crate) fn config_of_heir(change: &Change) -> Dynamic {
         && given.at(&pool.count).is_some()
     {
         let is_prior = |path| change.resource.shaped(&change.prior).at(path) == given.at(path);
-        let is_autoscaled = trueup_core::pool::autoscaler_is_on(pool, &given);
+        let is_autoscaled = pool::autoscaler_is_on(pool, &given);
         config.put(
             if is_autoscaled && is_prior(&pool.count) {
                 &pool.count
@@ -120,23 +122,57 @@ pub(crate) fn config_of_heir(change: &Change) -> Dynamic {
     config
 }
 
+/// The attribute that gives a pool's size at creation, if the files hold the pool to it.
+pub(super) async fn binding_initial_count(change: &Change) -> Option<&str> {
+    let (run, pool) = (change.run(), change.resource.schema.pool.as_ref()?);
+    let initial = pool.initial_count.as_deref()?;
+    if change.config.member(initial).is_blank() {
+        return None;
+    }
+    let is_ignored = run
+        .lifecycles
+        .has(&run.tool, change, |files, it| files.ignores(it, initial));
+    (is_ignored.await != Ok(true)).then_some(initial)
+}
+
+/// GKE changes a pool's size at creation when it is resized, and its provider replaces it for that.
+/// The plain tool would then delete the new pool at its next apply.
+async fn refuse_endless_replacement(change: &Change, proposal: &Proposal) -> Result<(), Reason> {
+    let Some((initial, it)) = binding_initial_count(change)
+        .await
+        .zip(proposal.decision.handover())
+    else {
+        return Ok(());
+    };
+    let needed = pool::successor_count(&it.pool, &it.old.value, &it.desired.value);
+    match it.desired.value.at(initial).and_then(Value::as_i64) {
+        Some(declared) if declared < needed => Err(Reason(format!(
+            "It has grown past its {initial}. Bringing the new pool to that size changes {initial}, \
+             and the next plan would replace it again. List {initial} under ignore_changes."
+        ))),
+        _ => Ok(()),
+    }
+}
+
 /// Lists the steps. A replacement that trueup cannot check is an error, since the plain tool would
 /// make it with an outage that the user does not expect.
 pub(crate) async fn announce(change: &Change, notes: &Notes) {
     let proposing = async {
-        let workshop = Workshop::quiet(change)?;
-        let cloud = Mediator::foreseeing(workshop.access.cloud_for_planning());
+        let session = EngineSession::quiet(change)?;
+        let cloud = Mediator::foreseeing(session.access.cloud_for_planning());
         let heir = Change {
             config: config_of_heir(change),
             ..change.clone()
         };
         let old = change.resource.id_of(&change.prior.attributes()).await?;
-        let facts = hop_facts(change, &whole(&heir).await?, &old, None);
-        Ok::<_, Unchecked>(workshop.propose(&cloud, facts).await?)
+        let facts = hop_facts(change, &as_created(&heir).await?, &old, None);
+        let proposal = session.propose(&cloud, facts).await?;
+        refuse_endless_replacement(change, &proposal).await?;
+        Ok::<_, Reason>(proposal)
     };
     let proposal = match proposing.await {
         Ok(proposal) => proposal,
-        Err(Unchecked(why)) => {
+        Err(Reason(why)) => {
             let way_out = "--replace-strategy delete-first leaves the replacement to the tool.";
             return notes.fail(
                 "cannot replace it by way of a successor",

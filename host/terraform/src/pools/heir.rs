@@ -7,11 +7,11 @@ use trueup_core::Observed;
 
 use super::stopgap;
 use crate::change::Change;
-use crate::notes::Unchecked;
+use crate::notes::Reason;
 use crate::run::Afterwards;
 use crate::tool::Verb;
 
-async fn predecessor(change: &Change) -> Result<String, Unchecked> {
+async fn predecessor(change: &Change) -> Result<String, Reason> {
     change.resource.id_of(&change.prior.attributes()).await
 }
 
@@ -24,13 +24,13 @@ pub(super) async fn mark(change: &Change, pool: &Observed) -> bool {
         );
         let predecessor = predecessor(change).await?;
         let marked = access.mark_as_heir((&kind, pool), Some(&predecessor)).await;
-        marked.map_err(Unchecked::because)?;
+        marked.map_err(Reason::because)?;
         is_marked(change, pool).await
     };
     !change.prior.is_null() && !change.run().options.no_drain && marking.await.unwrap_or(false)
 }
 
-pub(crate) async fn is_marked(change: &Change, pool: &Observed) -> Result<bool, Unchecked> {
+pub(crate) async fn is_marked(change: &Change, pool: &Observed) -> Result<bool, Reason> {
     if change.run().options.no_drain {
         return Ok(false);
     }
@@ -40,11 +40,11 @@ pub(crate) async fn is_marked(change: &Change, pool: &Observed) -> Result<bool, 
     );
     let predecessor = predecessor(change).await?;
     let is_marked = access.is_heir_of((&kind, pool), &predecessor).await;
-    is_marked.map_err(Unchecked::because)
+    is_marked.map_err(Reason::because)
 }
 
 /// For a pool in the state that is gone: the pool that has its name now.
-pub(crate) async fn namesake(change: &Change) -> Result<Option<Observed>, Unchecked> {
+pub(crate) async fn namesake(change: &Change) -> Result<Option<Observed>, Reason> {
     if change.prior.is_null() {
         return Ok(None);
     }
@@ -53,7 +53,7 @@ pub(crate) async fn namesake(change: &Change) -> Result<Option<Observed>, Unchec
 }
 
 /// The same, if its nodes say that it has taken over.
-pub(super) async fn find(change: &Change) -> Result<Option<Observed>, Unchecked> {
+pub(super) async fn find(change: &Change) -> Result<Option<Observed>, Reason> {
     match namesake(change).await? {
         Some(pool) if is_marked(change, &pool).await? => Ok(Some(pool)),
         _ => Ok(None),

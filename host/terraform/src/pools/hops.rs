@@ -12,12 +12,12 @@ use super::removal::{remove, uncordon, uncordon_after_failure};
 use super::writer::Writer;
 use super::{Mediator, stopgap};
 use crate::change::{Change, Part};
-use crate::notes::Unchecked;
-use crate::workshop::Workshop;
+use crate::notes::Reason;
+use crate::session::EngineSession;
 
 pub(super) struct Hops {
     pub change: Change,
-    pub workshop: Workshop,
+    pub session: EngineSession,
     pub writer: Writer,
     /// The pool that the files declare.
     pub wanted: Part,
@@ -59,7 +59,7 @@ impl Hops {
         &self,
         pool: &Observed,
         stopgap: Option<&Observed>,
-    ) -> Result<Observed, Unchecked> {
+    ) -> Result<Observed, Reason> {
         let proposal = self.propose(pool, stopgap).await?;
         self.take(proposal, pool, |_| true).await.map(|(it, _)| it)
     }
@@ -71,7 +71,7 @@ impl Hops {
         stopgap: &Observed,
         pool: Option<&Observed>,
         own_id: Option<&str>,
-    ) -> Result<(Observed, bool), Unchecked> {
+    ) -> Result<(Observed, bool), Reason> {
         let proposal = self.propose(stopgap, pool).await?;
         let unfit = proposal
             .decision
@@ -91,12 +91,12 @@ impl Hops {
     }
 
     /// Its pods are moved first, if it still has any.
-    pub(super) async fn delete(&self, stopgap: &Observed) -> Result<(), Unchecked> {
+    pub(super) async fn delete(&self, stopgap: &Observed) -> Result<(), Reason> {
         let neighbours = Neighbours {
             has_newcomer: self.has_pods_to_move(stopgap),
             ..Neighbours::default()
         };
-        let by = (&self.workshop, &self.writer);
+        let by = (&self.session, &self.writer);
         remove(&self.change, by, stopgap, (false, &neighbours)).await
     }
 
@@ -109,17 +109,17 @@ impl Hops {
         &self,
         old: &Observed,
         successor: Option<&Observed>,
-    ) -> Result<Proposal, Unchecked> {
-        let cloud = Mediator::foreseeing(self.workshop.access.cloud());
+    ) -> Result<Proposal, Reason> {
+        let cloud = Mediator::foreseeing(self.session.access.cloud());
         let facts = hop_facts(
             &self.change,
             &self.wanted,
             &old.id,
             successor.map(|it| &*it.id),
         );
-        let mut proposal = self.workshop.propose(&cloud, facts).await?;
+        let mut proposal = self.session.propose(&cloud, facts).await?;
         if proposal.decision.handover().is_none() {
-            return Err(Unchecked::because("it has been deleted since the plan"));
+            return Err(Reason::because("it has been deleted since the plan"));
         }
         // Terraform's plan is what the user approved, and it shows no requests.
         proposal.calls = None;
@@ -132,12 +132,12 @@ impl Hops {
         proposal: Proposal,
         old: &Observed,
         may_delete_for: impl Fn(&Observed) -> bool,
-    ) -> Result<(Observed, bool), Unchecked> {
-        let (workshop, neighbours) = (&self.workshop, Neighbours::default());
-        let cloud = Mediator::writing(workshop.access.cloud(), &self.writer);
+    ) -> Result<(Observed, bool), Reason> {
+        let (session, neighbours) = (&self.session, Neighbours::default());
+        let cloud = Mediator::writing(session.access.cloud(), &self.writer);
         let approval = Approval::of(&proposal, &Guards::default());
-        let outcome = workshop.carry_out(&cloud, (&proposal, &approval), &neighbours);
-        let changed = || Unchecked::because("its pools changed while it was being replaced");
+        let outcome = session.carry_out(&cloud, (&proposal, &approval), &neighbours);
+        let changed = || Reason::because("its pools changed while it was being replaced");
         let Outcome::Paused { hop, .. } = outcome.await? else {
             return Err(changed());
         };
@@ -148,7 +148,7 @@ impl Hops {
             false => hop.finish().await,
         };
         if let Err(problems) = ending {
-            uncordon_after_failure(&self.change, workshop, old).await;
+            uncordon_after_failure(&self.change, session, old).await;
             return Err(problems.into());
         }
         self.emptied.replace(Some(old.id.clone()));

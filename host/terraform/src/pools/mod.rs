@@ -1,19 +1,17 @@
 //! Draining and replacing pools. The engine takes the steps, and the real provider makes every
 //! create and delete, so that attributes which the adapter lacks survive.
 
+mod activity;
 pub(crate) mod conversion;
 pub(crate) mod heir;
-mod held;
 mod hops;
 mod mediator;
 pub(crate) mod pending;
 pub(crate) mod removal;
 pub(crate) mod replacement;
 pub(crate) mod stopgap;
-mod traffic;
 mod writer;
 
-pub(crate) use held::Held;
+pub(crate) use activity::PoolActivity;
 pub(crate) use mediator::Mediator;
 pub(crate) use stopgap::Listings;
-pub(crate) use traffic::Traffic;

@@ -9,7 +9,7 @@ use trueup_core::{Value, secrecy};
 
 use super::stopgap;
 use crate::change::Change;
-use crate::notes::{Notes, Unchecked};
+use crate::notes::{Notes, Reason};
 use crate::run::Afterwards;
 use crate::tool::Verb;
 
@@ -36,11 +36,11 @@ fn file(change: &Change, work: Work) -> PathBuf {
     folder.join(format!("{work}-{}", &digest[..16]))
 }
 
-pub(super) fn note(change: &Change, work: Work) -> Result<(), Unchecked> {
+pub(super) fn note(change: &Change, work: Work) -> Result<(), Reason> {
     let file = file(change, work);
     let writing = file.parent().map_or(Ok(()), fs::create_dir_all);
     let writing = writing.and_then(|()| fs::write(&file, format!("{}\n", change.name())));
-    writing.map_err(|error| Unchecked(format!("cannot write {}: {error}", file.display())))
+    writing.map_err(|error| Reason(format!("cannot write {}: {error}", file.display())))
 }
 
 pub(super) fn clear(change: &Change, work: Work) {
@@ -50,7 +50,7 @@ pub(super) fn clear(change: &Change, work: Work) {
 }
 
 /// For when the cloud could not be asked whether work is pending.
-pub(crate) fn heed_failure(change: &Change, why: &Unchecked, notes: &Notes) {
+pub(crate) fn heed_failure(change: &Change, why: &Reason, notes: &Notes) {
     if file(change, Work::Replacement).exists() {
         notes.fail(
             "a run began to replace it, and trueup cannot see how far that got",

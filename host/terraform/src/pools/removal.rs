@@ -12,17 +12,17 @@ use trueup_runtime::adapters::IdSource;
 
 use super::pending::{self, Work};
 use super::writer::Writer;
-use super::{Held, Mediator, stopgap};
-use crate::change::Change;
-use crate::notes::{Notes, Unchecked};
-use crate::outlook::Object;
+use super::{Mediator, stopgap};
+use crate::change::{Change, Recorded};
+use crate::notes::{Notes, Reason};
 use crate::plan::takes_nodes_along;
 use crate::protocol::{ApplyReply, ApplyRequest, Method, Whole};
-use crate::workshop::Workshop;
+use crate::rest_of_plan::Object;
+use crate::session::EngineSession;
 
 /// All that a delete has to know beforehand.
-struct Survey {
-    workshop: Workshop,
+struct Preparation {
+    session: EngineSession,
     own_id: String,
     /// In the order in which they go.
     objects: Vec<Observed>,
@@ -46,18 +46,18 @@ pub(crate) async fn apply(
         )
     {
         notes.refuse(objection);
-        return Ok(Held::prior_in(request).into_reply());
+        return Ok(Recorded::prior_in(request).into_reply());
     }
     if guard_against_deletion(&resource.schema, &resource.shaped(&change.prior)).is_some() {
         return pass_on().await;
     }
-    let survey = match survey(change).await {
-        Ok(survey) if survey.objects.is_empty() => return pass_on().await,
-        Ok(survey) => survey,
+    let prepared = match prepare(change).await {
+        Ok(prepared) if prepared.objects.is_empty() => return pass_on().await,
+        Ok(prepared) => prepared,
         Err(why) => {
             pending::heed_failure(change, &why, notes);
             return match notes.has_errors() {
-                true => Ok(Held::prior_in(request).into_reply()),
+                true => Ok(Recorded::prior_in(request).into_reply()),
                 false => pass_on().await,
             };
         }
@@ -65,59 +65,59 @@ pub(crate) async fn apply(
     // The tool was told of that failure only as a warning, and so goes on to delete the old pool.
     if let Some(name) = change.run().pools.failed_create()
         && resource.schema.pool.is_some()
-        && !survey.cluster_goes
+        && !prepared.cluster_goes
     {
         notes.fail("it was not deleted", format_args!("The new pool {name} is missing or broken, and may be where its pods are meant to go."));
-        return Ok(Held::prior_in(request).into_reply());
+        return Ok(Recorded::prior_in(request).into_reply());
     }
-    let writer = Writer::new(change, request, Some(&survey.own_id));
+    let writer = Writer::new(change, request, Some(&prepared.own_id));
     let mut outcome = Ok(());
-    for live in &survey.objects {
-        let surroundings = (survey.cluster_goes, &survey.neighbours);
-        outcome = remove(change, (&survey.workshop, &writer), live, surroundings).await;
+    for live in &prepared.objects {
+        let surroundings = (prepared.cluster_goes, &prepared.neighbours);
+        outcome = remove(change, (&prepared.session, &writer), live, surroundings).await;
         if outcome.is_err() {
             break;
         }
     }
-    survey.workshop.pass_on_warnings(notes);
+    prepared.session.pass_on_warnings(notes);
     Ok(writer.reply(match outcome {
         Ok(()) => {
-            if !survey.neighbours.heir_comes_later {
+            if !prepared.neighbours.heir_comes_later {
                 pending::clear(change, Work::Replacement);
             }
-            Held::default()
+            Recorded::default()
         }
         Err(why) => {
             notes.fail("it was not deleted", why.0);
-            Held::prior_in(request)
+            Recorded::prior_in(request)
         }
     }))
 }
 
-async fn survey(change: &Change) -> Result<Survey, Unchecked> {
+async fn prepare(change: &Change) -> Result<Preparation, Reason> {
     let (resource, run) = (&change.resource, change.run());
     let is_pool = resource.schema.pool.is_some();
-    let workshop = match is_pool {
-        true => Workshop::with_progress(change)?,
-        false => Workshop::quiet(change)?,
+    let session = match is_pool {
+        true => EngineSession::with_progress(change)?,
+        false => EngineSession::quiet(change)?,
     };
-    let own = stopgap::own_pool(change, workshop.access.cloud()).await?;
-    let mut survey = Survey {
+    let own = stopgap::own_pool(change, session.access.cloud()).await?;
+    let mut prepared = Preparation {
         own_id: resource.id_of(&change.prior.attributes()).await?,
         objects: Vec::from_iter(own),
         cluster_goes: false,
         neighbours: Neighbours::default(),
-        workshop,
+        session,
     };
     if !is_pool {
-        return Ok(survey);
+        return Ok(prepared);
     }
-    let (prior, objects) = (change.prior.attributes(), &mut survey.objects);
+    let (prior, objects) = (change.prior.attributes(), &mut prepared.objects);
     let [mut going, mut coming] = run
-        .outlook
+        .rest_of_plan
         .going_and_coming(&run.tool)
         .await
-        .map_err(Unchecked)?;
+        .map_err(Reason)?;
     for all in [&mut going, &mut coming] {
         all.retain(|it| {
             it.type_name == resource.type_name && resource.is_beside(&it.attributes, &prior)
@@ -127,13 +127,13 @@ async fn survey(change: &Change) -> Result<Survey, Unchecked> {
     let heir_comes_later = coming.iter().any(is_heir);
     // A stopgap goes on serving if the pool is made again, and that create deletes it.
     if !heir_comes_later {
-        let cloud = survey.workshop.access.cloud();
+        let cloud = prepared.session.access.cloud();
         let leftovers = stopgap::leftovers(change, cloud, objects.is_empty()).await?;
         objects.extend(leftovers.into_iter().flatten());
     }
     let cluster = objects.first().and_then(|it| it.parent.clone());
-    survey.cluster_goes = cluster_goes(change, &cluster).await?;
-    if !survey.cluster_goes && !run.options.no_drain {
+    prepared.cluster_goes = cluster_goes(change, &cluster).await?;
+    if !prepared.cluster_goes && !run.options.no_drain {
         // A create that needs a pool's name has to wait for its delete.
         let has_to_wait = |it: &&Object| {
             going
@@ -157,12 +157,12 @@ async fn survey(change: &Change) -> Result<Survey, Unchecked> {
                 .chain([it.id.clone()]),
         );
     }
-    survey.neighbours = Neighbours {
+    prepared.neighbours = Neighbours {
         leaving,
         has_newcomer: !newcomers.is_empty(),
         heir_comes_later,
     };
-    Ok(survey)
+    Ok(prepared)
 }
 
 fn name_in(change: &Change, value: &Value) -> Option<String> {
@@ -173,7 +173,7 @@ fn name_in(change: &Change, value: &Value) -> Option<String> {
 pub(super) async fn cluster_goes(
     change: &Change,
     cluster: &Option<String>,
-) -> Result<bool, Unchecked> {
+) -> Result<bool, Reason> {
     let (run, connection) = (change.run(), &change.resource.connection);
     let Some((type_name, cluster)) = change.resource.schema.parent.as_ref().zip(cluster.as_ref())
     else {
@@ -181,10 +181,10 @@ pub(super) async fn cluster_goes(
     };
     let (access, adapter) = (connection.access()?, &connection.stand_in.adapter);
     let [going, _] = run
-        .outlook
+        .rest_of_plan
         .going_and_coming(&run.tool)
         .await
-        .map_err(Unchecked)?;
+        .map_err(Reason)?;
     for it in going {
         if adapter
             .resource(&it.type_name)
@@ -208,10 +208,10 @@ pub(super) async fn cluster_goes(
 /// Drains it if it is a pool, has the provider delete it, and sees that it is gone.
 pub(super) async fn remove(
     change: &Change,
-    (workshop, writer): (&Workshop, &Writer),
+    (session, writer): (&EngineSession, &Writer),
     live: &Observed,
     (cluster_goes, neighbours): (bool, &Neighbours),
-) -> Result<(), Unchecked> {
+) -> Result<(), Reason> {
     let (kind, address) = (change.resource.kind()?, change.address(None));
     let declared = Desired::plain(
         address.clone(),
@@ -226,8 +226,8 @@ pub(super) async fn remove(
     let cluster = live.parent.clone().filter(|_| cluster_goes);
     situation.parents = BTreeMap::from_iter(cluster.map(|id| (id, Fate::Deleted)));
     let may_drain = kind.schema.pool.is_some() && !cluster_goes && !situation.no_drain;
-    let cloud = Mediator::writing(workshop.access.cloud(), writer);
-    let proposal = workshop
+    let cloud = Mediator::writing(session.access.cloud(), writer);
+    let proposal = session
         .propose(&cloud, Facts::leaving(address, kind, owned, situation))
         .await?;
     let approval = Approval::of(&proposal, &Guards::default());
@@ -237,11 +237,11 @@ pub(super) async fn remove(
     if is_own {
         pending::note(change, Work::Drain)?;
     }
-    let outcome = workshop
+    let outcome = session
         .carry_out(&cloud, (&proposal, &approval), neighbours)
         .await
         .map(drop);
-    if is_own && (outcome.is_ok() || uncordon_after_failure(change, workshop, live).await) {
+    if is_own && (outcome.is_ok() || uncordon_after_failure(change, session, live).await) {
         pending::clear(change, Work::Drain);
     }
     Ok(outcome?)
@@ -251,10 +251,10 @@ pub(super) async fn remove(
 /// True if no node stays cordoned.
 pub(super) async fn uncordon_after_failure(
     change: &Change,
-    workshop: &Workshop,
+    session: &EngineSession,
     pool: &Observed,
 ) -> bool {
-    let owned = workshop.owned(&change.address(None));
+    let owned = session.owned(&change.address(None));
     if !owned.succession.is_some_and(|it| it.cordoned) {
         return true;
     }
@@ -262,7 +262,7 @@ pub(super) async fn uncordon_after_failure(
     owned.intent.is_none() && uncordon(change, pool).await.is_ok()
 }
 
-pub(super) async fn uncordon(change: &Change, pool: &Observed) -> Result<(), Unchecked> {
+pub(super) async fn uncordon(change: &Change, pool: &Observed) -> Result<(), Reason> {
     let (access, kind) = (
         change.resource.connection.access()?,
         change.resource.kind()?,
@@ -270,5 +270,5 @@ pub(super) async fn uncordon(change: &Change, pool: &Observed) -> Result<(), Unc
     let nodes = access.nodes().locate(&kind, pool).await;
     async { nodes?.uncordon().await }
         .await
-        .map_err(Unchecked::because)
+        .map_err(Reason::because)
 }

@@ -10,14 +10,14 @@ use super::hops::Hops;
 use super::pending::{self, Work};
 use super::removal::cluster_goes;
 use super::writer::Writer;
-use super::{Held, conversion, heir, stopgap};
+use super::{conversion, heir, stopgap};
 use crate::apply::{Lag, converge, read_back};
-use crate::change::{Change, whole};
-use crate::notes::{Notes, Unchecked};
+use crate::change::{Change, Recorded, as_created};
+use crate::notes::{Notes, Reason};
 use crate::plan::{Takeover, replacing_paths};
 use crate::protocol::{ApplyReply, ApplyRequest, Note, Step, Whole};
 use crate::run::Afterwards;
-use crate::workshop::Workshop;
+use crate::session::EngineSession;
 
 struct Replacement {
     hops: Hops,
@@ -38,7 +38,7 @@ pub(crate) async fn apply(
     shown: Takeover,
     notes: &Notes,
 ) -> Whole<ApplyReply> {
-    let prior = Held::prior_in(request);
+    let prior = Recorded::prior_in(request);
     if let Some(objection) = change.run().options.objection_to_losing_pools() {
         notes.refuse(objection);
         return prior.into_reply();
@@ -51,7 +51,7 @@ pub(crate) async fn apply(
         }
     };
     let outcome = it.carry_out(notes).await;
-    it.hops.workshop.pass_on_warnings(notes);
+    it.hops.session.pass_on_warnings(notes);
     let (held, emptied) = match outcome {
         Ok((mut held, emptied)) => {
             if !notes.has_errors() || change.prior.is_null() {
@@ -62,7 +62,7 @@ pub(crate) async fn apply(
             }
             (held, emptied)
         }
-        Err(Unchecked(why)) => {
+        Err(Reason(why)) => {
             let detail = format!("{why}\nThe next apply through trueup carries on from here.");
             notes.fail("its replacement stopped", detail);
             (it.pool_after_failure().await.unwrap_or(prior), None)
@@ -86,7 +86,7 @@ impl Replacement {
         change: &Change,
         request: &Whole<ApplyRequest>,
         shown: Takeover,
-    ) -> Result<Self, Unchecked> {
+    ) -> Result<Self, Reason> {
         let change = Change {
             config: conversion::config_of_heir(change),
             ..change.clone()
@@ -96,9 +96,9 @@ impl Replacement {
             false => Some(change.resource.id_of(&change.prior.attributes()).await?),
         };
         let hops = Hops {
-            workshop: Workshop::with_progress(&change)?,
+            session: EngineSession::with_progress(&change)?,
             writer: Writer::new(&change, request, own_id.as_deref()),
-            wanted: whole(&change).await?,
+            wanted: as_created(&change).await?,
             emptied: Default::default(),
             change,
         };
@@ -109,8 +109,8 @@ impl Replacement {
         })
     }
 
-    async fn pools(&self) -> Result<Pools, Unchecked> {
-        let (change, cloud) = (&self.hops.change, self.hops.workshop.access.cloud());
+    async fn pools(&self) -> Result<Pools, Reason> {
+        let (change, cloud) = (&self.hops.change, self.hops.session.access.cloud());
         let own = stopgap::own_pool(change, cloud).await?;
         let [new, stopgap] = stopgap::leftovers(change, cloud, own.is_none()).await?;
         let named = match own.or(new) {
@@ -121,11 +121,11 @@ impl Replacement {
     }
 
     /// A killed run's last create or delete may still be under way.
-    async fn settled_pools(&self) -> Result<Pools, Unchecked> {
+    async fn settled_pools(&self) -> Result<Pools, Reason> {
         let (
             Hops {
                 change,
-                workshop,
+                session,
                 wanted,
                 ..
             },
@@ -137,7 +137,7 @@ impl Replacement {
         let busy = Vec::from_iter(both.filter(is_busy));
         for pool in &busy {
             let facts = wanted.facts(&pool.id, change.situation());
-            read_at_rest(workshop.world(workshop.access.cloud()), &facts, &pool.id).await?;
+            read_at_rest(session.world(session.access.cloud()), &facts, &pool.id).await?;
         }
         match busy.is_empty() {
             true => Ok(pools),
@@ -146,13 +146,13 @@ impl Replacement {
     }
 
     /// Returns the pool for the state, and a stopgap that is still to be deleted.
-    async fn carry_out(&self, notes: &Notes) -> Result<(Held, Option<Observed>), Unchecked> {
+    async fn carry_out(&self, notes: &Notes) -> Result<(Recorded, Option<Observed>), Reason> {
         let (hops, change) = (&self.hops, &self.hops.change);
         let Pools { named, stopgap } = self.pools().await?;
-        let gone = || Unchecked::because("it has been deleted since the plan");
+        let gone = || Reason::because("it has been deleted since the plan");
         let cluster = named.or(stopgap).ok_or_else(gone)?.parent;
         if cluster_goes(change, &cluster).await? {
-            return Err(Unchecked::because(
+            return Err(Reason::because(
                 "its cluster is replaced or deleted in this run too",
             ));
         }
@@ -184,13 +184,14 @@ impl Replacement {
         // The new pool was made at the old one's size, and now comes down to the declared one.
         converge(
             change,
-            (&hops.workshop, Lag::Over),
+            (&hops.session, Lag::Over),
             (&hops.wanted, &pool.id),
             notes,
         )
         .await?;
-        self.warn_of_another_replacement(&pool.id, notes).await;
-        Ok((self.for_the_state(pool).await?, stays.then_some(stopgap)))
+        let held = self.for_the_state(pool.clone()).await?;
+        self.ask_provider_again(&pool.id, notes).await?;
+        Ok((held, stays.then_some(stopgap)))
     }
 
     /// Has the provider update the pool under the declared name. False if it has to be made again.
@@ -199,14 +200,14 @@ impl Replacement {
         pool: &Observed,
         is_resumed: bool,
         notes: &Notes,
-    ) -> Result<bool, Unchecked> {
+    ) -> Result<bool, Reason> {
         let writer = &self.hops.writer;
         let planned = writer.plan_update(&pool.id).await?;
         let is_broken = is_resumed && matches!(pool.health, Health::Failed(_));
         if is_broken || !replacing_paths(&planned.change, &planned.reply).is_empty() {
             let why = "would have to be made again, which the plan did not show; ask for that with -replace";
             return match self.shown {
-                Takeover::WindUp => Err(Unchecked(format!("{} {why}", pool.id))),
+                Takeover::WindUp => Err(Reason(format!("{} {why}", pool.id))),
                 Takeover::Replacement => Ok(false),
             };
         }
@@ -217,40 +218,43 @@ impl Replacement {
         Ok(true)
     }
 
-    async fn for_the_state(&self, pool: Observed) -> Result<Held, Unchecked> {
-        let held = self.hops.writer.refreshed(&pool.id).await?;
+    async fn for_the_state(&self, pool: Observed) -> Result<Recorded, Reason> {
+        let held = self.hops.writer.read_afresh(&pool.id).await?;
         if self.own_id.as_ref().is_some_and(|id| *id != pool.id) {
             heir::unmark_once_saved(&self.hops.change, pool);
         }
         Ok(held)
     }
 
-    /// GKE changes a pool's size at creation when it is resized, and its provider replaces for that.
-    async fn warn_of_another_replacement(&self, id: &str, notes: &Notes) {
-        let Ok(planned) = self.hops.writer.plan_update(id).await else {
-            return;
-        };
-        let pool = planned.change.resource.schema.pool.as_ref();
-        let initial = pool.and_then(|it| it.initial_count.as_ref());
+    /// The provider knows attributes that the adapter lacks, so it has the last word.
+    async fn ask_provider_again(&self, id: &str, notes: &Notes) -> Result<(), Reason> {
+        let (change, planned) = (&self.hops.change, self.hops.writer.plan_update(id).await?);
+        let initial = change
+            .resource
+            .schema
+            .pool
+            .as_ref()
+            .and_then(|it| it.initial_count.as_deref());
+        let is_binding = conversion::binding_initial_count(change).await.is_some();
         for path in replacing_paths(&planned.change, &planned.reply) {
-            match path.first() {
-                Some(Step::Name(name)) if Some(name) == initial => notes.warn(
-                    format_args!("resizing it to the old pool's size changed {name}"),
-                    format_args!(
-                        "Unless ignore_changes lists {name}, the next plan replaces it again."
-                    ),
-                ),
-                Some(Step::Name(name)) if name != "id" => notes.fail(
+            if let Some(Step::Name(name)) = path.first()
+                && name != "id"
+                && (is_binding || initial != Some(name))
+            {
+                let detail = format!(
+                    "Its provider would replace it again, unless ignore_changes lists {name}."
+                );
+                notes.fail(
                     format_args!("the new pool's {name} is not as planned"),
-                    "Its provider would replace it again.",
-                ),
-                _ => {}
+                    detail,
+                );
             }
         }
+        Ok(())
     }
 
     /// For the state. `None` if that is to stay as it was, with the stopgap to show the rest.
-    async fn pool_after_failure(&self) -> Option<Held> {
+    async fn pool_after_failure(&self) -> Option<Recorded> {
         let Pools { named, stopgap } = self.pools().await.ok()?;
         let pool = named.filter(|it| stopgap.is_none() || self.own_id.as_ref() == Some(&it.id))?;
         self.for_the_state(pool).await.ok()
@@ -271,7 +275,7 @@ fn delete_once_saved(hops: Hops, stopgap: Observed, id: String) {
             Ok(()) => pending::clear(&hops.change, Work::Replacement),
             Err(why) => notes.fail(STAYS, why.0),
         }
-        hops.workshop.pass_on_warnings(&notes);
+        hops.session.pass_on_warnings(&notes);
         notes.take()
     });
     run.once_saved(Afterwards {

@@ -14,9 +14,9 @@ use trueup_engine::Cloud;
 
 use super::pending::{self, Work};
 use crate::change::Change;
-use crate::notes::{Notes, Unchecked};
+use crate::notes::{Notes, Reason};
 
-type Listing = OnceCell<Result<Vec<String>, Unchecked>>;
+type Listing = OnceCell<Result<Vec<String>, Reason>>;
 
 /// The names of the pools in each cluster, so that a plan asks once for all of them.
 #[derive(Default)]
@@ -46,7 +46,7 @@ pub(super) async fn pool_named(
     change: &Change,
     cloud: &dyn Cloud,
     name: &str,
-) -> Result<Option<Observed>, Unchecked> {
+) -> Result<Option<Observed>, Reason> {
     let (resource, kind) = (&change.resource, change.resource.kind()?);
     let mut sought = resource.shaped(change.subject());
     sought.put(resource.name_field(), Some(name.into()));
@@ -59,14 +59,14 @@ pub(super) async fn pool_named(
     let found = cloud
         .find(&kind, &canonical.map_or(sought, |[it]| it))
         .await;
-    match &found.map_err(Unchecked::because)?[..] {
+    match &found.map_err(Reason::because)?[..] {
         [] => Ok(None),
-        [id] => (cloud.read(&kind, id, &Depth::default()).await).map_err(Unchecked::because),
-        _ => Err(Unchecked(format!("several pools are named {name}"))),
+        [id] => (cloud.read(&kind, id, &Depth::default()).await).map_err(Reason::because),
+        _ => Err(Reason(format!("several pools are named {name}"))),
     }
 }
 
-async fn find(change: &Change, cloud: &dyn Cloud) -> Result<Option<Observed>, Unchecked> {
+async fn find(change: &Change, cloud: &dyn Cloud) -> Result<Option<Observed>, Reason> {
     match name(change) {
         Some(name) => pool_named(change, cloud, &name).await,
         None => Ok(None),
@@ -77,7 +77,7 @@ async fn find(change: &Change, cloud: &dyn Cloud) -> Result<Option<Observed>, Un
 pub(super) async fn own_pool(
     change: &Change,
     cloud: &dyn Cloud,
-) -> Result<Option<Observed>, Unchecked> {
+) -> Result<Option<Observed>, Reason> {
     if change.prior.is_null() {
         return Ok(None);
     }
@@ -86,7 +86,7 @@ pub(super) async fn own_pool(
     cloud
         .read(&kind, &id, &depth)
         .await
-        .map_err(Unchecked::because)
+        .map_err(Reason::because)
 }
 
 pub(crate) async fn has_outlived_its_pool(change: &Change) -> bool {
@@ -107,7 +107,7 @@ pub(crate) async fn exists(change: &Change, notes: &Notes) -> bool {
         let cloud = access.cloud_for_planning();
         let cluster = own_pool(change, cloud).await?.and_then(|it| it.parent);
         let Some(cluster) = cluster.filter(|_| kind.schema.listable) else {
-            return Ok::<_, Unchecked>(find(change, cloud).await?.is_some());
+            return Ok::<_, Reason>(find(change, cloud).await?.is_some());
         };
         let key = (kind.name.clone(), cluster.clone());
         let listing = connection
@@ -121,7 +121,7 @@ pub(crate) async fn exists(change: &Change, notes: &Notes) -> bool {
             let pools = access
                 .objects_in(&kind, &cluster)
                 .await
-                .map_err(Unchecked::because)?;
+                .map_err(Reason::because)?;
             let name = |it: &Observed| {
                 Some(
                     it.value
@@ -132,11 +132,7 @@ pub(crate) async fn exists(change: &Change, notes: &Notes) -> bool {
             };
             Ok(pools.iter().filter_map(name).collect())
         });
-        Ok(names
-            .await
-            .as_ref()
-            .map_err(Unchecked::clone)?
-            .contains(&name))
+        Ok(names.await.as_ref().map_err(Reason::clone)?.contains(&name))
     };
     let is_ours = async {
         let access = change.resource.connection.access()?;
@@ -155,7 +151,7 @@ pub(crate) async fn exists_now(change: &Change, notes: &Notes) -> bool {
     name(change).is_some() && reported(change, looking.await, notes)
 }
 
-fn reported(change: &Change, exists: Result<bool, Unchecked>, notes: &Notes) -> bool {
+fn reported(change: &Change, exists: Result<bool, Reason>, notes: &Notes) -> bool {
     match &exists {
         Ok(true) => {}
         Ok(false) => pending::clear(change, Work::Replacement),
@@ -182,14 +178,10 @@ pub(super) fn terraform_id(pool: &Observed) -> String {
 }
 
 /// Whether another resource has this pool, as after an import. Its name then marks nothing.
-async fn is_anothers(change: &Change, pool: &Observed) -> Result<bool, Unchecked> {
+async fn is_anothers(change: &Change, pool: &Observed) -> Result<bool, Reason> {
     let (run, resource) = (change.run(), &change.resource);
-    let mut all = run
-        .lifecycles
-        .in_state(&run.tool)
-        .await
-        .map_err(Unchecked)?;
-    all.extend(run.outlook.staying());
+    let mut all = run.lifecycles.in_state(&run.tool).await.map_err(Reason)?;
+    all.extend(run.rest_of_plan.staying());
     let name = resource.name_field();
     for it in all.iter().filter(|it| it.type_name == resource.type_name) {
         if it.attributes.at(name) == pool.value.at(name)
@@ -211,7 +203,7 @@ pub(crate) async fn leftovers(
     change: &Change,
     cloud: &dyn Cloud,
     is_gone: bool,
-) -> Result<[Option<Observed>; 2], Unchecked> {
+) -> Result<[Option<Observed>; 2], Reason> {
     let stopgap = find(change, cloud).await?;
     // A shared name alone never makes a pool ours, but with the stopgap beside it, it does.
     let named = match stopgap {

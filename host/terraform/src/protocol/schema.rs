@@ -28,6 +28,8 @@ struct NamedSchema {
 struct Abilities {
     #[prost(bool, tag = "1")]
     plan_destroy: bool,
+    #[prost(bool, tag = "2")]
+    schema_optional: bool,
 }
 
 #[derive(Clone, PartialEq, Message)]
@@ -64,15 +66,21 @@ pub(crate) struct Schemas {
     resources: HashMap<String, Bytes>,
     /// Whether the provider itself expects to be asked to plan a delete.
     pub plans_deletes: bool,
+    /// Whether it has to be asked for them before any other call.
+    pub come_first: bool,
 }
 
 impl Schemas {
     pub(crate) fn decode(reply: &Bytes) -> Result<Self, DecodeError> {
         let reply = SchemaReply::decode(reply.clone())?;
-        let resources = reply.resources.into_iter();
+        let (resources, abilities) = (
+            reply.resources.into_iter(),
+            reply.abilities.unwrap_or_default(),
+        );
         Ok(Self {
             resources: resources.map(|it| (it.name, it.schema)).collect(),
-            plans_deletes: reply.abilities.is_some_and(|it| it.plan_destroy),
+            plans_deletes: abilities.plan_destroy,
+            come_first: !abilities.schema_optional,
         })
     }
 
@@ -80,7 +88,10 @@ impl Schemas {
     pub(crate) fn asking_for_deletes(reply: &Bytes) -> Bytes {
         let addition = SchemaReply {
             resources: Vec::new(),
-            abilities: Some(Abilities { plan_destroy: true }),
+            abilities: Some(Abilities {
+                plan_destroy: true,
+                ..Abilities::default()
+            }),
         };
         // A second occurrence of a nested message is merged into the first.
         [&reply[..], &addition.encode_to_vec()].concat().into()

@@ -9,7 +9,7 @@ use trueup_core::Value;
 use crate::tool::{SavedChange, Tool, Verb};
 
 #[derive(Default)]
-pub(crate) struct Outlook {
+pub(crate) struct RestOfPlan {
     going: RefCell<Vec<Object>>,
     coming: RefCell<Vec<Object>>,
     staying: RefCell<Vec<Object>>,
@@ -28,7 +28,7 @@ fn add(all: &mut Vec<Object>, object: Object) -> bool {
     is_news
 }
 
-impl Outlook {
+impl RestOfPlan {
     /// True if that is news.
     pub(crate) fn note_going(&self, object: Object) -> bool {
         add(&mut self.going.borrow_mut(), object)

@@ -15,7 +15,7 @@ use crate::change::Change;
 const HEAD_START: Duration = Duration::from_secs(10);
 
 #[derive(Default)]
-pub(crate) struct Traffic {
+pub(crate) struct PoolActivity {
     /// By cluster.
     turns: RefCell<HashMap<Option<String>, Arc<Mutex<()>>>>,
     /// It has a receiver for each pool that is being created.
@@ -27,7 +27,7 @@ pub(crate) struct Traffic {
     failed: RefCell<Option<String>>,
 }
 
-impl Traffic {
+impl PoolActivity {
     /// A cluster has one replacement at a time.
     pub(super) async fn take_turn(&self, cluster: &Option<String>) -> OwnedMutexGuard<()> {
         let turn = self

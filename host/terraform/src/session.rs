@@ -11,11 +11,11 @@ use trueup_engine::{Cloud, Event, Journal, Neighbours, Outcome, Task, World, pro
 use trueup_runtime::ports::SingleProvider;
 
 use crate::change::Change;
-use crate::notes::{Notes, Unchecked};
+use crate::notes::{Notes, Reason};
 use crate::run::Run;
 use crate::tool::Verb;
 
-pub(crate) struct Workshop {
+pub(crate) struct EngineSession {
     pub access: Rc<SingleProvider>,
     run: Rc<Run>,
     journal: Notebook,
@@ -24,9 +24,9 @@ pub(crate) struct Workshop {
     warnings: Rc<RefCell<Vec<String>>>,
 }
 
-impl Workshop {
+impl EngineSession {
     /// For work that is soon over.
-    pub(crate) fn quiet(change: &Change) -> Result<Self, Unchecked> {
+    pub(crate) fn quiet(change: &Change) -> Result<Self, Reason> {
         let (connection, warnings) = (
             &change.resource.connection,
             Rc::<RefCell<Vec<_>>>::default(),
@@ -43,7 +43,7 @@ impl Workshop {
     }
 
     /// The tool says only that it is still at work, so each step is printed.
-    pub(crate) fn with_progress(change: &Change) -> Result<Self, Unchecked> {
+    pub(crate) fn with_progress(change: &Change) -> Result<Self, Reason> {
         let (run, name) = (
             change.resource.connection.run.clone(),
             change.name().to_owned(),

@@ -4,14 +4,14 @@
 use std::cell::RefCell;
 
 use crate::change::Change;
-use crate::outlook::Object;
 use crate::protocol::Dynamic;
+use crate::rest_of_plan::Object;
 
 /// Each with the configuration that it was planned with, or null if it was only refreshed.
 #[derive(Default)]
-pub(crate) struct Sightings(RefCell<Vec<(Object, Dynamic)>>);
+pub(crate) struct SeenInState(RefCell<Vec<(Object, Dynamic)>>);
 
-impl Sightings {
+impl SeenInState {
     pub(super) fn note(&self, object: Object, config: Dynamic) {
         self.0.borrow_mut().push((object, config));
     }

@@ -4,19 +4,20 @@ use bytes::Bytes;
 use trueup_core::Observed;
 
 use crate::change::Resource;
-use crate::notes::Unchecked;
+use crate::notes::Reason;
+use crate::plugin::Process;
 use crate::protocol::{
     ApplyReply, ApplyRequest, Dynamic, Method, Note, ReadReply, ReadRequest, Whole,
 };
 
 #[derive(Clone, Default)]
-pub(crate) struct Held {
+pub(crate) struct Recorded {
     pub state: Dynamic,
     pub private: Bytes,
     pub identity: Option<Bytes>,
 }
 
-impl Held {
+impl Recorded {
     pub(crate) fn prior_in(request: &ApplyRequest) -> Self {
         Self {
             state: Dynamic::decode(&request.prior).unwrap_or_default(),
@@ -25,12 +26,32 @@ impl Held {
         }
     }
 
-    /// As the provider reads it now.
+    /// As the provider reads it after writes that were not its own.
+    pub(crate) async fn read_afresh(
+        &self,
+        resource: &Resource,
+        provider_meta: &Option<Bytes>,
+    ) -> Result<Self, Reason> {
+        let process = resource.connection.fresh_process().await;
+        let process = process.map_err(|it| Reason::because(it.message()))?;
+        self.read_by(&process, resource, provider_meta).await
+    }
+
     pub(crate) async fn refreshed(
         &self,
         resource: &Resource,
         provider_meta: &Option<Bytes>,
-    ) -> Result<Self, Unchecked> {
+    ) -> Result<Self, Reason> {
+        self.read_by(&resource.connection.process, resource, provider_meta)
+            .await
+    }
+
+    async fn read_by(
+        &self,
+        process: &Process,
+        resource: &Resource,
+        provider_meta: &Option<Bytes>,
+    ) -> Result<Self, Reason> {
         let request = Whole::from(ReadRequest {
             type_name: resource.type_name.clone(),
             state: self.state.encode(),
@@ -38,18 +59,14 @@ impl Held {
             provider_meta: provider_meta.clone(),
             identity: self.identity.clone(),
         });
-        let reply = resource
-            .connection
-            .process
-            .ask(Method::Read, &request)
-            .await;
-        let reply: Whole<ReadReply> = reply.map_err(|it| Unchecked::because(it.message()))?;
+        let reply = process.ask(Method::Read, &request).await;
+        let reply: Whole<ReadReply> = reply.map_err(|it| Reason::because(it.message()))?;
         if let Some(error) = Note::errors(&reply.notes).next() {
-            return Err(Unchecked(format!("{} {}", error.summary, error.detail)));
+            return Err(Reason(format!("{} {}", error.summary, error.detail)));
         }
         let state = Dynamic::decode(&reply.state).filter(|it| !it.is_null());
         Ok(Self {
-            state: state.ok_or(Unchecked::because("its provider does not find it"))?,
+            state: state.ok_or(Reason::because("its provider does not find it"))?,
             private: reply.private.clone(),
             identity: reply.identity.clone().or(self.identity.clone()),
         })
@@ -62,7 +79,7 @@ impl Held {
         mut model: Dynamic,
         resource: &Resource,
         provider_meta: &Option<Bytes>,
-    ) -> Result<Self, Unchecked> {
+    ) -> Result<Self, Reason> {
         let name = resource.name_field();
         for path in ["id", name] {
             model.put(path, pool.value.at(path));
@@ -77,7 +94,7 @@ impl Held {
         if resource.id_of(&attributes).await? != pool.id
             || attributes.at(name) != pool.value.at(name)
         {
-            return Err(Unchecked(format!(
+            return Err(Reason(format!(
                 "its provider does not read {} by its id",
                 pool.id
             )));
