@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use trueup_core::schema::{Field, ResourceSchema};
+use trueup_core::schema::{ChangeEffect, Field, ResourceSchema};
 use trueup_core::terraform::in_schema_shape;
 use trueup_core::{ResourceType, Value, holds};
 use trueup_runtime::adapters::IdSource;
@@ -33,7 +33,10 @@ impl Resource {
 
     /// The fields that say what an object is called and where it is.
     pub(crate) fn placing_fields(&self) -> impl Iterator<Item = &Field> {
-        let places = |it: &&Field| it.setting.is_some() || self.schema.identity.contains(&it.name);
+        let places = |it: &&Field| {
+            (it.setting.is_some() && it.effect == ChangeEffect::Replaces)
+                || self.schema.identity.contains(&it.name)
+        };
         self.schema.fields.iter().filter(places)
     }
 

@@ -91,10 +91,13 @@ async fn loss(change: &Change, notes: &Notes) -> (String, &'static str) {
     if change.resource.schema.pool.is_none() {
         return ("all of its nodes".into(), "No pool is drained.");
     }
-    let what = count_nodes(change).await.map(nodes).unwrap_or_else(|why| {
-        notes.unchecked(&why);
-        "its nodes".into()
-    });
+    let what = count_nodes(change)
+        .await
+        .map(|it| it.map_or("what is left of it".into(), nodes))
+        .unwrap_or_else(|why| {
+            notes.unchecked(&why);
+            "its nodes".into()
+        });
     let how = match change.run().options.no_drain {
         true => "It is not drained, because of --no-drain.",
         false => "It is drained first, if its cluster stays and has other nodes.",
@@ -102,7 +105,8 @@ async fn loss(change: &Change, notes: &Notes) -> (String, &'static str) {
     (what, how)
 }
 
-async fn count_nodes(change: &Change) -> Result<u64, Reason> {
+/// `None` if it is gone.
+async fn count_nodes(change: &Change) -> Result<Option<u64>, Reason> {
     let (resource, kind) = (&change.resource, change.resource.kind()?);
     let (access, id) = (
         resource.connection.access()?,
@@ -112,5 +116,5 @@ async fn count_nodes(change: &Change) -> Result<u64, Reason> {
     let live = access.cloud_for_planning().read(&kind, &id, &depth).await;
     let live = live.map_err(Reason::because)?;
     let both = kind.schema.pool.as_ref().zip(live);
-    Ok(both.map_or(0, |(shape, live)| pool::node_total(shape, &live.value)))
+    Ok(both.map(|(shape, live)| pool::node_total(shape, &live.value)))
 }

@@ -49,7 +49,14 @@ async fn in_its_place(
     let access = change.resource.connection.access()?;
     // Kept in the state, it makes the next plan finish the replacement, or delete the stopgap too.
     let [_, stopgap] = stopgap::leftovers(change, access.cloud_for_planning(), false).await?;
-    if stopgap.is_some() {
+    if let Some(stopgap) = stopgap {
+        notes.warn(
+            "it is gone, and an unfinished replacement's stopgap serves in its place",
+            format_args!(
+                "{} is in no state, so forgetting this resource would leave it in the cloud.",
+                stopgap.id
+            ),
+        );
         return Ok(Some(gone));
     }
     let Some(pool) = heir::namesake(change).await? else {

@@ -1,6 +1,6 @@
 //! What else is happening to a cluster's pools at this moment.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
@@ -10,6 +10,7 @@ use tokio::time::{sleep, timeout};
 use trueup_core::{Desired, Health, Observed, pool};
 
 use crate::change::Change;
+use crate::rest_of_plan::Object;
 
 /// The tool starts a delete and an unrelated create together, and the create takes longer to arrive.
 const HEAD_START: Duration = Duration::from_secs(10);
@@ -20,7 +21,8 @@ pub(crate) struct PoolActivity {
     turns: RefCell<HashMap<Option<String>, Arc<Mutex<()>>>>,
     /// It has a receiver for each pool that is being created.
     creating: watch::Sender<()>,
-    creates_begun: Cell<usize>,
+    /// The configuration of each create of a pool so far.
+    begun: RefCell<Vec<Object>>,
     /// The pools with nodes that the run has made, each with its name.
     newcomers: RefCell<Vec<(Observed, String)>>,
     /// The name of a new pool that is missing or broken.
@@ -42,7 +44,7 @@ impl PoolActivity {
     /// The create counts as under way until this is dropped.
     pub(crate) fn begin_create(&self, change: &Change) -> Option<watch::Receiver<()>> {
         change.resource.schema.pool.as_ref()?;
-        self.creates_begun.update(|it| it + 1);
+        self.begun.borrow_mut().push(change.object(&change.config));
         Some(self.creating.subscribe())
     }
 
@@ -64,16 +66,21 @@ impl PoolActivity {
             .extend(has_nodes.then(|| (live.clone(), name)));
     }
 
-    /// A pool on its way may be where a deleted pool's pods are meant to go. Of the `planned`
-    /// creates, one that has not begun soon is taken to wait for that delete.
-    pub(super) async fn await_creates(&self, planned: usize) {
+    /// A pool on its way may be where a deleted pool's pods are meant to go. False if fewer than
+    /// the `planned` creates `here` begin soon, and the rest are taken to wait for that delete.
+    pub(super) async fn await_creates(
+        &self,
+        planned: usize,
+        here: impl Fn(&Object) -> bool,
+    ) -> bool {
         let all_begun = async {
-            while self.creates_begun.get() < planned {
+            while self.begun.borrow().iter().filter(|it| here(it)).count() < planned {
                 sleep(HEAD_START / 200).await;
             }
         };
-        timeout(HEAD_START, all_begun).await.unwrap_or_default();
+        let have_all_begun = timeout(HEAD_START, all_begun).await.is_ok();
         self.creating.closed().await;
+        have_all_begun
     }
 
     /// The names and ids of the pools that the run has made in this cluster.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use tonic::Status;
 use trueup_core::decide::{Facts, Fate, guard_against_deletion};
 use trueup_core::desired::new_record;
-use trueup_core::{Approval, Desired, Guards, Observed, Owned, Value};
+use trueup_core::{Approval, Depth, Desired, Guards, Observed, Owned, Value};
 use trueup_engine::Neighbours;
 use trueup_runtime::adapters::IdSource;
 
@@ -27,6 +27,8 @@ struct Preparation {
     /// In the order in which they go.
     objects: Vec<Observed>,
     cluster_goes: bool,
+    /// Under the same name, later in this run.
+    is_made_again: bool,
     neighbours: Neighbours,
 }
 
@@ -71,6 +73,7 @@ pub(crate) async fn apply(
         return Ok(Recorded::prior_in(request).into_reply());
     }
     let writer = Writer::new(change, request, Some(&prepared.own_id));
+    let stranded = pools_left_behind(change, &prepared.own_id).await;
     let mut outcome = Ok(());
     for live in &prepared.objects {
         let surroundings = (prepared.cluster_goes, &prepared.neighbours);
@@ -82,7 +85,16 @@ pub(crate) async fn apply(
     prepared.session.pass_on_warnings(notes);
     Ok(writer.reply(match outcome {
         Ok(()) => {
-            if !prepared.neighbours.heir_comes_later {
+            for name in stranded {
+                notes.warn(
+                    format_args!(
+                        "the pool {name} went with it, and this plan does not make that again"
+                    ),
+                    "Apply once more to create it.",
+                );
+                change.run().fall_short();
+            }
+            if !prepared.is_made_again {
                 pending::clear(change, Work::Replacement);
             }
             Recorded::default()
@@ -106,6 +118,7 @@ async fn prepare(change: &Change) -> Result<Preparation, Reason> {
         own_id: resource.id_of(&change.prior.attributes()).await?,
         objects: Vec::from_iter(own),
         cluster_goes: false,
+        is_made_again: false,
         neighbours: Neighbours::default(),
         session,
     };
@@ -118,15 +131,16 @@ async fn prepare(change: &Change) -> Result<Preparation, Reason> {
         .going_and_coming(&run.tool)
         .await
         .map_err(Reason)?;
-    for all in [&mut going, &mut coming] {
-        all.retain(|it| {
-            it.type_name == resource.type_name && resource.is_beside(&it.attributes, &prior)
-        });
-    }
+    let is_here = |it: &Object| {
+        it.type_name == resource.type_name && resource.is_beside(&it.attributes, &prior)
+    };
+    going.retain(is_here);
+    coming.retain(is_here);
     let is_heir = |it: &Object| resource.is_namesake(&it.attributes, &prior);
-    let heir_comes_later = coming.iter().any(is_heir);
+    prepared.is_made_again = coming.iter().any(is_heir);
+    let mut heir_comes_later = prepared.is_made_again;
     // A stopgap goes on serving if the pool is made again, and that create deletes it.
-    if !heir_comes_later {
+    if !prepared.is_made_again {
         let cloud = prepared.session.access.cloud();
         let leftovers = stopgap::leftovers(change, cloud, objects.is_empty()).await?;
         objects.extend(leftovers.into_iter().flatten());
@@ -141,7 +155,7 @@ async fn prepare(change: &Change) -> Result<Preparation, Reason> {
                 .any(|old| resource.is_namesake(&it.attributes, &old.attributes))
         };
         let planned = coming.len() - coming.iter().filter(has_to_wait).count();
-        run.pools.await_creates(planned).await;
+        heir_comes_later |= !run.pools.await_creates(planned, is_here).await;
     }
     let (newcomers, mut leaving) = (run.pools.newcomers(&cluster), Vec::new());
     for it in &going {
@@ -163,6 +177,41 @@ async fn prepare(change: &Change) -> Result<Preparation, Reason> {
         heir_comes_later,
     };
     Ok(prepared)
+}
+
+/// The pools in this cluster that the plan takes to stay, as when they refer to it only by name.
+async fn pools_left_behind(change: &Change, cluster: &str) -> Vec<String> {
+    let (run, connection) = (change.run(), &change.resource.connection);
+    let (Ok(access), Ok(own)) = (connection.access(), change.resource.kind()) else {
+        return Vec::new();
+    };
+    let plan = run.rest_of_plan.going_and_coming(&run.tool).await;
+    let ([going, _], mut names) = (plan.unwrap_or_default(), Vec::new());
+    for it in run
+        .rest_of_plan
+        .staying()
+        .iter()
+        .filter(|it| own.hosts_pools && !going.contains(it))
+    {
+        let reading = async {
+            let kind = access
+                .kind(&it.type_name)
+                .ok()
+                .filter(|it| it.schema.pool.is_some())?;
+            let source = IdSource::Terraform(it.attributes.to_json().to_string());
+            let id = access.provider().parse_id(&kind.name, source).await.ok()?;
+            access
+                .cloud_for_planning()
+                .read(&kind, &id, &Depth::default())
+                .await
+                .ok()?
+        };
+        let inside = reading
+            .await
+            .filter(|it| it.parent.as_deref() == Some(cluster));
+        names.extend(inside.map(|it| name_in(change, &it.value).unwrap_or(it.id)));
+    }
+    names
 }
 
 fn name_in(change: &Change, value: &Value) -> Option<String> {

@@ -3,6 +3,7 @@
 //! The first hop goes to the stopgap, and the second back to the declared name. Which of them are
 //! still needed follows from the pools that exist, so nothing has to be remembered.
 
+use trueup_core::pool::autoscaler_is_on;
 use trueup_core::{Health, Observed};
 use trueup_engine::read_at_rest;
 
@@ -15,7 +16,7 @@ use crate::apply::{Lag, converge, read_back};
 use crate::change::{Change, Recorded, as_created};
 use crate::notes::{Notes, Reason};
 use crate::plan::{Takeover, replacing_paths};
-use crate::protocol::{ApplyReply, ApplyRequest, Note, Step, Whole};
+use crate::protocol::{ApplyReply, ApplyRequest, Dynamic, Note, Step, Whole};
 use crate::run::Afterwards;
 use crate::session::EngineSession;
 
@@ -87,10 +88,9 @@ impl Replacement {
         request: &Whole<ApplyRequest>,
         shown: Takeover,
     ) -> Result<Self, Reason> {
-        let change = Change {
-            config: conversion::config_of_heir(change),
-            ..change.clone()
-        };
+        let mut change = change.clone();
+        restore_paused_autoscaler(&mut change, request).await?;
+        change.config = conversion::config_of_heir(&change);
         let own_id = match change.prior.is_null() {
             true => None,
             false => Some(change.resource.id_of(&change.prior.attributes()).await?),
@@ -259,6 +259,34 @@ impl Replacement {
         let pool = named.filter(|it| stopgap.is_none() || self.own_id.as_ref() == Some(&it.id))?;
         self.for_the_state(pool).await.ok()
     }
+}
+
+/// A killed run leaves the old pool's autoscaler off, and `ignore_changes` would pass that on to the
+/// new pool. The stopgap shows that it was on, and the apply's own configuration says how.
+async fn restore_paused_autoscaler(
+    change: &mut Change,
+    request: &ApplyRequest,
+) -> Result<(), Reason> {
+    let resource = change.resource.clone();
+    let Some((shape, setting)) = resource
+        .schema
+        .pool
+        .as_ref()
+        .and_then(|it| Some((it, it.autoscaler.as_ref()?)))
+    else {
+        return Ok(());
+    };
+    let written = Dynamic::decode(&request.config).unwrap_or_default();
+    let is_on = |config| autoscaler_is_on(shape, &resource.shaped(config));
+    if is_on(&written) && !is_on(&change.config) {
+        let access = resource.connection.access()?;
+        let [_, stopgap] = stopgap::leftovers(change, access.cloud(), false).await?;
+        if stopgap.is_some_and(|it| autoscaler_is_on(shape, &it.value)) {
+            let path = written.path_to(setting);
+            change.config.set(&path, written.at(&path).clone());
+        }
+    }
+    Ok(())
 }
 
 /// `id` is the new pool's.

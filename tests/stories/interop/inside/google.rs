@@ -70,8 +70,9 @@ fn reordered_tags_are_no_change_and_ignored_ones_fail_the_apply(tool: Tool) {
 }
 
 /// The provider changes a machine type in place, so the big machine is a Spot one as well.
-fn pool_to_replace(tool: Tool) -> (Scene, Tofu) {
+pub(super) fn pool_to_replace(tool: Tool, autoscaled: bool) -> (Scene, Tofu) {
     let project = GOOGLE.project();
+    project.var("autoscaled", autoscaled);
     project.edit(
         "main.tf",
         "node_config { ",
@@ -83,7 +84,7 @@ fn pool_to_replace(tool: Tool) -> (Scene, Tofu) {
 
 with_both_tools!(a_pool_is_replaced_with_no_loss_of_capacity);
 fn a_pool_is_replaced_with_no_loss_of_capacity(tool: Tool) {
-    let (scene, tofu) = pool_to_replace(tool);
+    let (scene, tofu) = pool_to_replace(tool, false);
     scene.var("big", true);
     tofu.plain(PLAN).exits(2).shows("must be replaced");
 
@@ -98,7 +99,7 @@ fn a_pool_is_replaced_with_no_loss_of_capacity(tool: Tool) {
 #[test]
 #[ignore = "needs cargo xtask interop"]
 fn a_replacement_survives_a_kill_at_each_step() {
-    let (scene, tofu) = pool_to_replace(Tool::OpenTofu);
+    let (scene, tofu) = pool_to_replace(Tool::OpenTofu, false);
     scene.var("big", true);
     for step in STEPS.iter().chain(&STEPS) {
         kill_during(&scene, &tofu, step, 0);
@@ -112,4 +113,35 @@ fn a_replacement_survives_a_kill_at_each_step() {
     forget_the_journal(&scene);
     tofu.through(APPLY).exits(0);
     assert_settled(&scene, &tofu, &["web small"]);
+}
+
+#[test]
+#[ignore = "needs cargo xtask interop"]
+fn pools_that_a_clusters_change_deletes_unseen() {
+    let project = GOOGLE.project();
+    let removing = "remove_default_node_pool = true";
+    project.edit("main.tf", removing, "deletion_protection = false");
+    project.edit(
+        "main.tf",
+        "main.id",
+        "main.name\nlocation = \"us-central1-a\"",
+    );
+    let tofu = applied(Tool::OpenTofu, &project, Provider::Google7);
+    let unprotected = "deletion_protection = false";
+
+    project.edit(
+        "main.tf",
+        unprotected,
+        &format!("{unprotected}\n{removing}"),
+    );
+    let refused = tofu.through_with("--max-disruption roll", APPLY);
+    refused.exits(1).wrote_nothing().shows("--max-disruption");
+
+    // The pool names its cluster, so the tool sees no reason to make it again.
+    project.edit("main.tf", removing, "description = \"another\"");
+    tofu.through(APPLY).exits(1).shows("web went with it");
+    let pools = || project.sim.objects("google/").into_keys();
+    assert!(!pools().any(|key| key.ends_with("/nodePools/web")));
+    tofu.through(APPLY).exits(0);
+    assert!(pools().any(|key| key.ends_with("/nodePools/web")));
 }

@@ -84,3 +84,27 @@ fn max_disruption_counts_resizes_replacements_and_deletes(tool: Tool) {
     scene.env("TRUEUP_MAX_DISRUPTION", "replace");
     Plan::through(&tofu, "").does("delete", WEB);
 }
+
+/// The tool would run it only for a replacement of its own.
+#[test]
+#[ignore = "needs cargo xtask interop"]
+fn a_pool_with_a_provisioner_is_left_to_the_tool() {
+    let (scene, tofu) = scaleway("provisioner \"local-exec\" { command = \"true\" }");
+    scene.var("big", true);
+    Plan::through(&tofu, "")
+        .does("replace", WEB)
+        .warns_of("provisioner");
+}
+
+#[test]
+#[ignore = "needs cargo xtask interop"]
+fn a_destroy_is_not_held_up_by_an_edit_that_it_will_never_make() {
+    let (scene, tofu) = scaleway("");
+    scene.var("big", true);
+    tofu.through_with("--kubeconfig missing", APPLY)
+        .exits(1)
+        .wrote_nothing();
+    tofu.through_with("--kubeconfig missing", "destroy -auto-approve")
+        .exits(0);
+    assert_eq!(scene.sim.object(&scene.cluster), None);
+}

@@ -5,7 +5,7 @@ use std::fs;
 use trueup_sim::{Fault, FaultKind, Moment};
 
 use super::outcome::{Plan, assert_no_trace, assert_settled};
-use super::setup::{APPLY, WEB, scaleway, stored_pool};
+use super::setup::{APPLY, WEB, add_spare_pool, remove_pool, scaleway, stored_pool};
 use crate::harness::Project;
 use crate::interop::tofu::Tofu;
 use crate::replace::scene::Scene;
@@ -16,7 +16,7 @@ pub(super) struct Step(&'static str, &'static str);
 // Both `/pools` and `/nodePools` end in these letters.
 pub(super) const CREATE: Step = Step("POST", "ools");
 const EVICT: Step = Step("POST", "/eviction");
-const DELETE: Step = Step("DELETE", "ools/");
+pub(super) const DELETE: Step = Step("DELETE", "ools/");
 pub(super) const STEPS: [Step; 3] = [CREATE, EVICT, DELETE];
 
 /// Kills an apply while it waits for a step, after letting `earlier` such steps through.
@@ -141,4 +141,41 @@ fn putting_the_files_back_after_a_kill_removes_the_successor() {
     tofu.through(APPLY).exits(0);
     assert_settled(&scene, &tofu, &["web small"]);
     assert_eq!(stored_pool(&scene)["id"], old);
+}
+
+#[test]
+#[ignore = "needs cargo xtask interop"]
+fn a_pool_whose_delete_was_killed_and_taken_back_is_uncordoned() {
+    let (scene, tofu) = scaleway("");
+    add_spare_pool(&scene, &tofu);
+    let files = scene.read("main.tf");
+    remove_pool(&scene);
+    kill_during(&scene, &tofu, &EVICT, 0);
+    assert_eq!(scene.cordoned().len(), 2);
+
+    scene.write("main.tf", files);
+    tofu.through(APPLY).exits(0).shows("began to drain");
+    assert_settled(&scene, &tofu, &["spare small", "web small"]);
+}
+
+#[test]
+#[ignore = "needs cargo xtask interop"]
+fn removing_the_block_deletes_the_stopgap_but_not_a_pool_that_was_imported() {
+    let (scene, tofu) = scaleway("");
+    scene.var("big", true);
+    kill_during(&scene, &tofu, &CREATE, 1);
+    let mut pools = scene.pools().into_iter().map(|(_, pool)| pool);
+    let new = pools.find(|it| it["name"] == "web").unwrap();
+
+    scene.edit(
+        "main.tf",
+        "\"scaleway_k8s_pool\" \"web\"",
+        "\"scaleway_k8s_pool\" \"other\"",
+    );
+    let id = format!("fr-par/{}", new["id"].as_str().unwrap());
+    let import = format!("import {{\nto = scaleway_k8s_pool.other\nid = {id:?}\n}}");
+    scene.write("import.tf", import);
+    tofu.through(APPLY).exits(0).shows("deleted too");
+    assert_eq!(stored_pool(&scene)["id"], new["id"]);
+    assert_settled(&scene, &tofu, &["web big"]);
 }

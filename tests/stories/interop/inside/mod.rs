@@ -1,6 +1,6 @@
 //! `trueup tofu` and `trueup terraform`, with the real tools.
 //!
-//! Google's provider takes seconds to start, so only `google` and `terragrunt` use it. The rest use
+//! Google's provider takes seconds to start, so few tests outside `google` use it. The rest use
 //! the one in `tests/interop/provider`.
 
 mod access;
@@ -9,6 +9,7 @@ mod deleting;
 mod failing_open;
 mod google;
 mod guards;
+mod ignoring;
 mod kills;
 mod lock_file;
 mod outcome;
