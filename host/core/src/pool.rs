@@ -133,12 +133,17 @@ pub fn successor_count(pool: &Pool, live: &Value, desired: &Value) -> i64 {
     within_bounds(pool, desired, count)
 }
 
-/// A warning if that count, in every zone, comes to more than the maximum for all zones together.
-pub(crate) fn successor_excess(pool: &Pool, live: &Value, desired: &Value) -> Option<String> {
-    let most = sum(number(desired, pool.total_maximum.as_ref()));
+/// That count in every zone.
+pub(crate) fn successor_total(pool: &Pool, live: &Value, desired: &Value) -> u64 {
     let has_zones = !zones(pool, desired).is_empty();
     let width = nodes_per_count(pool, if has_zones { desired } else { live });
-    let total = sum([successor_count(pool, live, desired)]).saturating_mul(width);
+    sum([successor_count(pool, live, desired)]).saturating_mul(width)
+}
+
+/// A warning if that comes to more than the maximum for all zones together.
+pub(crate) fn successor_excess(pool: &Pool, live: &Value, desired: &Value) -> Option<String> {
+    let most = sum(number(desired, pool.total_maximum.as_ref()));
+    let total = successor_total(pool, live, desired);
     (most > 0 && total > most).then(|| {
         format!(
             "its successor starts with {total} nodes, above its total maximum of {most}, so that \

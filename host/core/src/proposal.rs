@@ -324,7 +324,10 @@ impl Proposal {
                     disruption.nodes_removed +=
                         declared.map_or(0, |count| pool::nodes_above(pool, &live.value, count));
                     disruption.nodes_rolled = nodes * u64::from(handover.hops());
-                    (disruption.pools_replaced, disruption.extra_nodes) = (1, nodes);
+                    disruption.pools_replaced = 1;
+                    disruption.extra_nodes =
+                        pool::successor_total(pool, &live.value, &handover.desired.value)
+                            .max(nodes);
                 }
             }
         }

@@ -76,6 +76,11 @@ async fn nodes_with_refuge(
     };
     let (nodes, mut has_refuge) = match looking.await {
         Ok(found) => found,
+        Err(error) if job.facts.situation.must_drain => {
+            return Err(naming_no_drain(
+                job.error(format_args!("Kubernetes is out of reach: {error}")),
+            ));
+        }
         Err(error) => {
             job.warn(format_args!(
                 "it is deleted without a drain, because Kubernetes is out of reach: {error}"
@@ -117,7 +122,9 @@ async fn empty(
         drain::drain(job, nodes).await
     };
     match emptying.await {
-        Err(problem) if problem.fault == Some(Fault::Forbidden) => {
+        Err(problem)
+            if problem.fault == Some(Fault::Forbidden) && !job.facts.situation.must_drain =>
+        {
             let message = format!("{}, so it is deleted without a drain", problem.message);
             (job.world.warn)(Diagnostic::warning(message));
             Ok(())

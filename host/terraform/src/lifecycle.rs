@@ -2,18 +2,17 @@
 
 use std::cell::OnceCell;
 
-use serde_json::Value as Json;
 use trueup_config::{Block, Config, LoadOptions};
-use trueup_core::{InstanceAddr, Mode, Value};
+use trueup_core::{InstanceAddr, Mode};
 
 use crate::change::Change;
-use crate::rest_of_plan::Object;
-use crate::tool::Tool;
+
+use crate::tool::{InState, Tool};
 
 #[derive(Default)]
 pub(crate) struct Lifecycles {
     files: OnceCell<Result<Config, String>>,
-    state: tokio::sync::OnceCell<Result<Vec<(InstanceAddr, Json)>, String>>,
+    state: tokio::sync::OnceCell<Result<Vec<InState>, String>>,
 }
 
 impl Lifecycles {
@@ -52,27 +51,20 @@ impl Lifecycles {
     }
 
     /// What the state holds, whether or not this run looks at it.
-    pub(crate) async fn in_state(&self, tool: &Tool) -> Result<Vec<Object>, String> {
-        let state = self.state.get_or_init(|| tool.resources()).await.as_ref()?;
-        let object = |(address, attributes): &(InstanceAddr, Json)| {
-            Some(Object {
-                type_name: address.type_name.clone(),
-                attributes: Value::from_json(attributes)?,
-            })
-        };
-        Ok(state.iter().filter_map(object).collect())
+    pub(crate) async fn in_state(&self, tool: &Tool) -> Result<&[InState], String> {
+        Ok(self.state.get_or_init(|| tool.resources()).await.as_ref()?)
     }
 
     /// After any `moved` block.
     async fn address(&self, tool: &Tool, change: &Change) -> Result<InstanceAddr, String> {
         let files = self.files.get_or_init(|| load(tool)).as_ref()?;
-        let state = self.state.get_or_init(|| tool.resources()).await.as_ref()?;
-        let is_it = |(address, attributes): &&(InstanceAddr, Json)| {
-            address.type_name == change.resource.type_name
-                && Value::from_json(attributes).is_some_and(|it| change.is_about(&it))
+        let is_it = |it: &&InState| {
+            it.address.type_name == change.resource.type_name && change.is_about(&it.attributes)
         };
-        match Vec::from_iter(state.iter().filter(is_it))[..] {
-            [(address, _)] => Ok(files.moved(address).unwrap_or_else(|| address.clone())),
+        match Vec::from_iter(self.in_state(tool).await?.iter().filter(is_it))[..] {
+            [InState { address, .. }] => {
+                Ok(files.moved(address).unwrap_or_else(|| address.clone()))
+            }
             _ => Err(LOST.to_owned()),
         }
     }

@@ -6,7 +6,7 @@ use std::cell::RefCell;
 use tokio::sync::OnceCell;
 use trueup_core::Value;
 
-use crate::tool::{SavedChange, Tool, Verb};
+use crate::tool::{InState, SavedChange, Tool, Verb};
 
 #[derive(Default)]
 pub(crate) struct RestOfPlan {
@@ -20,6 +20,15 @@ pub(crate) struct RestOfPlan {
 pub(crate) struct Object {
     pub type_name: String,
     pub attributes: Value,
+}
+
+impl From<&InState> for Object {
+    fn from(it: &InState) -> Self {
+        Self {
+            type_name: it.address.type_name.clone(),
+            attributes: it.attributes.clone(),
+        }
+    }
 }
 
 fn add(all: &mut Vec<Object>, object: Object) -> bool {

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use futures::future::LocalBoxFuture;
 use tokio_util::sync::CancellationToken;
-use trueup_core::{Guards, MaxDisruption, Objection};
+use trueup_core::{Guards, MaxDisruption, Objection, Value};
 use trueup_engine::Locks;
 
 use crate::lifecycle::Lifecycles;
@@ -120,7 +120,7 @@ impl Run {
             let is_saved = code == 0
                 || saved
                     .iter()
-                    .any(|(_, attributes)| attributes["id"].as_str() == Some(&it.id));
+                    .any(|held| held.attributes.at("id").and_then(Value::as_str) == Some(&it.id));
             let notes = match is_saved {
                 true => self.stop.run_until_cancelled(it.work).await,
                 false => None,

@@ -1,6 +1,6 @@
 //! A whole run of the tool, from finding its providers to its exit code.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use futures::future::try_join_all;
@@ -31,7 +31,7 @@ pub async fn wrap(
     let sockets = tempfile::Builder::new()
         .prefix("trueup-")
         .permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700))
-        .tempdir()
+        .tempdir_in(socket_home())
         .map_err(|error| Diagnostic::error(format!("cannot make a temporary folder: {error}")))?;
     let run = Rc::new(Run::new(tool, options, say));
     let children = Rc::<Children>::default();
@@ -47,6 +47,12 @@ pub async fn wrap(
     let code = LocalSet::new().run_until(running).await;
     children.end().await;
     code
+}
+
+/// A socket's path may have only about a hundred bytes.
+fn socket_home() -> PathBuf {
+    let usual = Some(std::env::temp_dir()).filter(|it| it.as_os_str().len() <= 70);
+    usual.unwrap_or_else(|| "/tmp".into())
 }
 
 /// Listens in place of each provider that has an adapter. The tool starts the others itself.

@@ -381,3 +381,31 @@ fn ignore_changes_exempts_an_omitted_member_of_a_list_entry() {
         .ok("verify");
     converge(&project).wrote_nothing().lacks("warning");
 }
+
+#[test]
+fn a_label_deleted_while_it_is_ignored_is_removed_afterwards() {
+    let files = |labels: &str| {
+        format!(
+            r#"resource "google_container_cluster" "main" {{
+                 name               = "main"
+                 location           = "us-central1-a"
+                 initial_node_count = 1
+                 resource_labels    = {{ {labels} }}
+               }}"#
+        )
+    };
+    let project = Project::new(&files(r#"team = "shop", tier = "gold""#));
+    let labels = || {
+        let mut all = project.sim.objects("google/").into_values();
+        all.find_map(|it| it.get("resourceLabels").cloned())
+            .unwrap()
+    };
+    project.apply_ok();
+
+    project.write("main.tf", files(r#"team = "shop""#));
+    project.ok("apply -auto-approve --ignore resource_labels");
+    assert_eq!(labels()["tier"], "gold");
+    project.apply_ok();
+    assert_eq!(labels().get("tier"), None);
+    assert_eq!(labels()["team"], "shop");
+}

@@ -33,6 +33,9 @@ pub(super) fn decide(
         left_alone: Vec::new(),
         claim,
     };
+    if facts.situation.inherits_nothing {
+        existing.diff.left.clear();
+    }
     if !existing.diff.changes.is_empty() || grounds.is_some() {
         facts.evidence.object(&live.id, Rigor::Full)?;
     }

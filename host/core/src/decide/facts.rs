@@ -41,6 +41,10 @@ pub struct Situation {
     pub delete_first: bool,
     /// Deletes a pool without talking to Kubernetes.
     pub no_drain: bool,
+    /// A pool is not deleted if Kubernetes is out of reach or denies its drain.
+    pub must_drain: bool,
+    /// Someone else makes a successor, from the files alone.
+    pub inherits_nothing: bool,
     /// What a stopgap pool's name ends in, where a later run has only that name to know it by.
     pub stopgap_suffix: Option<String>,
     /// The order that was approved, which a replacement keeps whatever has become known since.

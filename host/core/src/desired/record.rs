@@ -25,10 +25,27 @@ pub fn record_of(desired: &Desired, live: &Observed, prior: Option<&Record>) -> 
             record.deposed.clone_from(&prior.deposed);
             record.enforced = enforced(desired, live, prior);
             record.secrets_left = secrets_left(desired, live, prior);
+            remember_ignored_entries(desired, prior, &mut record);
         }
         None => note_sent(desired, &mut record, |_| true),
     }
     record
+}
+
+/// Only the record says which entries of a shared collection are ours. One whose line is deleted
+/// while the field is ignored stays in the cloud, and so has to stay on record.
+fn remember_ignored_entries(desired: &Desired, prior: &Record, record: &mut Record) {
+    if desired.ignored.paths.is_empty() && !desired.ignored.all {
+        return;
+    }
+    let leaves = declared::leaves(&desired.kind.schema.fields, &prior.declared).into_iter();
+    for Leaf { path, value, .. } in
+        leaves.filter(|it| it.field.shared && desired.ignored.covers(&it.path))
+    {
+        let now = record.declared.at(&path).unwrap_or(value);
+        let both = declared::declared_meanwhile(value, now);
+        Arc::make_mut(&mut record.declared).put(&path, Some(both));
+    }
 }
 
 fn enforced(desired: &Desired, live: &Observed, prior: &Record) -> Enforced {

@@ -98,6 +98,8 @@ impl Change {
         let options = &self.run().options;
         Situation {
             no_drain: options.no_drain,
+            must_drain: options.must_check,
+            inherits_nothing: true,
             timeouts: Timeouts {
                 create: limit("create"),
                 update: limit("update"),

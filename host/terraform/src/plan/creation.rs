@@ -8,6 +8,7 @@ use crate::change::{Change, as_created, unsupported_changes};
 use crate::notes::{Notes, Reason};
 use crate::pools::stopgap;
 use crate::protocol::PlanRequest;
+use crate::rest_of_plan::Object;
 
 pub(super) async fn plan(change: &Change, request: &PlanRequest, notes: &Notes) {
     let (run, connection) = (change.run(), &change.resource.connection);
@@ -15,6 +16,10 @@ pub(super) async fn plan(change: &Change, request: &PlanRequest, notes: &Notes) 
     let replaced = connection
         .seen
         .replaced_by(change, !request.private.is_empty());
+    let replaced = match replaced {
+        None => tainted_beside(change, notes).await,
+        found => found,
+    };
     if let Some(old) = replaced {
         let was_planned = run
             .interventions
@@ -52,6 +57,25 @@ pub(super) async fn plan(change: &Change, request: &PlanRequest, notes: &Notes) 
     if !is_first_time {
         notes.drop_warnings();
     }
+}
+
+/// A tainted pool's heir has nothing in common with it if its name is generated. Reading the state
+/// takes time, so that is done only where the answer decides whether the plan may go on.
+async fn tainted_beside(change: &Change, notes: &Notes) -> Option<Object> {
+    let (run, resource) = (change.run(), &change.resource);
+    run.options.objection_to_losing_pools()?;
+    resource.schema.pool.as_ref()?;
+    let state = run.lifecycles.in_state(&run.tool).await;
+    let state = state
+        .map_err(|why| notes.fail("cannot tell whether it replaces a pool", why))
+        .ok()?;
+    let (wanted, tainted) = (
+        change.config.attributes(),
+        state.iter().filter(|it| it.is_tainted),
+    );
+    tainted.map(Object::from).find(|it| {
+        it.type_name == resource.type_name && resource.is_beside(&wanted, &it.attributes)
+    })
 }
 
 async fn objections(change: &Change) -> Result<Vec<String>, Reason> {

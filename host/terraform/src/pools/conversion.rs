@@ -181,7 +181,11 @@ pub(crate) async fn announce(change: &Change, notes: &Notes) {
         }
     };
     let (name, stopgap) = (change.name(), stopgap::name(change).unwrap_or_default());
-    let size = nodes(proposal.disruption().extra_nodes);
+    let disruption = proposal.disruption();
+    let (size, extra) = (
+        nodes(disruption.nodes_rolled / 2),
+        nodes(disruption.extra_nodes),
+    );
     let (drain, moves) = match change.run().options.no_drain {
         true => ("Delete, with no drain,", "its pods go down twice"),
         false => (
@@ -194,7 +198,7 @@ pub(crate) async fn announce(change: &Change, notes: &Notes) {
          2. {drain} {name}.\n\
          3. Create {name} again in the same way.\n\
          4. {drain} {stopgap}.\n\
-         You pay for {size} more meanwhile, and {moves}. Dependents are not applied between the \
+         You pay for {extra} more meanwhile, and {moves}. Dependents are not applied between the \
          steps, and a policy that reads this plan sees an update."
     );
     for warning in &proposal.remarks.warnings {

@@ -27,7 +27,7 @@ struct Preparation {
     /// In the order in which they go.
     objects: Vec<Observed>,
     cluster_goes: bool,
-    /// Under the same name, later in this run.
+    /// Under the same name, later in this run or at another address.
     is_made_again: bool,
     neighbours: Neighbours,
 }
@@ -137,9 +137,11 @@ async fn prepare(change: &Change) -> Result<Preparation, Reason> {
     going.retain(is_here);
     coming.retain(is_here);
     let is_heir = |it: &Object| resource.is_namesake(&it.attributes, &prior);
-    prepared.is_made_again = coming.iter().any(is_heir);
+    let mut staying = run.rest_of_plan.staying();
+    staying.retain(|it| is_here(it) && !change.is_about(&it.attributes));
+    prepared.is_made_again = coming.iter().chain(&staying).any(is_heir);
     let mut heir_comes_later = prepared.is_made_again;
-    // A stopgap goes on serving if the pool is made again, and that create deletes it.
+    // A stopgap goes on serving if the pool is made again, and is then that resource's to delete.
     if !prepared.is_made_again {
         let cloud = prepared.session.access.cloud();
         let leftovers = stopgap::leftovers(change, cloud, objects.is_empty()).await?;
@@ -272,6 +274,8 @@ pub(super) async fn remove(
         ..Owned::default()
     };
     let mut situation = change.situation();
+    // A replacement has moved pods to its stopgap, and promised to move them back.
+    situation.must_drain |= !change.planned.is_null();
     let cluster = live.parent.clone().filter(|_| cluster_goes);
     situation.parents = BTreeMap::from_iter(cluster.map(|id| (id, Fate::Deleted)));
     let may_drain = kind.schema.pool.is_some() && !cluster_goes && !situation.no_drain;

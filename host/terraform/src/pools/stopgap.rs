@@ -180,8 +180,9 @@ pub(super) fn terraform_id(pool: &Observed) -> String {
 /// Whether another resource has this pool, as after an import. Its name then marks nothing.
 async fn is_anothers(change: &Change, pool: &Observed) -> Result<bool, Reason> {
     let (run, resource) = (change.run(), &change.resource);
-    let mut all = run.lifecycles.in_state(&run.tool).await.map_err(Reason)?;
-    all.extend(run.rest_of_plan.staying());
+    let state = run.lifecycles.in_state(&run.tool).await.map_err(Reason)?;
+    let mut all = run.rest_of_plan.staying();
+    all.extend(state.iter().map(Into::into));
     let name = resource.name_field();
     for it in all.iter().filter(|it| it.type_name == resource.type_name) {
         if it.attributes.at(name) == pool.value.at(name)

@@ -106,6 +106,25 @@ impl Tool {
                 .any(|it| ["-destroy", "--destroy", "-destroy=true"].contains(&it))
     }
 
+    /// The flags that set variables. OpenTofu may need them to decrypt a plan or a state.
+    pub(super) fn variable_flags(&self) -> Vec<&OsString> {
+        let (mut words, mut found) = (self.arguments.iter(), Vec::new());
+        while let Some(word) = words.next().filter(|_| self.program == "tofu") {
+            let flag = word
+                .to_str()
+                .and_then(|it| it.strip_prefix('-'))
+                .unwrap_or_default();
+            match flag.trim_start_matches('-').split_once('=') {
+                Some(("var" | "var-file", _)) => found.push(word),
+                None if ["var", "var-file"].contains(&flag.trim_start_matches('-')) => {
+                    found.extend([word].into_iter().chain(words.next()))
+                }
+                _ => {}
+            }
+        }
+        found
+    }
+
     /// What `-replace` names.
     pub(crate) fn replacing(&self) -> Vec<InstanceAddr> {
         let mut words = self.words();

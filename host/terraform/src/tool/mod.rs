@@ -6,4 +6,4 @@ mod questions;
 
 pub use command_line::Tool;
 pub(crate) use command_line::Verb;
-pub(crate) use questions::SavedChange;
+pub(crate) use questions::{InState, SavedChange};

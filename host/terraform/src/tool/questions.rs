@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 use tokio::process::Command;
-use trueup_core::{InstanceAddr, InstanceKey};
+use trueup_core::{InstanceAddr, InstanceKey, Value};
 
 use super::Tool;
 
@@ -62,19 +62,25 @@ struct Resource {
 #[derive(Deserialize)]
 struct Instance {
     index_key: Option<Json>,
+    status: Option<String>,
     #[serde(default)]
     attributes: Json,
 }
 
+pub(crate) struct InState {
+    pub address: InstanceAddr,
+    pub attributes: Value,
+    pub is_tainted: bool,
+}
+
 impl Tool {
     pub(crate) async fn saved_changes(&self, plan: &OsStr) -> Result<Vec<SavedChange>, String> {
-        let plan: SavedPlan = self.ask(&["show".as_ref(), "-json".as_ref(), plan]).await?;
+        let plan: SavedPlan = self.ask(["show", "-json"], Some(plan)).await?;
         Ok(plan.resource_changes)
     }
 
-    /// Each resource in the state, with its attributes.
-    pub(crate) async fn resources(&self) -> Result<Vec<(InstanceAddr, Json)>, String> {
-        let state: State = self.ask(&["state".as_ref(), "pull".as_ref()]).await?;
+    pub(crate) async fn resources(&self) -> Result<Vec<InState>, String> {
+        let state: State = self.ask(["state", "pull"], None).await?;
         let mut all = Vec::new();
         for it in state
             .resources
@@ -90,19 +96,33 @@ impl Tool {
                     other => other.as_u64().map(InstanceKey::Index),
                 });
                 let address = address.clone();
-                (InstanceAddr { key, ..address }, instance.attributes)
+                InState {
+                    address: InstanceAddr { key, ..address },
+                    attributes: Value::from_json(&instance.attributes)
+                        .unwrap_or_else(Value::empty_object),
+                    is_tainted: instance.status.as_deref() == Some("tainted"),
+                }
             }));
         }
         Ok(all)
     }
 
-    async fn ask<T: DeserializeOwned>(&self, words: &[&OsStr]) -> Result<T, String> {
-        let asked = format!("`{} {}`", self.program, words.join(" ".as_ref()).display());
+    async fn ask<T: DeserializeOwned>(
+        &self,
+        words: [&str; 2],
+        file: Option<&OsStr>,
+    ) -> Result<T, String> {
+        let asked = format!("`{} {}`", self.program, words.join(" "));
         let mut switch = std::ffi::OsString::from("-chdir=");
         switch.push(self.folder());
         let mut command = Command::new(&self.program);
         // The user's own flags are meant for the command that they typed.
-        command.arg(switch).args(words).env_remove("TF_CLI_ARGS");
+        command
+            .arg(switch)
+            .args(words)
+            .args(self.variable_flags())
+            .args(file)
+            .env_remove("TF_CLI_ARGS");
         let output = command
             .stdin(Stdio::null())
             .kill_on_drop(true)

@@ -72,3 +72,37 @@ fn pools_that_go_with_their_cluster_are_not_drained() {
     assert_left_kubernetes_alone(&destroyed.exits(0).shows("3 destroyed"));
     assert_eq!(scene.sim.objects("scaleway/fr-par/clusters/").len(), 0);
 }
+
+#[test]
+#[ignore = "needs cargo xtask interop"]
+fn a_namesake_that_goes_in_another_cluster_takes_no_refuge_away() {
+    let (scene, tofu) = scaleway("");
+    add_spare_pool(&scene, &tofu);
+    let cluster = "resource \"scaleway_k8s_cluster\" \"other\" {\nname = \"other\"\nversion = \"1.32\"\ncni = \"cilium\"\n}\n";
+    let namesake = scene.read("spare.tf").replacen("\"spare\"", "\"other\"", 1);
+    scene.write(
+        "other.tf",
+        cluster.to_owned() + &namesake.replace(".main.", ".other."),
+    );
+    tofu.plain(APPLY).exits(0);
+
+    scene.add(budget("web", 0));
+    scene.write("other.tf", cluster);
+    remove_pool(&scene);
+    tofu.through_with("--drain-timeout 1s", APPLY).exits(1);
+    scene.assert_undisturbed(&["spare small", "web small"]);
+
+    let unreachable = tofu.through_with("--must-check --kubeconfig missing", APPLY);
+    unreachable.exits(1).wrote_nothing().shows("--no-drain");
+}
+
+#[test]
+#[ignore = "needs cargo xtask interop"]
+fn a_pool_waits_for_the_one_that_the_same_run_makes() {
+    let (scene, tofu) = scaleway("");
+    scene.edit("main.tf", "_pool\" \"web\"", "_pool\" \"front\"");
+    scene.var("name", "front");
+    let run = tofu.through(APPLY).exits(0);
+    assert_eq!(moves(&run), "create cordon evict delete", "{run}");
+    scene.assert_undisturbed(&["front small"]);
+}

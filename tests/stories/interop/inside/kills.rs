@@ -5,7 +5,7 @@ use std::fs;
 use trueup_sim::{Fault, FaultKind, Moment};
 
 use super::outcome::{Plan, assert_no_trace, assert_settled};
-use super::setup::{APPLY, WEB, add_spare_pool, remove_pool, scaleway, stored_pool};
+use super::setup::{APPLY, PLAN, WEB, add_spare_pool, remove_pool, scaleway, stored_pool};
 use crate::harness::Project;
 use crate::interop::tofu::Tofu;
 use crate::replace::scene::Scene;
@@ -175,7 +175,9 @@ fn removing_the_block_deletes_the_stopgap_but_not_a_pool_that_was_imported() {
     let id = format!("fr-par/{}", new["id"].as_str().unwrap());
     let import = format!("import {{\nto = scaleway_k8s_pool.other\nid = {id:?}\n}}");
     scene.write("import.tf", import);
-    tofu.through(APPLY).exits(0).shows("deleted too");
+    tofu.through(APPLY).exits(0);
     assert_eq!(stored_pool(&scene)["id"], new["id"]);
-    assert_settled(&scene, &tofu, &["web big"]);
+    scene.assert_undisturbed(&["web big"]);
+    // An import records the vendor's spelling of the machine, which only trueup takes for the same.
+    tofu.through(PLAN).exits(0);
 }

@@ -169,3 +169,13 @@ fn no_drain_still_makes_the_successor_first() {
     assert_eq!(scene.inventory(), ["web big"]);
     tofu.assert_empty_plan();
 }
+
+#[test]
+#[ignore = "needs cargo xtask interop"]
+fn the_new_pool_inherits_nothing_that_the_files_have_dropped() {
+    let (scene, tofu) = super::google::pool_to_replace(Tool::OpenTofu, true);
+    scene.var("big", true).var("autoscaled", false);
+    tofu.through(APPLY).exits(0);
+    assert!(!scene.is_autoscaled(&scene.pools()[0].0));
+    assert_settled(&scene, &tofu, &["web big"]);
+}
