@@ -13,7 +13,8 @@ pub fn in_schema_shape(fields: &Fields, attributes: &Value) -> Value {
         let is_set = |value: &Value| {
             let is_empty = value.as_str() == Some("")
                 || (field.block && value.as_list().is_some_and(<[_]>::is_empty));
-            !is_empty && !(value.is_known() && field.unset.contains(&value.to_json()))
+            let means_unset = value.is_known() && field.unset.contains(&value.to_json());
+            !is_empty && !means_unset
         };
         let value = ([&field.name].into_iter().chain(&field.aliases))
             .filter_map(|name| attributes.as_object()?.get(name))
