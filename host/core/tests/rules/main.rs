@@ -2,6 +2,7 @@
 
 mod cases;
 mod omissions;
+mod planned;
 mod properties;
 mod sizes;
 

@@ -102,6 +102,15 @@ fn provider_name(written: &str) -> Option<String> {
 }
 
 impl TerraformState {
+    /// Every managed object, with its attributes and whether it is tainted.
+    pub fn objects(&self) -> impl Iterator<Item = (&InstanceAddr, &Json, bool)> {
+        let current = self.blocks.values().flat_map(BTreeMap::values);
+        let managed = current
+            .chain(&self.deposed)
+            .filter(|it| it.address.mode == trueup_core::Mode::Managed);
+        managed.map(|it| (&it.address, &it.attributes, it.is_tainted))
+    }
+
     pub fn parse(text: &str) -> Result<Self, Diagnostic> {
         let refuse = |why: String| {
             Diagnostic::error(format!("Terraform's state cannot be read: {why}"))

@@ -90,7 +90,7 @@ async fn permission(change: &Change) -> Result<(), String> {
     let cluster_goes = async {
         let access = change.resource.connection.access()?;
         let live = stopgap::own_pool(change, access.cloud_for_planning()).await?;
-        super::removal::cluster_goes(change, &live.and_then(|it| it.parent)).await
+        super::cluster::cluster_goes(change, &live.and_then(|it| it.parent)).await
     };
     match cluster_goes.await {
         Ok(true) => Err("its cluster goes too".into()),

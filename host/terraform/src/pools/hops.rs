@@ -8,7 +8,7 @@ use trueup_core::state::{Record, Succession};
 use trueup_core::{Approval, Guards, Ignored, Observed, Owned, Proposal};
 use trueup_engine::{Neighbours, Outcome};
 
-use super::removal::{remove, uncordon, uncordon_after_failure};
+use super::emptying::{remove, uncordon, uncordon_after_failure};
 use super::writer::Writer;
 use super::{Mediator, stopgap};
 use crate::change::{Change, Part};

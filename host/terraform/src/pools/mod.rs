@@ -2,7 +2,9 @@
 //! create and delete, so that attributes which the adapter lacks survive.
 
 mod activity;
+mod cluster;
 pub(crate) mod conversion;
+mod emptying;
 pub(crate) mod heir;
 mod hops;
 mod mediator;

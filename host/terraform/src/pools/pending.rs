@@ -85,7 +85,7 @@ pub(crate) fn uncordon_if_a_drain_was_killed(change: &Change, notes: &Notes) {
         let uncordoning = async {
             let access = change.resource.connection.access()?;
             match stopgap::own_pool(&change, access.cloud()).await? {
-                Some(pool) => super::removal::uncordon(&change, &pool).await,
+                Some(pool) => super::emptying::uncordon(&change, &pool).await,
                 None => Ok(()),
             }
         };

@@ -1,18 +1,15 @@
 //! Deleting an object: a pool is drained first, and every delete is read back.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
-
 use tonic::Status;
-use trueup_core::decide::{Facts, Fate, guard_against_deletion};
-use trueup_core::desired::new_record;
-use trueup_core::{Approval, Depth, Desired, Guards, Observed, Owned, Value};
+use trueup_core::Observed;
+use trueup_core::decide::guard_against_deletion;
 use trueup_engine::Neighbours;
-use trueup_runtime::adapters::IdSource;
 
+use super::cluster::{cluster_goes, name_in, pools_left_behind};
+use super::emptying::remove;
 use super::pending::{self, Work};
+use super::stopgap;
 use super::writer::Writer;
-use super::{Mediator, stopgap};
 use crate::change::{Change, Recorded};
 use crate::notes::{Notes, Reason};
 use crate::plan::takes_nodes_along;
@@ -179,149 +176,4 @@ async fn prepare(change: &Change) -> Result<Preparation, Reason> {
         heir_comes_later,
     };
     Ok(prepared)
-}
-
-/// The pools in this cluster that the plan takes to stay, as when they refer to it only by name.
-async fn pools_left_behind(change: &Change, cluster: &str) -> Vec<String> {
-    let (run, connection) = (change.run(), &change.resource.connection);
-    let (Ok(access), Ok(own)) = (connection.access(), change.resource.kind()) else {
-        return Vec::new();
-    };
-    let plan = run.rest_of_plan.going_and_coming(&run.tool).await;
-    let ([going, _], mut names) = (plan.unwrap_or_default(), Vec::new());
-    for it in run
-        .rest_of_plan
-        .staying()
-        .iter()
-        .filter(|it| own.hosts_pools && !going.contains(it))
-    {
-        let reading = async {
-            let kind = access
-                .kind(&it.type_name)
-                .ok()
-                .filter(|it| it.schema.pool.is_some())?;
-            let source = IdSource::Terraform(it.attributes.to_json().to_string());
-            let id = access.provider().parse_id(&kind.name, source).await.ok()?;
-            access
-                .cloud_for_planning()
-                .read(&kind, &id, &Depth::default())
-                .await
-                .ok()?
-        };
-        let inside = reading
-            .await
-            .filter(|it| it.parent.as_deref() == Some(cluster));
-        names.extend(inside.map(|it| name_in(change, &it.value).unwrap_or(it.id)));
-    }
-    names
-}
-
-fn name_in(change: &Change, value: &Value) -> Option<String> {
-    Some(value.at(change.resource.name_field())?.as_str()?.to_owned())
-}
-
-/// Whether the plan deletes or replaces the cluster with this id.
-pub(super) async fn cluster_goes(
-    change: &Change,
-    cluster: &Option<String>,
-) -> Result<bool, Reason> {
-    let (run, connection) = (change.run(), &change.resource.connection);
-    let Some((type_name, cluster)) = change.resource.schema.parent.as_ref().zip(cluster.as_ref())
-    else {
-        return Ok(false);
-    };
-    let (access, adapter) = (connection.access()?, &connection.stand_in.adapter);
-    let [going, _] = run
-        .rest_of_plan
-        .going_and_coming(&run.tool)
-        .await
-        .map_err(Reason)?;
-    for it in going {
-        if adapter
-            .resource(&it.type_name)
-            .is_some_and(|(name, _)| name == type_name)
-            && takes_nodes_along(adapter, &it.type_name, &it.attributes)
-        {
-            let source = IdSource::Terraform(it.attributes.to_json().to_string());
-            if access
-                .provider()
-                .parse_id(type_name, source)
-                .await
-                .is_ok_and(|id| id == *cluster)
-            {
-                return Ok(true);
-            }
-        }
-    }
-    Ok(false)
-}
-
-/// Drains it if it is a pool, has the provider delete it, and sees that it is gone.
-pub(super) async fn remove(
-    change: &Change,
-    (session, writer): (&EngineSession, &Writer),
-    live: &Observed,
-    (cluster_goes, neighbours): (bool, &Neighbours),
-) -> Result<(), Reason> {
-    let (kind, address) = (change.resource.kind()?, change.address(None));
-    let declared = Desired::plain(
-        address.clone(),
-        kind.clone(),
-        change.resource.shaped(change.subject()),
-    );
-    let owned = Owned {
-        current: Some(Arc::new(new_record(&declared, &live.id))),
-        ..Owned::default()
-    };
-    let mut situation = change.situation();
-    // A replacement has moved pods to its stopgap, and promised to move them back.
-    situation.must_drain |= !change.planned.is_null();
-    let cluster = live.parent.clone().filter(|_| cluster_goes);
-    situation.parents = BTreeMap::from_iter(cluster.map(|id| (id, Fate::Deleted)));
-    let may_drain = kind.schema.pool.is_some() && !cluster_goes && !situation.no_drain;
-    let cloud = Mediator::writing(session.access.cloud(), writer);
-    let proposal = session
-        .propose(&cloud, Facts::leaving(address, kind, owned, situation))
-        .await?;
-    let approval = Approval::of(&proposal, &Guards::default());
-    let is_own = may_drain
-        && live.value.at(change.resource.name_field())
-            == change.prior.attributes().at(change.resource.name_field());
-    if is_own {
-        pending::note(change, Work::Drain)?;
-    }
-    let outcome = session
-        .carry_out(&cloud, (&proposal, &approval), neighbours)
-        .await
-        .map(drop);
-    if is_own && (outcome.is_ok() || uncordon_after_failure(change, session, live).await) {
-        pending::clear(change, Work::Drain);
-    }
-    Ok(outcome?)
-}
-
-/// After an interrupt the engine leaves that to the next run, which here might not know of this one.
-/// True if no node stays cordoned.
-pub(super) async fn uncordon_after_failure(
-    change: &Change,
-    session: &EngineSession,
-    pool: &Observed,
-) -> bool {
-    let owned = session.owned(&change.address(None));
-    if !owned.succession.is_some_and(|it| it.cordoned) {
-        return true;
-    }
-    // With its delete under way, it is to get no more pods.
-    owned.intent.is_none() && uncordon(change, pool).await.is_ok()
-}
-
-pub(super) async fn uncordon(change: &Change, pool: &Observed) -> Result<(), Reason> {
-    let (access, kind) = (
-        change.resource.connection.access()?,
-        change.resource.kind()?,
-    );
-    let nodes = access.nodes().locate(&kind, pool).await;
-    async { nodes?.uncordon().await }
-        .await
-        .map_err(Reason::because)
 }

@@ -7,9 +7,9 @@ use trueup_core::pool::autoscaler_is_on;
 use trueup_core::{Health, Observed};
 use trueup_engine::read_at_rest;
 
+use super::cluster::cluster_goes;
 use super::hops::Hops;
 use super::pending::{self, Work};
-use super::removal::cluster_goes;
 use super::writer::Writer;
 use super::{conversion, heir, stopgap};
 use crate::apply::{Lag, converge, read_back};

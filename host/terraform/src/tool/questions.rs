@@ -4,10 +4,11 @@ use std::ffi::OsStr;
 use std::process::Stdio;
 
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
+
 use serde_json::Value as Json;
 use tokio::process::Command;
-use trueup_core::{InstanceAddr, InstanceKey, Value};
+use trueup_core::{InstanceAddr, Value};
+use trueup_runtime::folder::TerraformState;
 
 use super::Tool;
 
@@ -42,31 +43,6 @@ impl SavedChange {
     }
 }
 
-#[derive(Deserialize)]
-struct State {
-    #[serde(default)]
-    resources: Vec<Resource>,
-}
-
-#[derive(Deserialize)]
-struct Resource {
-    module: Option<String>,
-    mode: String,
-    #[serde(rename = "type")]
-    type_name: String,
-    name: String,
-    #[serde(default)]
-    instances: Vec<Instance>,
-}
-
-#[derive(Deserialize)]
-struct Instance {
-    index_key: Option<Json>,
-    status: Option<String>,
-    #[serde(default)]
-    attributes: Json,
-}
-
 pub(crate) struct InState {
     pub address: InstanceAddr,
     pub attributes: Value,
@@ -75,43 +51,31 @@ pub(crate) struct InState {
 
 impl Tool {
     pub(crate) async fn saved_changes(&self, plan: &OsStr) -> Result<Vec<SavedChange>, String> {
-        let plan: SavedPlan = self.ask(["show", "-json"], Some(plan)).await?;
+        let plan =
+            serde_json::from_str::<SavedPlan>(&self.ask(["show", "-json"], Some(plan)).await?);
+        // The reason is left out because it may quote a secret.
+        let plan = plan.map_err(|_| format!("`{} show -json` printed no plan", self.program))?;
         Ok(plan.resource_changes)
     }
 
     pub(crate) async fn resources(&self) -> Result<Vec<InState>, String> {
-        let state: State = self.ask(["state", "pull"], None).await?;
-        let mut all = Vec::new();
-        for it in state
-            .resources
-            .into_iter()
-            .filter(|it| it.mode == "managed")
-        {
-            let module = it.module.map(|it| format!("{it}.")).unwrap_or_default();
-            let address = format!("{module}{}.{}", it.type_name, it.name).parse::<InstanceAddr>();
-            let address = address.map_err(|error| error.to_string())?;
-            all.extend(it.instances.into_iter().map(|instance| {
-                let key = instance.index_key.and_then(|key| match key {
-                    Json::String(name) => Some(InstanceKey::Name(name)),
-                    other => other.as_u64().map(InstanceKey::Index),
-                });
-                let address = address.clone();
-                InState {
-                    address: InstanceAddr { key, ..address },
-                    attributes: Value::from_json(&instance.attributes)
-                        .unwrap_or_else(Value::empty_object),
-                    is_tainted: instance.status.as_deref() == Some("tainted"),
-                }
-            }));
+        let text = self.ask(["state", "pull"], None).await?;
+        // Nothing is printed for a state that does not exist yet.
+        if text.trim().is_empty() {
+            return Ok(Vec::new());
         }
-        Ok(all)
+        let state = TerraformState::parse(&text).map_err(|problem| problem.message)?;
+        let objects = state
+            .objects()
+            .map(|(address, attributes, is_tainted)| InState {
+                address: address.clone(),
+                attributes: Value::from_json(attributes).unwrap_or_else(Value::empty_object),
+                is_tainted,
+            });
+        Ok(objects.collect())
     }
 
-    async fn ask<T: DeserializeOwned>(
-        &self,
-        words: [&str; 2],
-        file: Option<&OsStr>,
-    ) -> Result<T, String> {
+    async fn ask(&self, words: [&str; 2], file: Option<&OsStr>) -> Result<String, String> {
         let asked = format!("`{} {}`", self.program, words.join(" "));
         let mut switch = std::ffi::OsString::from("-chdir=");
         switch.push(self.folder());
@@ -133,10 +97,6 @@ impl Tool {
             let complaint = String::from_utf8_lossy(&output.stderr);
             return Err(format!("{asked} failed: {}", complaint.trim()));
         }
-        // Nothing is printed for a state that does not exist yet.
-        let json = Some(output.stdout.trim_ascii()).filter(|it| !it.is_empty());
-        // The reason is left out because it may quote a secret.
-        serde_json::from_slice(json.unwrap_or(b"{}"))
-            .map_err(|_| format!("{asked} printed no JSON"))
+        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
     }
 }
