@@ -9,7 +9,6 @@ use super::stopgap;
 use crate::change::Change;
 use crate::notes::Reason;
 use crate::run::Afterwards;
-use crate::tool::Verb;
 
 async fn predecessor(change: &Change) -> Result<String, Reason> {
     change.resource.id_of(&change.prior.attributes()).await
@@ -30,7 +29,7 @@ pub(super) async fn mark(change: &Change, pool: &Observed) -> bool {
     !change.prior.is_null() && !change.run().options.no_drain && marking.await.unwrap_or(false)
 }
 
-pub(crate) async fn is_marked(change: &Change, pool: &Observed) -> Result<bool, Reason> {
+async fn is_marked(change: &Change, pool: &Observed) -> Result<bool, Reason> {
     if change.run().options.no_drain {
         return Ok(false);
     }
@@ -61,8 +60,8 @@ pub(super) async fn find(change: &Change) -> Result<Option<Observed>, Reason> {
 }
 
 /// A mark that stays names a pool that is gone, and so does no harm.
-pub(crate) fn unmark_once_saved(change: &Change, pool: Observed) {
-    if change.run().tool.verb() == Verb::Plan || change.run().options.no_drain {
+pub(super) fn unmark_once_saved(change: &Change, pool: Observed) {
+    if change.run().options.no_drain {
         return;
     }
     let (run, change) = (change.run(), change.clone());

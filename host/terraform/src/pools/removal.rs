@@ -139,9 +139,9 @@ async fn prepare(change: &Change) -> Result<Preparation, Reason> {
     prepared.is_made_again = coming.iter().chain(&staying).any(is_heir);
     let mut heir_comes_later = prepared.is_made_again;
     // A stopgap goes on serving if the pool is made again, and is then that resource's to delete.
-    if !prepared.is_made_again {
-        let cloud = prepared.session.access.cloud();
-        let leftovers = stopgap::leftovers(change, cloud, objects.is_empty()).await?;
+    let cloud = prepared.session.access.cloud();
+    let leftovers = stopgap::leftovers(change, cloud, objects.is_empty()).await?;
+    if !prepared.is_made_again || leftovers[1].is_none() {
         objects.extend(leftovers.into_iter().flatten());
     }
     let cluster = objects.first().and_then(|it| it.parent.clone());

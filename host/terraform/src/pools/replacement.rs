@@ -113,10 +113,7 @@ impl Replacement {
         let (change, cloud) = (&self.hops.change, self.hops.session.access.cloud());
         let own = stopgap::own_pool(change, cloud).await?;
         let [new, stopgap] = stopgap::leftovers(change, cloud, own.is_none()).await?;
-        let named = match own.or(new) {
-            None if stopgap.is_none() => heir::find(change).await?,
-            named => named,
-        };
+        let named = own.or(new);
         Ok(Pools { named, stopgap })
     }
 

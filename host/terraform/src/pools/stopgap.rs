@@ -12,6 +12,7 @@ use trueup_core::embedded::fitted_name;
 use trueup_core::{Depth, Observed, Value, secrecy};
 use trueup_engine::Cloud;
 
+use super::heir;
 use super::pending::{self, Work};
 use crate::change::Change;
 use crate::notes::{Notes, Reason};
@@ -96,7 +97,7 @@ pub(crate) async fn has_outlived_its_pool(change: &Change) -> bool {
     }
 }
 
-/// For a plan.
+/// For a plan: whether an earlier run has left a stopgap, or a new pool that the state lacks.
 pub(crate) async fn exists(change: &Change, notes: &Notes) -> bool {
     let Some(name) = name(change) else {
         return false;
@@ -136,8 +137,10 @@ pub(crate) async fn exists(change: &Change, notes: &Notes) -> bool {
     };
     let is_ours = async {
         let access = change.resource.connection.access()?;
-        Ok(looking.await?
-            && leftovers(change, access.cloud_for_planning(), false).await?[1].is_some())
+        let cloud = access.cloud_for_planning();
+        let is_gone = !change.prior.is_null() && own_pool(change, cloud).await?.is_none();
+        Ok((is_gone || looking.await?)
+            && (leftovers(change, cloud, is_gone).await?.iter()).any(Option::is_some))
     };
     reported(change, is_ours.await, notes)
 }
@@ -163,8 +166,8 @@ fn reported(change: &Change, exists: Result<bool, Reason>, notes: &Notes) -> boo
 pub(crate) fn announce(change: &Change, notes: &Notes) {
     let stopgap = name(change).unwrap_or_default();
     let detail = format!(
-        "Its stopgap {stopgap} still exists. This apply brings the pool to what the files say, \
-         moves the pods to it, and deletes {stopgap}."
+        "This apply brings the pool to what the files say and records it. If the stopgap \
+         {stopgap} still exists, its pods are moved and it is deleted."
     );
     notes.warn("an earlier run did not finish replacing it", detail);
     let objection = change.run().options.objection_to_losing_pools();
@@ -209,6 +212,7 @@ pub(crate) async fn leftovers(
     // A shared name alone never makes a pool ours, but with the stopgap beside it, it does.
     let named = match stopgap {
         Some(_) if is_gone => pool_named(change, cloud, change.name()).await?,
+        None if is_gone => heir::find(change).await?,
         _ => None,
     };
     let mut both = [named, stopgap];

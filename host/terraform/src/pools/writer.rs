@@ -119,9 +119,10 @@ impl Writer {
         let live = access.cloud().reread(&kind, id, &Depth::default()).await;
         let live = live.map_err(Reason::because)?;
         let live = live.ok_or_else(|| Reason(format!("{id} is gone")))?;
-        let model = match change.prior {
-            Dynamic::Null => change.planned.completed_by(&Dynamic::Null),
-            _ => change.prior.clone(),
+        // A provider keeps the state's spelling of a value that is the same, so that has to be the files'.
+        let model = match change.planned {
+            Dynamic::Null => change.prior.clone(),
+            _ => change.planned.completed_by(&Dynamic::Null),
         };
         let held = Recorded::of_pool(&live, model, resource, &self.request.provider_meta).await?;
         self.held.borrow_mut().insert(id.to_owned(), held.clone());
