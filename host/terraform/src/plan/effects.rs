@@ -3,16 +3,16 @@
 use trueup_core::decide::{Decision, Situation};
 use trueup_core::{Guards, Proposal};
 
-use crate::change::{Change, lost_child, parts, unsupported_changes};
+use crate::change::{Change, Part, lost_child, unsupported_changes};
 use crate::notes::{Notes, Reason, nodes};
 use crate::pools::Mediator;
 use crate::protocol::Note;
 use crate::session::EngineSession;
 
-pub(super) async fn explain(change: &Change, notes: &Notes) {
+pub(super) async fn explain(change: &Change, parts: &Result<Vec<Part>, Reason>, notes: &Notes) {
     let (options, mut unchecked) = (&change.run().options, Vec::new());
     unchecked.extend(unsupported_changes(change));
-    match disturbances(change, &options.guards(), notes).await {
+    match disturbances(change, parts, &options.guards(), notes).await {
         Ok(found) if !found.is_empty() => {
             let (summary, detail): (Vec<_>, Vec<_>) = found.into_iter().unzip();
             notes.warn(
@@ -53,6 +53,7 @@ pub(super) fn pass_on(objections: Vec<String>, notes: &Notes) {
 /// Each in a few words, and with its cause.
 async fn disturbances(
     change: &Change,
+    parts: &Result<Vec<Part>, Reason>,
     guards: &Guards,
     notes: &Notes,
 ) -> Result<Vec<(String, String)>, Reason> {
@@ -69,7 +70,7 @@ async fn disturbances(
             "The provider does so without a drain.".to_owned(),
         ));
     }
-    for part in parts(change, &change.prior).await? {
+    for part in parts.as_ref().map_err(Reason::clone)? {
         // A replacement is not trueup's to make here, so it is proposed in its plainest form.
         let situation = Situation {
             delete_first: true,

@@ -6,7 +6,7 @@ use trueup_core::exposed::affected_by;
 
 use super::earlier::Earlier;
 use super::{deletion, effects, spelling};
-use crate::change::{Change, parts};
+use crate::change::{Change, Part, parts};
 use crate::notes::Notes;
 use crate::pools::{conversion, pending, stopgap};
 use crate::protocol::{Dynamic, Note, PlanReply, PlanRequest, Step, Whole};
@@ -77,10 +77,11 @@ pub(super) async fn plan(
             .for_each(|it| notes.refuse(it));
     }
     if takeover != Some(Takeover::Replacement) && !draft.replaces() && draft.has_changes() {
+        let parts = parts(&draft.change, &draft.change.prior).await;
         if earlier.is_nothing() || run.options.objection_to_losing_pools().is_some() {
-            effects::explain(&draft.change, notes).await;
+            effects::explain(&draft.change, &parts, notes).await;
         }
-        draft.open_affected_outputs(&earlier).await;
+        draft.open_affected_outputs(&parts.unwrap_or_default(), &earlier);
     }
     if !earlier.is_nothing() {
         notes.drop_warnings();
@@ -238,10 +239,7 @@ impl Draft {
         self.open(of_nodes.chain(["id".to_owned()]), earlier);
     }
 
-    async fn open_affected_outputs(&mut self, earlier: &Earlier<'_>) {
-        let parts = parts(&self.change, &self.change.prior)
-            .await
-            .unwrap_or_default();
+    fn open_affected_outputs(&mut self, parts: &[Part], earlier: &Earlier<'_>) {
         if let Some(own) = parts.iter().find(|it| it.desired.inline.is_none()) {
             self.open(
                 affected_by(&own.desired.kind.schema.fields, &own.changed),

@@ -12,6 +12,7 @@ use trueup_core::embedded::fitted_name;
 use trueup_core::{Depth, Observed, Value, secrecy};
 use trueup_engine::Cloud;
 
+use super::cluster::name_in;
 use super::heir;
 use super::pending::{self, Work};
 use crate::change::Change;
@@ -103,46 +104,46 @@ pub(crate) async fn exists(change: &Change, notes: &Notes) -> bool {
         return false;
     };
     let looking = async {
-        let (connection, kind) = (&change.resource.connection, change.resource.kind()?);
-        let access = connection.access()?;
-        let cloud = access.cloud_for_planning();
-        let cluster = own_pool(change, cloud).await?.and_then(|it| it.parent);
-        let Some(cluster) = cluster.filter(|_| kind.schema.listable) else {
-            return Ok::<_, Reason>(find(change, cloud).await?.is_some());
-        };
-        let key = (kind.name.clone(), cluster.clone());
-        let listing = connection
-            .listings
-            .0
-            .borrow_mut()
-            .entry(key)
-            .or_default()
-            .clone();
-        let names = listing.get_or_init(async || {
-            let pools = access
-                .objects_in(&kind, &cluster)
-                .await
-                .map_err(Reason::because)?;
-            let name = |it: &Observed| {
-                Some(
-                    it.value
-                        .at(change.resource.name_field())?
-                        .as_str()?
-                        .to_owned(),
-                )
-            };
-            Ok(pools.iter().filter_map(name).collect())
-        });
-        Ok(names.await.as_ref().map_err(Reason::clone)?.contains(&name))
-    };
-    let is_ours = async {
         let access = change.resource.connection.access()?;
         let cloud = access.cloud_for_planning();
-        let is_gone = !change.prior.is_null() && own_pool(change, cloud).await?.is_none();
-        Ok((is_gone || looking.await?)
-            && (leftovers(change, cloud, is_gone).await?.iter()).any(Option::is_some))
+        let own = own_pool(change, cloud).await?;
+        let is_gone = !change.prior.is_null() && own.is_none();
+        let cluster = own.and_then(|it| it.parent);
+        if let Some(cluster) = cluster.filter(|_| change.resource.schema.listable)
+            && !is_listed(change, &cluster, &name).await?
+        {
+            return Ok(false);
+        }
+        let pools = leftovers(change, cloud, is_gone).await?;
+        Ok(pools.iter().any(Option::is_some))
     };
-    reported(change, is_ours.await, notes)
+    reported(change, looking.await, notes)
+}
+
+/// Whether the cluster has a pool of this name.
+async fn is_listed(change: &Change, cluster: &str, name: &str) -> Result<bool, Reason> {
+    let (connection, kind) = (&change.resource.connection, change.resource.kind()?);
+    let access = connection.access()?;
+    let key = (kind.name.clone(), cluster.to_owned());
+    let listing = connection
+        .listings
+        .0
+        .borrow_mut()
+        .entry(key)
+        .or_default()
+        .clone();
+    let names = listing.get_or_init(async || {
+        let pools = access
+            .objects_in(&kind, cluster)
+            .await
+            .map_err(Reason::because)?;
+        Ok(pools
+            .iter()
+            .filter_map(|it| name_in(change, &it.value))
+            .collect())
+    });
+    let names = names.await.as_ref().map_err(Reason::clone)?;
+    Ok(names.iter().any(|it| it == name))
 }
 
 /// For an apply.
