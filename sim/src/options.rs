@@ -21,6 +21,9 @@ pub struct Options {
     pub keep_log: bool,
     /// Appends every exchange to a JSON Lines file in this folder. Defaults to `TRUEUP_SIM_RECORD`.
     pub record: Option<PathBuf>,
+    /// Takes any well-formed version, machine type or place, and ids of things that it was never
+    /// asked to create. It is for trying someone's own files, which were written for the real cloud.
+    pub lenient: bool,
 }
 
 impl Default for Options {
@@ -36,6 +39,7 @@ impl Default for Options {
             record: std::env::var_os("TRUEUP_SIM_RECORD")
                 .filter(|folder| !folder.is_empty())
                 .map(PathBuf::from),
+            lenient: false,
         }
     }
 }
