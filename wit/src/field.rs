@@ -132,6 +132,9 @@ pub struct Field {
     pub minimum: Option<i64>,
     #[serde(skip_serializing_if = "is_default")]
     pub maximum: Option<i64>,
+    /// The most blocks, or elements, that a list may be written with. Since format 2.
+    #[serde(skip_serializing_if = "is_default")]
+    pub max_items: Option<u32>,
     /// Fields of the same block that cannot be set together with this one.
     #[serde(skip_serializing_if = "is_default")]
     pub conflicts: Vec<String>,
@@ -159,6 +162,7 @@ impl Field {
         if is_default(&self.omitted)
             && self.computed_if.is_empty()
             && !self.one_way
+            && self.max_items.is_none()
             && self.computed_unless.is_empty()
             && !self.unreported
             && self.satisfied_by.is_empty()

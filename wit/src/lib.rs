@@ -13,10 +13,10 @@ pub use access::{Auth, ConfigFile, FileFormat, Header, PathHeader, Scheme, Servi
 pub use field::{
     ChangeEffect, Equality, Field, Fields, Identity, Kind, Omitted, OnRemoval, Presence,
 };
-pub use manifest::{Limits, MANIFEST_FORMAT, Manifest};
+pub use manifest::{Limits, MANIFEST_FORMAT, Manifest, TOKEN_TO_COME, TokenPlace};
 pub use resource::{
-    DataSchema, Embedded, Embedding, Guard, LIST_IN, Naming, Pool, ResourceSchema, Singleton,
-    Timeouts, UNLESS_PARENT_CHANGES,
+    DataSchema, Embedded, Embedding, Guard, INLINE_IN, LIST_IN, NameSuffix, Naming, Pool,
+    ResourceSchema, ShorterName, Singleton, Timeouts, UNLESS_PARENT_CHANGES,
 };
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

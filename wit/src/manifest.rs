@@ -8,6 +8,9 @@ use crate::{Auth, ConfigFile, DataSchema, Field, ResourceSchema, Service, Settin
 /// The newest manifest format. A host refuses a higher one.
 pub const MANIFEST_FORMAT: u32 = 2;
 
+/// Stands in for the idempotency token in a call. See [`Manifest::idempotency_token`].
+pub const TOKEN_TO_COME: &str = "{token}";
+
 /// Everything that an adapter says about itself.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -29,6 +32,10 @@ pub struct Manifest {
     pub services: BTreeMap<String, Service>,
     pub auth: Auth,
     pub limits: Limits,
+    /// Where a call may hold [`TOKEN_TO_COME`]. The host journals a UUID and sends it in its place,
+    /// and sends the same one if it repeats a call whose fate it does not know. Since format 2.
+    #[serde(skip_serializing_if = "is_default")]
+    pub idempotency_token: Option<TokenPlace>,
     pub resources: BTreeMap<String, Arc<ResourceSchema>>,
     #[serde(skip_serializing_if = "is_default")]
     pub data_sources: BTreeMap<String, Arc<DataSchema>>,
@@ -43,6 +50,9 @@ impl Manifest {
         let data_sources = self.data_sources.values().flat_map(|it| it.fields.iter());
         let mut pools = self.resources.values().flat_map(|it| &it.pool);
         let is_newer = pools.any(|pool| pool.newer_paths().next().is_some())
+            || self.idempotency_token.is_some()
+            || self.limits.least_poll_millis > 0
+            || (self.resources.values()).any(|it| it.has_newer_names_or_children())
             || self.resources.values().any(|it| it.listable)
             || (self.services.values())
                 .any(|it| !it.path_headers.is_empty() || it.headers_setting.is_some());
@@ -50,6 +60,17 @@ impl Manifest {
             .map(Field::least_format)
             .fold(if is_newer { 2 } else { 1 }, Ord::max)
     }
+}
+
+/// A named part of a request.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TokenPlace {
+    /// A member at the top of its JSON body.
+    Body(String),
+    /// One of the service's `request_headers`.
+    Header(String),
+    Query(String),
 }
 
 /// What the vendor can take. Each limit holds for one provider configuration.
@@ -64,6 +85,10 @@ pub struct Limits {
     pub writes_per_minute: Option<u32>,
     /// How long reads may lag behind a finished write.
     pub settle_seconds: u32,
+    /// The shortest pause between two looks at an operation or an object that is awaited. Since
+    /// format 2.
+    #[serde(skip_serializing_if = "is_default")]
+    pub least_poll_millis: u32,
 }
 
 impl Default for Limits {
@@ -74,6 +99,7 @@ impl Default for Limits {
             reads_per_minute: None,
             writes_per_minute: None,
             settle_seconds: 30,
+            least_poll_millis: 0,
         }
     }
 }

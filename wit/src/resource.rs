@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{Fields, is_default};
+use crate::{Fields, Kind, is_default};
 
 /// The key under which `find` gets a parent's id, in place of an identity, to list what is in it.
 /// No field can have this name.
@@ -14,6 +14,10 @@ pub const LIST_IN: &str = "@parent";
 /// Starts the path of a warning about what the object's parent does not allow as it is now. The
 /// host makes it an error, unless the same plan may change the parent first.
 pub const UNLESS_PARENT_CHANGES: &str = "@parent:";
+
+/// The key that marks the declared value of a child that is written as a single block of its
+/// parent. It holds that block's name. No field can have this name.
+pub const INLINE_IN: &str = "@inline";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -42,6 +46,9 @@ pub struct ResourceSchema {
     pub unique: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub naming: Option<Naming>,
+    /// What `naming` appends, where the usual hyphen and length do not fit. Since format 2.
+    #[serde(skip_serializing_if = "is_default")]
+    pub name_suffix: Option<NameSuffix>,
     /// The id that `terraform import` takes, with `{path}` for fields. Without this, `{id}`.
     #[serde(skip_serializing_if = "is_default")]
     pub import_id: Option<String>,
@@ -60,6 +67,19 @@ pub struct ResourceSchema {
     /// refers to the sample of another type, which the kit creates first.
     #[serde(skip_serializing_if = "is_default")]
     pub sample: Map<String, Value>,
+}
+
+impl ResourceSchema {
+    /// Whether the field that holds these children is a single block, and so holds one at most.
+    pub fn embeds_one(&self, embedded: &Embedded) -> bool {
+        let field = self.fields.get(&embedded.field);
+        field.is_some_and(|it| matches!(it.kind, Kind::Object(_)))
+    }
+
+    /// Whether it names or embeds objects in a way that came with format 2.
+    pub(crate) fn has_newer_names_or_children(&self) -> bool {
+        self.name_suffix.is_some() || self.embedded.iter().any(|it| self.embeds_one(it))
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -82,6 +102,48 @@ pub struct Naming {
     pub prefix_field: Option<String>,
     pub default_prefix: String,
     pub max_length: u32,
+}
+
+/// The ending of the names that the host makes up, for a vendor whose names are short or plain.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct NameSuffix {
+    /// Between a pool's own name and the ending of its temporary successor's. It may be empty.
+    pub separator: String,
+    /// How many lower-case letters and digits are appended, from 3 to 8.
+    pub length: u32,
+    /// Limits that are lower than the naming's `max_length`, for some objects.
+    #[serde(skip_serializing_if = "is_default")]
+    pub shorter: Vec<ShorterName>,
+}
+
+/// Holds while the object's `field` has the value `when`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ShorterName {
+    pub field: String,
+    pub when: Value,
+    pub max_length: u32,
+}
+
+impl NameSuffix {
+    pub fn new(separator: &str, length: u32) -> Self {
+        Self {
+            separator: separator.to_owned(),
+            length,
+            shorter: Vec::new(),
+        }
+    }
+
+    /// A name is at most `max_length` long while `field` has the value `when`.
+    pub fn shorter_if(mut self, field: &str, when: impl Into<Value>, max_length: u32) -> Self {
+        self.shorter.push(ShorterName {
+            field: field.to_owned(),
+            when: when.into(),
+            max_length,
+        });
+        self
+    }
 }
 
 /// In minutes. A `timeouts` block overrides them.
@@ -186,7 +248,9 @@ impl Pool {
 #[serde(deny_unknown_fields)]
 pub struct Embedded {
     pub child_type: String,
-    /// The parent's repeated block that holds such children. Their addresses go under its name.
+    /// The parent's block that holds such children. Their addresses go under its name. The children
+    /// of a repeated block are told apart by name. Since format 2 it may be a single block, whose
+    /// child stays the same when it is renamed, and whose value is marked with [`INLINE_IN`].
     pub field: String,
     /// The child's fields that tie it to the parent, each with the parent's field that supplies it.
     pub link: BTreeMap<String, String>,

@@ -1,6 +1,7 @@
 //! The values that the host hands to an adapter, and the objects that it gets back.
 
 use serde_json::Value;
+use trueup_contract::INLINE_IN;
 
 use crate::json::within;
 use crate::{Error, Health, Json, Result, segment};
@@ -22,6 +23,11 @@ impl Document {
     /// The field's value, if it is set and wholly known.
     pub fn known(&self, path: &str) -> Option<&Value> {
         Some(self.value.at(path)).filter(|value| !value.is_null() && self.is_known(path))
+    }
+
+    /// Whether the object is written as a single block of its parent.
+    pub fn is_inline(&self) -> bool {
+        self.value[INLINE_IN].is_string()
     }
 }
 
@@ -103,6 +109,16 @@ impl Change {
             Self::Create(desired) => Some(&desired.value),
             Self::Update(update) => Some(&update.planned),
             Self::Delete { .. } => None,
+        }
+    }
+
+    /// Whether the object is, or was, written as a single block of its parent. So is a successor
+    /// of such an object.
+    pub fn is_inline(&self) -> bool {
+        match self {
+            Self::Create(desired) => desired.is_inline(),
+            Self::Update(update) => update.desired.is_inline(),
+            Self::Delete { declared, .. } => declared[INLINE_IN].is_string(),
         }
     }
 }

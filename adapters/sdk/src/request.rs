@@ -2,8 +2,9 @@ use std::fmt;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
+use trueup_contract::TOKEN_TO_COME;
 
-use crate::{Effect, Lock, Method, Response};
+use crate::{Effect, Json, Lock, Method, Response};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Request {
@@ -48,6 +49,14 @@ impl Request {
 
     pub fn body(mut self, body: Value) -> Self {
         self.body = Some(body);
+        self
+    }
+
+    /// Has the host fill in this member of the body, which the manifest names as its
+    /// `idempotency_token`. Call it after [`body`](Self::body).
+    pub fn token_in_body(mut self, name: &str) -> Self {
+        let body = self.body.get_or_insert_with(crate::json::empty_object);
+        body.put(name, TOKEN_TO_COME);
         self
     }
 }

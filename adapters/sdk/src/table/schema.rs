@@ -238,6 +238,11 @@ impl Row {
             .with(|field| field.maximum = Some(maximum))
     }
 
+    /// For repeated blocks or a list: the most that the files may have.
+    pub fn max_items(self, count: u32) -> Self {
+        self.with(|field| field.max_items = Some(count))
+    }
+
     /// Fields of the same block that cannot be set together with this one.
     pub fn conflicts(self, names: &[&str]) -> Self {
         self.with(|field| field.conflicts = texts(names))
