@@ -5,11 +5,13 @@
 //! added to a WIT record breaks released components.
 
 mod access;
+mod discovery;
 mod field;
 mod manifest;
 mod resource;
 
 pub use access::{Auth, ConfigFile, FileFormat, Header, PathHeader, Scheme, Service, Setting};
+pub use discovery::{Discovery, LIST_ALL, LIST_GAP};
 pub use field::{
     ChangeEffect, Equality, Field, Fields, Identity, Kind, Omitted, OnRemoval, Presence,
 };

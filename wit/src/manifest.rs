@@ -54,6 +54,7 @@ impl Manifest {
             || self.limits.least_poll_millis > 0
             || (self.resources.values()).any(|it| it.has_newer_names_or_children())
             || self.resources.values().any(|it| it.listable)
+            || self.resources.values().any(|it| it.discovery.is_some())
             || (self.services.values())
                 .any(|it| !it.path_headers.is_empty() || it.headers_setting.is_some());
         (settings.chain(resources).chain(data_sources))

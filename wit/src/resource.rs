@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{Fields, Kind, is_default};
+use crate::{Discovery, Fields, Kind, is_default};
 
 /// The key under which `find` gets a parent's id, in place of an identity, to list what is in it.
 /// No field can have this name.
@@ -39,6 +39,10 @@ pub struct ResourceSchema {
     /// format 2.
     #[serde(skip_serializing_if = "is_default")]
     pub listable: bool,
+    /// How `discover` writes its objects down. A type with a parent must be `listable`, and one
+    /// without must answer [`LIST_ALL`](crate::LIST_ALL). Since format 2.
+    #[serde(skip_serializing_if = "is_default")]
+    pub discovery: Option<Discovery>,
     /// The fields that `find` goes by.
     pub identity: Vec<String>,
     /// Whether the vendor refuses a second object with the same identity.

@@ -3,8 +3,8 @@ use trueup_contract::{DataSchema, Manifest, ResourceSchema};
 
 use crate::table::describing;
 use crate::{
-    Call, Change, Context, Document, Error, IdSource, NodeGroup, Object, Progress, ReadOptions,
-    Reading, Refusal, Response, Result, Step, Table, Verdict,
+    Call, Change, Context, Document, Error, IdSource, Listing, NodeGroup, Object, Progress,
+    ReadOptions, Reading, Refusal, Response, Result, Step, Table, Verdict,
 };
 
 /// All of one vendor. Make it a `pub static` and pass it to [`export!`](crate::export).
@@ -35,6 +35,12 @@ pub trait Resource: Sync {
     /// For a type whose schema is `listable`: the ids of the objects in this parent, without those
     /// that the vendor makes and removes by itself.
     fn list(&self, _cx: &Context, _parent: &str) -> Result<Vec<String>> {
+        Err(Error::internal(format!("{} cannot be listed", self.name())))
+    }
+
+    /// For a type that has a `discovery` and no parent: every object that the credentials can see
+    /// under the provider's settings, from all pages.
+    fn list_all(&self, _cx: &Context) -> Result<Listing> {
         Err(Error::internal(format!("{} cannot be listed", self.name())))
     }
 

@@ -21,6 +21,7 @@ pub mod component;
 mod context;
 mod evidence;
 mod json;
+mod listing;
 mod outcome;
 mod request;
 mod table;
@@ -34,6 +35,7 @@ pub use component::bindings::trueup::adapter::types::{
 pub use context::{Context, Refusal, group_by};
 pub use evidence::Evidence;
 pub use json::Json;
+pub use listing::Listing;
 pub use request::{Call, Exchange, Request, Step, segment};
 pub use serde_json::{Map, Value, json};
 pub use table::{Codec, Creation, Row, Table, Target, Via, row};

@@ -47,6 +47,9 @@ impl<A: Exported> Guest for Component<A> {
     fn find(subject: wit::Subject, desired: String) -> Result<Vec<String>> {
         let (resource, cx) = Self::open(&subject)?;
         let desired = parse(&desired)?;
+        if desired[trueup_contract::LIST_ALL] == true {
+            return Ok(resource.list_all(&cx)?.into_entries());
+        }
         match desired[trueup_contract::LIST_IN].as_str() {
             Some(parent) => resource.list(&cx, parent),
             None => resource.find(&cx, &desired),

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use serde::Deserialize;
 use trueup_core::schema::{
-    ChangeEffect, Fields, Guard, Kind, MANIFEST_FORMAT, Manifest, Omitted, ResourceSchema, Scheme,
-    Service,
+    ChangeEffect, Discovery, Fields, Guard, Kind, MANIFEST_FORMAT, Manifest, Omitted,
+    ResourceSchema, Scheme, Service,
 };
 
 use crate::gateway::{auth, is_declarable_header, origin_of};
@@ -295,6 +295,24 @@ impl Review<'_> {
         }
     }
 
+    fn discovery(&mut self, name: &str, schema: &ResourceSchema, discovery: &Discovery) {
+        let own = discovery.references.keys().chain(discovery.usual.keys());
+        self.paths(name, &schema.fields, own.chain(&discovery.derived));
+        let resources = &self.manifest.resources;
+        let parent = schema.parent.as_ref();
+        match parent.and_then(|parent| resources.get_key_value(parent)) {
+            Some((parent_name, parent)) => {
+                self.require(schema.listable && parent.discovery.is_some(), || {
+                    format!("to be discovered, {name} must be listable and its parent discovered")
+                });
+                self.paths(parent_name, &parent.fields, discovery.references.values());
+            }
+            None => self.require(discovery.references.is_empty(), || {
+                format!("{name} has references, and no parent for them to refer to")
+            }),
+        }
+    }
+
     fn resource(&mut self, name: &str, schema: &ResourceSchema) {
         let resources = &self.manifest.resources;
         let lineage = std::iter::successors(Some(schema), |schema| {
@@ -308,6 +326,10 @@ impl Review<'_> {
         self.require(!schema.listable || schema.parent.is_some(), || {
             format!("{name} is listable, and has no parent to be listed in")
         });
+
+        if let Some(discovery) = &schema.discovery {
+            self.discovery(name, schema, discovery);
+        }
 
         let mut paths: Vec<&String> = schema.identity.iter().collect();
         paths.extend(schema.guards.iter().map(|guard| match guard {
