@@ -110,7 +110,8 @@ impl Project {
         };
         // Otherwise each of the first stories would compile the same adapters at the same time.
         static WARM_CACHE: Once = Once::new();
-        WARM_CACHE.call_once(|| drop(project.command("schema").output()));
+        // Only a second run leaves compiled code in the cache.
+        WARM_CACHE.call_once(|| (0..2).for_each(|_| drop(project.command("schema").output())));
         project
     }
 

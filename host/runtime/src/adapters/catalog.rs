@@ -194,7 +194,7 @@ impl Catalog {
     /// What a component says about itself, without adding it or granting it anything.
     pub async fn inspect(&self, component: Vec<u8>) -> Result<Manifest, Diagnostics> {
         let digest = digest_of(&component);
-        let (_, manifest) = self.open("given", component.into(), &digest).await?;
+        let (_, manifest) = self.open("given", component.into(), &digest, false).await?;
         Ok(manifest)
     }
 
@@ -273,7 +273,9 @@ impl Catalog {
             .map(|it| it.permit(name, &digest, entry.bundled)))
         .transpose()
         .map_err(|denial| Diagnostic::error(denial.0))?;
-        let (program, manifest) = self.open(name, entry.component.clone(), &digest).await?;
+        let (program, manifest) = self
+            .open(name, entry.component.clone(), &digest, entry.bundled)
+            .await?;
 
         if manifest.name != *name {
             let fault = format!("it calls itself {:?}", manifest.name);
@@ -305,9 +307,10 @@ impl Catalog {
         name: &str,
         component: Bytes,
         digest: &str,
+        is_bundled: bool,
     ) -> Result<(Arc<Program>, Manifest), Diagnostics> {
         let (cache, network) = (self.cache.as_deref(), &self.surroundings.network);
-        let program = Program::load(name, component, digest, cache, network).await;
+        let program = Program::load(name, component, digest, is_bundled, cache, network).await;
         let program =
             Arc::new(program.map_err(|error| self.unloadable(name, [error.to_string()]))?);
         if let Some(Ok(manifest)) = program.cached_manifest().as_deref().map(manifest::parse) {

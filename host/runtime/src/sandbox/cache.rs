@@ -53,11 +53,15 @@ impl Entry {
         self.store("json", text.as_bytes());
     }
 
-    fn lock(&self) -> io::Result<File> {
+    fn make_folder(&self) -> io::Result<()> {
         let mut folder = DirBuilder::new();
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
-        folder.recursive(true).create(&self.folder)?;
+        folder.recursive(true).create(&self.folder)
+    }
+
+    fn lock(&self) -> io::Result<File> {
+        self.make_folder()?;
         let file = File::create(self.file("lock"))?;
         file.lock()?;
         Ok(file)
@@ -65,6 +69,7 @@ impl Entry {
 
     fn store(&self, extension: &str, content: &[u8]) {
         let write = || {
+            self.make_folder()?;
             let mut draft = NamedTempFile::new_in(&self.folder)?;
             draft.write_all(content)?;
             draft.as_file().sync_all()?;

@@ -5,6 +5,7 @@
 
 mod cache;
 mod convert;
+mod engines;
 mod guest;
 mod instance;
 mod limits;

@@ -1,41 +1,21 @@
 //! A component, compiled and linked.
 
 use std::path::Path;
-use std::sync::{Arc, LazyLock};
-use std::thread;
+use std::sync::Arc;
 
 use bytes::Bytes;
+use wasmtime::Engine;
 use wasmtime::component::{Component, HasSelf, Linker};
-use wasmtime::{Config, Engine};
 
 use super::bindings::{Adapter, AdapterPre};
 use super::cache::Entry;
 use super::instance::State;
-use super::{limits, wasi};
+use super::{engines, limits, wasi};
 use crate::gateway::Network;
 
 /// The newest version of the WIT package that this host speaks.
 const CONTRACT: [u32; 2] = [1, 0];
 const EXPORT: &str = "trueup:adapter/resources@";
-
-static ENGINE: LazyLock<Result<Engine, String>> = LazyLock::new(|| {
-    let mut config = Config::new();
-    config
-        .epoch_interruption(true)
-        .max_wasm_stack(limits::STACK_BYTES)
-        .async_stack_size(limits::STACK_BYTES * 3);
-    let engine = Engine::new(&config).map_err(|error| format!("{error:#}"))?;
-    let ticked = engine.clone();
-    let tick = move || {
-        loop {
-            thread::sleep(limits::TICK);
-            ticked.increment_epoch();
-        }
-    };
-    let ticker = thread::Builder::new().name("sandbox clock".into());
-    ticker.spawn(tick).map_err(|error| error.to_string())?;
-    Ok(engine)
-});
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum LoadError {
@@ -69,18 +49,33 @@ impl Program {
         name: &str,
         bytes: Bytes,
         digest: &str,
+        is_bundled: bool,
         cache: Option<&Path>,
         network: &Arc<Network>,
     ) -> Result<Self, LoadError> {
         if bytes.len() > limits::COMPONENT_BYTES {
             return Err(LoadError::TooLarge);
         }
-        let engine = (ENGINE.as_ref()).map_err(|why| LoadError::Engine(why.clone()))?;
+        let engine = engines::optimising().map_err(LoadError::Engine)?;
         let cache = cache.map(|folder| Entry::new(folder, engine, digest));
         let component = match cache.as_ref().and_then(|entry| entry.component(engine)) {
             Some(component) => component,
-            None => compile(engine, bytes, cache.clone()).await?,
+            None => {
+                // A CI job runs once on an empty cache, so only a second run pays for faster code. Other
+                // people's components are left to Cranelift, which has had far more scrutiny.
+                let is_first_run = cache.as_ref().is_none_or(|it| it.manifest().is_none());
+                let quick = (is_bundled && is_first_run).then(engines::quick).flatten();
+                let quickly = match quick {
+                    Some(quick) => compile(quick, bytes.clone(), None).await.ok(),
+                    None => None,
+                };
+                match quickly {
+                    Some(component) => component,
+                    None => compile(engine, bytes, cache.clone()).await?,
+                }
+            }
         };
+        let engine = component.engine();
         check_contract(engine, &component)?;
         Ok(Self {
             name: name.to_owned(),
