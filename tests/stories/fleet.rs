@@ -72,3 +72,30 @@ fn a_label_change_takes_one_write_and_a_few_reads_for_each_pool() {
         20
     );
 }
+
+#[test]
+fn pools_that_are_read_at_the_same_moment_share_their_clusters_reply() {
+    let project = gke_fleet(5, 4);
+    project.sim.clear_requests();
+    project.ok("apply -auto-approve -var release=b");
+    let requests = project.sim.requests();
+    let is_own_read = |it: &&trueup_sim::Exchange| !it.write && it.path.contains("/nodePools/");
+    let before_any_write = requests.iter().take_while(|it| !it.write);
+    assert_eq!(before_any_write.filter(is_own_read).count(), 0);
+    assert_eq!(project.sim.writes().len(), 20);
+}
+
+#[test]
+fn a_first_run_works_without_compiled_code_and_a_second_keeps_some() {
+    let project = gke_fleet(1, 1);
+    let cache = project.path("cache");
+    project.env("TRUEUP_CACHE_DIR", cache.display());
+    let is_compiled = || {
+        let mut files = std::fs::read_dir(cache.join("compiled")).unwrap().flatten();
+        files.any(|it| it.path().extension().is_some_and(|it| it == "cwasm"))
+    };
+    project.ok("apply -auto-approve -var release=b");
+    assert_eq!(is_compiled(), !cfg!(target_arch = "x86_64"));
+    project.ok("plan -detailed-exitcode -var release=b");
+    assert!(is_compiled());
+}

@@ -58,6 +58,12 @@ impl Provider {
         &self.settings
     }
 
+    /// Whether its requests go into a recording, or are answered from one.
+    pub(crate) fn is_recorded(&self) -> bool {
+        let traffic = &self.adapter.surroundings.network.traffic;
+        traffic.recorder().is_some() || traffic.player().is_some()
+    }
+
     /// A handle whose equal reads share one reply for as long as it, or a clone of it, lives.
     pub fn sharing_reads(&self) -> Self {
         Self {

@@ -3,8 +3,10 @@
 mod clock;
 mod clusters;
 mod journal;
+mod polls;
 mod readings;
 mod single;
+mod together;
 mod vendors;
 
 pub(crate) use clock::SystemClock;

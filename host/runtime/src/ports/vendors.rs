@@ -6,12 +6,14 @@ use std::rc::Rc;
 
 use async_trait::async_trait;
 use trueup_core::{
-    Admitted, Call, Depth, Diagnostic, Observed, Progress, Request, ResourceType, Response, Value,
-    Verdict, Write,
+    Admitted, Call, Depth, Diagnostic, Observed, Outcome, Progress, Request, ResourceType,
+    Response, Value, Verdict, Write,
 };
 use trueup_engine::{AdapterError, Answer, Cloud, SendError};
 
+use super::polls::Polls;
 use super::readings::Readings;
+use super::together::Together;
 use crate::adapters::Provider;
 
 /// The providers of one run, by configuration and adapter. They keep their tokens and rate limits.
@@ -70,6 +72,8 @@ pub(crate) struct Vendors {
     shares_reads: bool,
     readers: RefCell<HashMap<String, Provider>>,
     readings: Readings,
+    together: Together,
+    polls: Polls,
     /// By provider configuration, type and arguments.
     data: RefCell<HashMap<[String; 3], Value>>,
 }
@@ -82,6 +86,8 @@ impl Vendors {
             shares_reads: false,
             readers: RefCell::default(),
             readings: Readings::default(),
+            together: Together::default(),
+            polls: Polls::default(),
             data: RefCell::default(),
         }
     }
@@ -186,6 +192,12 @@ impl Cloud for Vendors {
         depth: &Depth,
     ) -> Answer<Option<Observed>> {
         let (provider, ids) = (self.connections.serving(kind)?, [id.to_owned()]);
+        // Which objects meet is a matter of timing, which a replay could not repeat.
+        if !provider.is_recorded()
+            && let Some(object) = self.together.read(&provider, kind, id, depth).await
+        {
+            return Ok(Some(object));
+        }
         let mut readings = provider
             .read(&kind.name, &ids, &depth.on_demand, depth.raw)
             .await?;
@@ -240,9 +252,12 @@ impl Cloud for Vendors {
     }
 
     async fn resumed(&self, kind: &ResourceType, continuation: &str) -> Answer<Progress> {
-        self.connections
-            .serving(kind)?
-            .resumed(&kind.name, continuation)
-            .await
+        let provider = self.connections.serving(kind)?;
+        self.polls.take_turn(continuation).await;
+        let progress = provider.resumed(&kind.name, continuation).await?;
+        if let Outcome::Poll(next) = &progress.outcome {
+            self.polls.note_running(next);
+        }
+        Ok(progress)
     }
 }

@@ -1,0 +1,76 @@
+//! Fresh reads that many objects ask for at the same moment, made as one call of the adapter. It can
+//! then serve a cluster's pools from one request. Every request is sent after it was asked for.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::rc::Rc;
+use std::time::Duration;
+
+use futures::future::{FutureExt, LocalBoxFuture, Shared};
+use trueup_core::{Depth, Observed, ResourceType};
+
+use crate::adapters::Provider;
+
+/// Fewer objects are read one by one, since the list that has them may be long.
+const LEAST: usize = 8;
+const MOST: usize = 2000;
+/// How long the first object waits for others to ask too.
+const GATHERING: Duration = Duration::from_millis(2);
+
+/// A provider configuration, a type and a depth.
+type Key = (String, String, Depth);
+type Found = Shared<LocalBoxFuture<'static, Rc<HashMap<String, Observed>>>>;
+
+struct Batch {
+    ids: BTreeSet<String>,
+    found: Found,
+}
+
+/// The batches that can still be joined.
+#[derive(Default)]
+pub(super) struct Together(Rc<RefCell<BTreeMap<Key, Batch>>>);
+
+impl Together {
+    /// `None` leaves it to a read of this object alone, which then also says if it is gone or why it
+    /// cannot be read.
+    pub(super) async fn read(
+        &self,
+        provider: &Provider,
+        kind: &ResourceType,
+        id: &str,
+        depth: &Depth,
+    ) -> Option<Observed> {
+        let key = (kind.provider.clone(), kind.name.clone(), depth.clone());
+        let found = {
+            let mut open = self.0.borrow_mut();
+            let batch = open.entry(key).or_insert_with_key(|key| Batch {
+                ids: BTreeSet::new(),
+                found: self.start(provider.clone(), key.clone()),
+            });
+            if batch.ids.len() < MOST {
+                batch.ids.insert(id.to_owned());
+            }
+            batch.found.clone()
+        };
+        found.await.get(id).cloned()
+    }
+
+    fn start(&self, provider: Provider, key: Key) -> Found {
+        let open = Rc::downgrade(&self.0);
+        let reading = async move {
+            tokio::time::sleep(GATHERING).await;
+            let batch = open.upgrade()?.borrow_mut().remove(&key)?;
+            let ids = Some(Vec::from_iter(batch.ids)).filter(|ids| ids.len() >= LEAST)?;
+            let (_, type_name, depth) = &key;
+            let readings = provider
+                .read(type_name, &ids, &depth.on_demand, depth.raw)
+                .await;
+            let found = ids.into_iter().zip(readings.ok()?);
+            Some(found.filter_map(|(id, it)| Some((id, it.ok()??))).collect())
+        };
+        reading
+            .map(|found| Rc::new(found.unwrap_or_default()))
+            .boxed_local()
+            .shared()
+    }
+}
