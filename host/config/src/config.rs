@@ -6,11 +6,12 @@ use std::sync::Arc;
 use trueup_core::state::State;
 use trueup_core::{BlockAddr, Diagnostic, Diagnostics, InstanceAddr, Location, ObjectAddr};
 
+use crate::awaited::AwaitedModule;
 use crate::graph::{Graph, Mentions};
 use crate::moves::Moves;
 use crate::source::{Disk, Reader};
-use crate::tree::{BlockId, ROOT, Tree};
-use crate::{Evaluator, LoadOptions, Phase, ProviderRef, Texts, inputs, lone_alias};
+use crate::tree::{BlockId, NodeId, ROOT, Tree};
+use crate::{Evaluator, LoadOptions, Phase, ProviderRef, Texts, eval, inputs, lone_alias};
 
 #[derive(Debug)]
 pub struct Config {
@@ -25,6 +26,7 @@ pub struct Config {
     pub(crate) is_partial: bool,
     pub(crate) texts: Option<Arc<Texts>>,
     pub(crate) moves: Moves,
+    pub(crate) awaited: BTreeMap<NodeId, AwaitedModule>,
     blocks: Vec<Block>,
     positions: BTreeMap<BlockAddr, usize>,
     tofu_file: Option<String>,
@@ -41,7 +43,8 @@ pub struct Block {
     /// The nearest blocks that it needs, seen through locals, variables, outputs, its modules'
     /// meta-arguments and its provider's configuration.
     pub dependencies: BTreeSet<BlockAddr>,
-    /// Those of them that come from a `depends_on`.
+    /// Those of them that come from a `depends_on`. Where that names a module, see also
+    /// [`Lookback`](crate::Lookback).
     pub ordered_after: BTreeSet<BlockAddr>,
     /// Whether some expression or postcondition reads it.
     pub referenced: bool,
@@ -52,6 +55,7 @@ pub struct Block {
     /// Whether it has a provisioner, or a `lifecycle` setting that trueup does not know.
     pub has_unknown_lifecycle: bool,
     pub(crate) id: BlockId,
+    pub(crate) awaited_modules: Vec<NodeId>,
 }
 
 impl Config {
@@ -92,7 +96,7 @@ impl Config {
         if tree_has_errors {
             graph.distrust_modules();
         }
-        let blocks = blocks(&tree, &mut graph, &mut problems);
+        let (blocks, awaited) = blocks(&tree, &mut graph, &mut problems);
         let can_evaluate = !problems.has_errors();
         let (inputs, unset) =
             inputs::resolve(&tree[ROOT].module, &mut reader, options, &mut problems);
@@ -110,6 +114,7 @@ impl Config {
             untrusted: options.untrusted,
             warnings: Diagnostics::default(),
             blocks,
+            awaited,
             tree,
             disk,
         };
@@ -137,7 +142,7 @@ impl Config {
     pub fn keeping_recorded_providers(mut self, state: &State) -> Result<Self, Diagnostics> {
         let (kept, mut problems) = lone_alias::kept(&self, state);
         let mut graph = Graph::build(&self.tree, kept, &mut problems);
-        self.blocks = blocks(&self.tree, &mut graph, &mut problems);
+        (self.blocks, self.awaited) = blocks(&self.tree, &mut graph, &mut problems);
         self.positions = positions(&self.blocks);
         if problems.has_errors() {
             return Err(problems);
@@ -179,6 +184,14 @@ impl Config {
     pub fn refers_to(&self, block: &BlockAddr, attribute: &str) -> bool {
         self.block(block)
             .is_some_and(|block| self.mentions.may_read(block.id, attribute))
+    }
+
+    /// Whether evaluation may use this attribute of a block's instances in Terraform's state.
+    pub fn needs_stored(&self, block: &Block, attribute: &str) -> bool {
+        let is_written = || self.tree.resource(block.id).body.get(attribute).is_some();
+        eval::is_helper(&block.address.type_name)
+            || block.referenced
+                && (attribute == "id" || is_written() || self.mentions.may_see(block.id, attribute))
     }
 
     /// Where `moved` blocks take an address in the state, or adding or removing `count` does. An
@@ -245,10 +258,23 @@ fn positions(blocks: &[Block]) -> BTreeMap<BlockAddr, usize> {
     addresses.zip(0..).collect()
 }
 
-fn blocks(tree: &Tree, graph: &mut Graph, problems: &mut Diagnostics) -> Vec<Block> {
-    let addresses = |ids: Vec<BlockId>| ids.into_iter().map(|id| tree.address(id)).collect();
-    let blocks = graph
-        .order(problems)
+fn blocks(
+    tree: &Tree,
+    graph: &mut Graph,
+    problems: &mut Diagnostics,
+) -> (Vec<Block>, BTreeMap<NodeId, AwaitedModule>) {
+    let addresses = |ids: Vec<BlockId>| ids.into_iter().map(|id| tree.address(id));
+    let order = graph.order(problems);
+    let modules = order.modules.into_iter().map(|(node, module)| {
+        let module = AwaitedModule {
+            blocks: addresses(module.blocks).collect(),
+            ordered_after: addresses(module.ordered_after).collect(),
+            awaited_modules: module.awaited_modules,
+        };
+        (node, module)
+    });
+    let blocks = order
+        .blocks
         .into_iter()
         .filter(|ordered| ordered.is_sound)
         .filter_map(|ordered| {
@@ -258,8 +284,9 @@ fn blocks(tree: &Tree, graph: &mut Graph, problems: &mut Diagnostics) -> Vec<Blo
                 address: tree.address(id),
                 location: resource.location.clone(),
                 provider: graph.providers.remove(&id)?,
-                dependencies: addresses(ordered.dependencies),
-                ordered_after: addresses(ordered.ordered_after),
+                dependencies: addresses(ordered.dependencies).collect(),
+                ordered_after: addresses(ordered.ordered_after).collect(),
+                awaited_modules: ordered.awaited_modules,
                 referenced: graph.referenced.contains(&id),
                 downloaded: tree[id.node].downloaded,
                 prevent_destroy: resource.lifecycle.prevent_destroy,
@@ -268,7 +295,7 @@ fn blocks(tree: &Tree, graph: &mut Graph, problems: &mut Diagnostics) -> Vec<Blo
                 id,
             })
         });
-    blocks.collect()
+    (blocks.collect(), modules.collect())
 }
 
 /// By file and line, and once each: a module that is called twice has its faults found twice.

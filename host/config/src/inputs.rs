@@ -101,11 +101,9 @@ impl<'a> Inputs<'a> {
             let problem = problem(format!(
                 "a value is given for `{name}`, but no such variable is declared"
             ));
-            self.problems.push(suggest(
-                problem,
-                name,
-                self.module.variables.keys().map(String::as_str),
-            ));
+            let declared = self.module.variables.keys().map(String::as_str);
+            let declared = declared.take(crate::source::names_to_search(self.problems));
+            self.problems.push(suggest(problem, name, declared));
         }
     }
 

@@ -5,6 +5,7 @@
 //! turned out to be. A block's body is only looked into when the engine asks, with a schema, so
 //! blocks that trueup has no adapter for are no obstacle. Nothing here uses the network.
 
+mod awaited;
 mod config;
 mod decode;
 mod eval;
@@ -21,6 +22,7 @@ mod source;
 mod texts;
 mod tree;
 
+pub use awaited::Lookback;
 pub use config::{Block, Config};
 pub use decode::Declaration;
 pub use eval::{Evaluator, Expansion, ForeignInstance, Import, OutputValue, Phase};

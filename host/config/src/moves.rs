@@ -1,6 +1,6 @@
 //! What `moved` and `removed` blocks do to the addresses in a state.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use trueup_core::{
     BlockAddr, Diagnostic, Diagnostics, InstanceAddr, InstanceKey, Location, ModuleStep,
@@ -21,14 +21,15 @@ struct Move {
 
 #[derive(Debug, Default)]
 pub(crate) struct Moves {
-    /// By the block that they move from. Those that name a child come first, so that it can leave
-    /// a parent that moves too.
-    of_resources: BTreeMap<BlockAddr, Vec<Move>>,
-    of_modules: Vec<Move>,
+    statements: Vec<Move>,
+    /// Positions in `statements`, by the module that they are written in and their `from`.
+    sources: HashMap<Vec<String>, HashMap<Target, Vec<usize>>>,
+    /// The blocks and modules that statements move from, without keys.
+    touched: HashSet<Target>,
     /// Blocks for which the files say where each instance goes, so that nothing is implied.
     rekeyed: BTreeSet<BlockAddr>,
     /// Each with whether its block says `destroy = false`, or leaves that to the default.
-    forgotten: Vec<(Target, bool)>,
+    forgotten: HashMap<Target, bool>,
 }
 
 impl Moves {
@@ -86,8 +87,8 @@ impl Moves {
                     problems
                         .push(refuse("is removed, but is still declared").help("delete its block"));
                 } else if removed.destroy != Some(true) {
-                    let target = absolute(&node.path, &removed.from);
-                    moves.forgotten.push((target, removed.destroy.is_some()));
+                    let target = without_keys(absolute(&node.path, &removed.from));
+                    *moves.forgotten.entry(target).or_insert(true) &= removed.destroy.is_some();
                 }
             }
         }
@@ -100,19 +101,19 @@ impl Moves {
     }
 
     fn add(&mut self, statement: Move) {
-        let ends =
+        let [from, to] =
             [&statement.from, &statement.to].map(|end| absolute(&statement.module, &end.target));
-        let [Target::Resource(from), Target::Resource(to)] = ends else {
-            return self.of_modules.push(statement);
-        };
-        let statements = self.of_resources.entry(from.block()).or_default();
-        if statement.names_child() {
-            return statements.insert(0, statement);
-        }
-        statements.push(statement);
-        if from.key.is_some() || to.key.is_some() {
+        if let (Target::Resource(from), Target::Resource(to)) = (&from, &to)
+            && !statement.names_child()
+            && (from.key.is_some() || to.key.is_some())
+        {
             self.rekeyed.extend([from.block(), to.block()]);
         }
+        self.touched.insert(without_keys(from));
+        let in_module = self.sources.entry(statement.module.clone()).or_default();
+        let positions = in_module.entry(statement.from.target.clone()).or_default();
+        positions.push(self.statements.len());
+        self.statements.push(statement);
     }
 
     fn circle(&self, start: &ObjectAddr, location: &Location) -> Option<Diagnostic> {
@@ -124,26 +125,54 @@ impl Moves {
         })
     }
 
-    /// The statements that may apply to some instance of a block.
-    fn candidates(&self, block: &BlockAddr) -> impl Iterator<Item = &Move> + use<'_> {
-        let own = self.of_resources.get(block).into_iter().flatten();
-        own.chain(&self.of_modules)
+    /// The statements that may apply to an instance. Those that name a child come first, so that it
+    /// can leave a parent that moves too, and those that move a module last.
+    fn candidates(&self, instance: &InstanceAddr) -> impl Iterator<Item = &Move> + use<'_> {
+        let mut positions = BTreeSet::<usize>::new();
+        if !self.statements.is_empty() {
+            let names = instance.block().module;
+            for depth in 0..=names.len() {
+                let Some(in_module) = self.sources.get(&names[..depth]) else {
+                    continue;
+                };
+                let mut inner = instance.clone();
+                inner.module.drain(..depth);
+                for name in names_for(inner) {
+                    positions.extend(
+                        in_module
+                            .get(&without_last_key(name.clone()))
+                            .into_iter()
+                            .flatten(),
+                    );
+                    positions.extend(in_module.get(&name).into_iter().flatten());
+                }
+            }
+        }
+        let mut found: Vec<_> = positions.iter().map(|it| &self.statements[*it]).collect();
+        found.sort_by_key(|it| {
+            (
+                matches!(it.from.target, Target::Module(_)),
+                !it.names_child(),
+            )
+        });
+        found.into_iter()
     }
 
     /// The end of the chain of moves, and whether it has one. Each statement applies at most once.
     fn follow(&self, start: &ObjectAddr) -> (ObjectAddr, bool) {
         let mut current = start.clone();
-        let mut used: Vec<&Move> = Vec::new();
+        let mut used = HashSet::<*const Move>::new();
         loop {
             let mut unused = self
-                .candidates(&current.instance.block())
-                .filter(|one| !used.iter().any(|used| std::ptr::eq(*used, *one)));
+                .candidates(&current.instance)
+                .filter(|one| !used.contains(&std::ptr::from_ref(*one)));
             let Some((statement, next)) = unused.find_map(|one| Some((one, one.apply(&current)?)))
             else {
                 let ends = used.is_empty() || current != *start;
                 return (current, ends);
             };
-            used.push(statement);
+            drop(unused);
+            used.insert(statement);
             current = next;
         }
     }
@@ -153,7 +182,7 @@ impl Moves {
         self.follow_count(tree, &mut moved.instance);
         if moved.child.is_some() {
             // A child's own statement may name its parent as that is keyed now.
-            let mut own = self.candidates(&moved.instance.block());
+            let mut own = self.candidates(&moved.instance);
             if own.any(|one| one.names_child() && one.apply(&moved).is_some()) {
                 moved = self.follow(&moved).0;
                 self.follow_count(tree, &mut moved.instance);
@@ -182,14 +211,13 @@ impl Moves {
 
     /// Whether a statement may take away some instance of this block.
     pub(crate) fn touch(&self, block: &BlockAddr) -> bool {
-        self.candidates(block)
-            .any(|one| absolute(&one.module, &one.from.target).touches(block))
+        !self.touched.is_empty() && unkeyed_names_for(block).any(|it| self.touched.contains(&it))
     }
 
     /// Refuses an object that the files declare and also move away. It would be created, and every
     /// later run would then try to move it onto the object that went before.
     pub(crate) fn check_declared(&self, declared: &ObjectAddr) -> Result<(), Diagnostic> {
-        let mut candidates = self.candidates(&declared.instance.block());
+        let mut candidates = self.candidates(&declared.instance);
         match candidates.find(|one| one.apply(declared).is_some()) {
             None => Ok(()),
             Some(statement) => Err(Diagnostic::error(format!(
@@ -201,12 +229,11 @@ impl Moves {
     }
 
     pub(crate) fn forgets(&self, address: &InstanceAddr) -> bool {
-        self.forgotten.iter().any(|(it, _)| it.contains(address))
+        unkeyed_names_for(&address.block()).any(|it| self.forgotten.contains_key(&it))
     }
 
     pub(crate) fn forgets_by_default(&self, address: &InstanceAddr) -> bool {
-        let mut all = self.forgotten.iter();
-        all.any(|(target, is_said)| !is_said && target.contains(address))
+        unkeyed_names_for(&address.block()).any(|it| self.forgotten.get(&it) == Some(&false))
     }
 }
 
@@ -273,6 +300,47 @@ impl Move {
     }
 }
 
+/// The instance, and each module that it is in.
+fn names_for(instance: InstanceAddr) -> impl Iterator<Item = Target> {
+    let ends = 1..=instance.module.len();
+    let modules: Vec<_> = ends
+        .map(|end| Target::Module(instance.module[..end].to_vec()))
+        .collect();
+    modules.into_iter().chain([Target::Resource(instance)])
+}
+
+fn unkeyed_names_for(block: &BlockAddr) -> impl Iterator<Item = Target> + use<> {
+    names_for(InstanceAddr {
+        module: block.module.iter().map(|name| unkeyed_step(name)).collect(),
+        mode: block.mode,
+        type_name: block.type_name.clone(),
+        name: block.name.clone(),
+        key: None,
+    })
+}
+
+fn unkeyed_step(name: &str) -> ModuleStep {
+    ModuleStep {
+        name: name.to_owned(),
+        key: None,
+    }
+}
+
+fn without_last_key(mut target: Target) -> Target {
+    match &mut target {
+        Target::Module(steps) => steps.iter_mut().rev().take(1).for_each(|it| it.key = None),
+        Target::Resource(instance) => instance.key = None,
+    }
+    target
+}
+
+fn without_keys(mut target: Target) -> Target {
+    let (Target::Module(steps) | Target::Resource(InstanceAddr { module: steps, .. })) =
+        &mut target;
+    steps.iter_mut().for_each(|it| it.key = None);
+    without_last_key(target)
+}
+
 /// With no key on either side, every instance moves and keeps its key.
 fn is_whole(from: &Place, to: &Place) -> bool {
     [from, to]
@@ -294,10 +362,7 @@ fn is_inside(inner: &Target, outer: &Target) -> bool {
 
 fn absolute(module: &[String], target: &Target) -> Target {
     let prefixed = |steps: &[ModuleStep]| {
-        let outer = module.iter().map(|name| ModuleStep {
-            name: name.clone(),
-            key: None,
-        });
+        let outer = module.iter().map(|name| unkeyed_step(name));
         outer.chain(steps.iter().cloned()).collect()
     };
     match target {

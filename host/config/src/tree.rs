@@ -228,6 +228,7 @@ impl Loader<'_, '_> {
                     argument.name
                 ));
                 let declared = module.variables.keys().map(String::as_str);
+                let declared = declared.take(crate::source::names_to_search(self.problems));
                 self.problems.push(suggest(
                     error.at(argument.location.clone()),
                     &argument.name,

@@ -60,7 +60,7 @@ pub struct ObjectAddr {
 }
 
 /// A module, a block or an instance, as `-target`, `moved` and `removed` name them.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Target {
     Module(Vec<ModuleStep>),
     Resource(InstanceAddr),

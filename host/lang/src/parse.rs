@@ -11,10 +11,12 @@ use hcl_edit::visit_mut::{self, VisitMut};
 use hcl_edit::{Span as _, Spanned, parser};
 
 use crate::error::{Error, Result, Span};
+use crate::long_objects;
 
 /// Parses a file. Only trees from this crate's parsers evaluate as they do in Terraform.
 pub fn parse_body(source: &str) -> Result<Body> {
-    let mut body = parser::parse_body(source).map_err(|error| {
+    let parsed = long_objects::parse_body(source).map_or_else(|| parser::parse_body(source), Ok);
+    let mut body = parsed.map_err(|error| {
         unclosed_string(&error, source).unwrap_or_else(|| syntax_error(&error, source))
     })?;
     Literals::repair(source, |literals| literals.visit_body_mut(&mut body))?;

@@ -1,6 +1,7 @@
 //! Terraform projects as people write them: modules, variables, refactoring blocks and mistakes.
 
 mod bad_input;
+mod large_inputs;
 mod modules;
 mod providers;
 mod refactoring;

@@ -103,7 +103,7 @@ impl Evaluator<'_> {
 }
 
 /// These exist only in Terraform's state, which holds their arguments as they were written.
-fn is_helper(type_name: &str) -> bool {
+pub(crate) fn is_helper(type_name: &str) -> bool {
     matches!(type_name, "terraform_data" | "null_resource") || type_name.starts_with("random_")
 }
 

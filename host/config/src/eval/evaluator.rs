@@ -8,6 +8,7 @@ use trueup_core::{Diagnostic, Diagnostics, InstanceAddr, Location, Target};
 use trueup_lang::Value;
 
 use super::Context;
+use super::budget::{Budget, size_of_declared};
 use super::expansion::{Keys, Repeated};
 use super::frame::{Frame, FrameId, Frames, Which};
 use super::memo::{Clock, Memo};
@@ -38,6 +39,7 @@ pub struct Evaluator<'c> {
     pub(super) values: Memo<(FrameId, Slot<'c>), Value>,
     pub(super) keys: Memo<(FrameId, Repeated), Rc<Keys>>,
     pub(super) published: Published,
+    pub(super) budget: Budget,
 }
 
 impl<'c> Evaluator<'c> {
@@ -50,6 +52,7 @@ impl<'c> Evaluator<'c> {
             values: Memo::default(),
             keys: Memo::default(),
             published: Published::default(),
+            budget: Budget::default(),
         }
     }
 
@@ -65,7 +68,10 @@ impl<'c> Evaluator<'c> {
         context.check(preconditions, || {
             format!("a precondition of {instance} failed")
         })?;
+        self.budget.check()?;
         let mut declaration = self.declare_in(&context, block, Some(instance), fields)?;
+        self.budget
+            .charge(instance, size_of_declared(&declaration.value))?;
         for trigger in &self
             .config
             .tree

@@ -1,5 +1,6 @@
 //! Values worked out on demand, from the files and from what the engine has published.
 
+mod budget;
 mod context;
 mod edits;
 mod evaluator;
@@ -15,6 +16,7 @@ mod shape;
 mod stored;
 
 pub(crate) use context::Context;
+pub(crate) use edits::is_helper;
 pub use evaluator::{Evaluator, Phase};
 pub use expansion::Expansion;
 pub(crate) use failure::{Failure, Outcome};

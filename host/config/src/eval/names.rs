@@ -31,7 +31,11 @@ impl<'c> Evaluator<'c> {
         slot: Slot<'c>,
         work: impl FnOnce() -> Outcome<Value>,
     ) -> Outcome<Value> {
-        self.values.get((frame.id, slot), &self.clock, work)
+        let key = (frame.id, slot);
+        self.values.get(key, &self.clock, || {
+            self.budget.check()?;
+            self.budget.keep(key, work)
+        })
     }
 
     pub(crate) fn check_root_variables(&self) -> Diagnostics {

@@ -8,7 +8,7 @@ use trueup_lang::Reference;
 use super::Mentions;
 use crate::ProviderRef;
 use crate::module::{Condition, Module, ProviderName, Referent, Repetition};
-use crate::source::{Body, Expr, suggest};
+use crate::source::{Body, Expr, names_to_search, suggest};
 use crate::tree::{BlockId, NodeId, ROOT, Tree};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -338,7 +338,12 @@ impl<'t> Site<'_, 't> {
             )))
         };
         Ok(
-            match (self.module.referent(reference)?.0, self.repetition) {
+            match (
+                self.module
+                    .referent_suggesting(reference, names_to_search(self.problems))?
+                    .0,
+                self.repetition,
+            ) {
                 (Referent::Variable(name), _) if matches!(self.item, Item::Variable(..)) => {
                     vec![Item::Argument(node, name)]
                 }
@@ -398,7 +403,8 @@ impl<'t> Site<'_, 't> {
                 None => {
                     let error =
                         Diagnostic::error(format!("module `{name}` has no output `{output}`"));
-                    return Err(suggest(error, output, all.map(String::as_str)));
+                    let all = all.map(String::as_str).take(names_to_search(self.problems));
+                    return Err(suggest(error, output, all));
                 }
             },
         })

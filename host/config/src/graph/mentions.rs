@@ -37,6 +37,11 @@ impl Mentions {
             || self.escaped.contains(&block) && self.has_word(attribute)
     }
 
+    /// Also where the object is used whole, as in `jsonencode`, and the attribute is never named.
+    pub(crate) fn may_see(&self, block: BlockId, attribute: &str) -> bool {
+        self.escaped.contains(&block) || self.may_read(block, attribute)
+    }
+
     /// Takes note of an expression, and returns the blocks that its value may hold whole.
     pub(super) fn scan(
         &mut self,

@@ -6,22 +6,34 @@ use trueup_core::{Diagnostic, Diagnostics};
 
 use super::Graph;
 use super::edges::{Edge, Item};
-use crate::tree::BlockId;
+use crate::awaited::AwaitedModule;
+use crate::tree::{BlockId, NodeId, Tree};
 
-/// The first blocks on each path out of an item, and whether `depends_on` is on that path.
-type Nearest = BTreeSet<(BlockId, Edge)>;
+#[derive(Default)]
+struct Nearest {
+    /// The first blocks on each path out of an item, and whether `depends_on` is on that path.
+    blocks: BTreeSet<(BlockId, Edge)>,
+    /// Modules on those paths whose own `depends_on` is left out of `blocks`.
+    modules: BTreeSet<NodeId>,
+}
+
+pub(crate) struct Order {
+    pub blocks: Vec<Ordered>,
+    pub modules: BTreeMap<NodeId, AwaitedModule<BlockId>>,
+}
 
 pub(crate) struct Ordered {
     pub block: BlockId,
     pub dependencies: Vec<BlockId>,
     pub ordered_after: Vec<BlockId>,
+    pub awaited_modules: Vec<NodeId>,
     /// Whether evaluating it meets no cycle and no name that is not there.
     pub is_sound: bool,
 }
 
 impl<'t> Graph<'t> {
     /// The walk keeps its own stack, since a chain of references may be as long as the files.
-    pub(crate) fn order(&self, problems: &mut Diagnostics) -> Vec<Ordered> {
+    pub(crate) fn order(&self, problems: &mut Diagnostics) -> Order {
         let edges = |item| {
             self.vertices
                 .get(&item)
@@ -32,7 +44,7 @@ impl<'t> Graph<'t> {
         let mut open = BTreeSet::new();
         let mut in_cycles = BTreeSet::new();
         let mut unsound = BTreeSet::new();
-        let mut blocks = Vec::new();
+        let (mut blocks, mut modules) = (Vec::new(), BTreeMap::new());
         for &start in self.vertices.keys() {
             if done.contains_key(&start) {
                 continue;
@@ -52,7 +64,13 @@ impl<'t> Graph<'t> {
                     }
                     None => {
                         let item = *item;
-                        let nearest = nearest(edges(item), &done);
+                        let mut nearest = nearest(edges(item), &done);
+                        if let Item::Contents(node) = item
+                            && let Some(call) = done.get(&Item::Instances(node))
+                            && let Some(awaited) = nearest.set_aside(self.tree, node, call)
+                        {
+                            modules.insert(node, awaited);
+                        }
                         // Another block's value is simply unknown, whatever is wrong with it.
                         let spoils = |(to, _): &(Item, Edge)| {
                             !matches!(to, Item::Block(_))
@@ -63,11 +81,15 @@ impl<'t> Graph<'t> {
                                 && !edges(item).any(spoils);
                         unsound.extend((!is_sound).then_some(item));
                         if let Item::Block(block) = item {
-                            let waited = nearest.iter().filter(|(_, edge)| *edge == Edge::Waits);
                             blocks.push(Ordered {
                                 block,
-                                dependencies: nearest.iter().map(|(block, _)| *block).collect(),
-                                ordered_after: waited.map(|(block, _)| *block).collect(),
+                                dependencies: nearest
+                                    .blocks
+                                    .iter()
+                                    .map(|(block, _)| *block)
+                                    .collect(),
+                                ordered_after: nearest.waited().collect(),
+                                awaited_modules: nearest.modules.iter().copied().collect(),
                                 is_sound,
                             });
                         }
@@ -77,7 +99,7 @@ impl<'t> Graph<'t> {
                 }
             }
         }
-        blocks
+        Order { blocks, modules }
     }
 
     fn cycle(&self, items: &[Item<'t>]) -> Diagnostic {
@@ -121,17 +143,46 @@ fn nearest<'a, 't: 'a>(
     edges: impl Iterator<Item = &'a (Item<'t>, Edge)>,
     done: &BTreeMap<Item<'t>, Nearest>,
 ) -> Nearest {
-    let mut nearest = Nearest::new();
+    let mut nearest = Nearest::default();
     for &(to, edge) in edges {
-        match to {
-            Item::Block(block) => drop(nearest.insert((block, edge))),
-            _ => nearest.extend(
-                done.get(&to)
-                    .into_iter()
-                    .flatten()
-                    .map(|&(block, further)| (block, further.max(edge))),
-            ),
+        if let Item::Block(block) = to {
+            nearest.blocks.insert((block, edge));
+        } else if let Some(further) = done.get(&to) {
+            let blocks = further.blocks.iter();
+            (nearest.blocks).extend(blocks.map(|&(block, further)| (block, further.max(edge))));
+            nearest.modules.extend(&further.modules);
         }
     }
     nearest
+}
+
+impl Nearest {
+    fn waited(&self) -> impl Iterator<Item = BlockId> {
+        let waited = self.blocks.iter().filter(|(_, edge)| *edge == Edge::Waits);
+        waited.map(|(block, _)| *block)
+    }
+
+    /// Takes what a module's `call` waits for out of the module's contents. Its blocks already come
+    /// after all that, and naming it again would make a chain of modules cost its square.
+    fn set_aside(
+        &mut self,
+        tree: &Tree,
+        node: NodeId,
+        call: &Self,
+    ) -> Option<AwaitedModule<BlockId>> {
+        let is_inside = |block: &BlockId| tree[block.node].path.starts_with(&tree[node].path);
+        let awaited = AwaitedModule {
+            blocks: self.waited().filter(is_inside).collect(),
+            ordered_after: call.waited().collect(),
+            awaited_modules: call.modules.iter().copied().collect(),
+        };
+        if awaited.blocks.is_empty() || awaited.ordered_after.is_empty() {
+            return None;
+        }
+        self.blocks
+            .retain(|(block, _)| !call.blocks.contains(&(*block, Edge::Waits)));
+        self.modules.retain(|module| !call.modules.contains(module));
+        self.modules.insert(node);
+        Some(awaited)
+    }
 }

@@ -32,6 +32,18 @@ impl Module {
         &self,
         reference: &Reference,
     ) -> Result<(Referent<'_>, usize), Diagnostic> {
+        self.referent_suggesting(reference, 0)
+    }
+
+    /// The same, with an error that names the nearest of at most this many declared names.
+    pub(crate) fn referent_suggesting(
+        &self,
+        reference: &Reference,
+        names: usize,
+    ) -> Result<(Referent<'_>, usize), Diagnostic> {
+        let resource = |address: String| {
+            declared("", &address, &self.resource_names, names).map(|it| Referent::Resource(*it.1))
+        };
         let root = reference.root.as_str();
         if root == "self" {
             return Ok((Referent::Own, 0));
@@ -44,9 +56,9 @@ impl Module {
         };
         let first = name(0)?;
         let referent = match (root, first) {
-            ("var", _) => Referent::Variable(declared("var.", first, &self.variables)?.0),
-            ("local", _) => Referent::Local(declared("local.", first, &self.locals)?.0),
-            ("module", _) => Referent::Call(declared("module.", first, &self.calls)?.0),
+            ("var", _) => Referent::Variable(declared("var.", first, &self.variables, names)?.0),
+            ("local", _) => Referent::Local(declared("local.", first, &self.locals, names)?.0),
+            ("module", _) => Referent::Call(declared("module.", first, &self.calls, names)?.0),
             ("count", "index") => Referent::CountIndex,
             ("each", "key") => Referent::EachKey,
             ("each", "value") => Referent::EachValue,
@@ -78,8 +90,8 @@ impl Module {
                 let error = || Diagnostic::error(format!("`ephemeral.{address}` is not declared"));
                 return Ok((Referent::Ephemeral(found.ok_or_else(error)?), 2));
             }
-            ("data", _) => return Ok((self.resource(&format!("data.{first}.{}", name(1)?))?, 2)),
-            ("resource", _) => return Ok((self.resource(&format!("{first}.{}", name(1)?))?, 2)),
+            ("data", _) => return Ok((resource(format!("data.{first}.{}", name(1)?))?, 2)),
+            ("resource", _) => return Ok((resource(format!("{first}.{}", name(1)?))?, 2)),
             ("locals" | "vars" | "variable", _)
                 if !self.resource_names.contains_key(&format!("{root}.{first}")) =>
             {
@@ -89,15 +101,9 @@ impl Module {
                         .help(format!("did you mean `{meant}.{first}`?")),
                 );
             }
-            _ => self.resource(&format!("{root}.{first}"))?,
+            _ => resource(format!("{root}.{first}"))?,
         };
         Ok((referent, 1))
-    }
-
-    fn resource(&self, address: &str) -> Result<Referent<'_>, Diagnostic> {
-        Ok(Referent::Resource(
-            *declared("", address, &self.resource_names)?.1,
-        ))
     }
 }
 
@@ -105,9 +111,10 @@ fn declared<'m, T>(
     prefix: &str,
     name: &str,
     all: &'m std::collections::BTreeMap<String, T>,
+    names: usize,
 ) -> Result<(&'m String, &'m T), Diagnostic> {
     all.get_key_value(name).ok_or_else(|| {
         let error = Diagnostic::error(format!("`{prefix}{name}` is not declared"));
-        suggest(error, name, all.keys().map(String::as_str))
+        suggest(error, name, all.keys().map(String::as_str).take(names))
     })
 }

@@ -190,7 +190,7 @@ impl<'f> Json<'f> {
                         self.expression(member, templates)?,
                     ))
                 });
-                Ok(Expression::Object(members.collect::<Parsed<_>>()?))
+                Ok(trueup_lang::object_of(members.collect::<Parsed<_>>()?))
             }
             _ => trueup_lang::parse_expression(raw.get()).map_err(syntax),
         }

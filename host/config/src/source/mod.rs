@@ -11,4 +11,4 @@ pub(crate) use disk::{Disk, read_text};
 pub(crate) use folder::Reader;
 pub(crate) use json::constants as json_constants;
 pub(crate) use native::parse as parse_native;
-pub(crate) use syntax::{Attribute, Body, Expr, Section, suggest};
+pub(crate) use syntax::{Attribute, Body, Expr, Section, names_to_search, suggest};

@@ -1,7 +1,7 @@
 //! Bodies, blocks and expressions, each knowing where it was written.
 
 use hcl_edit::expr::Expression;
-use trueup_core::{Diagnostic, Location, closest};
+use trueup_core::{Diagnostic, Diagnostics, Location, closest};
 use trueup_lang::{Constants, Type, Value, convert, evaluate};
 
 #[derive(Clone, Debug, Default)]
@@ -172,5 +172,13 @@ pub(crate) fn suggest<'a>(
     match closest(typed, candidates) {
         Some(name) => error.help(format!("did you mean `{name}`?")),
         None => error,
+    }
+}
+
+/// How many names to search for the next problem's suggestion: all of them, or after a while none.
+pub(crate) fn names_to_search(problems: &Diagnostics) -> usize {
+    match problems.0.len() < crate::limits::SUGGESTIONS {
+        true => usize::MAX,
+        false => 0,
     }
 }

@@ -1,9 +1,11 @@
 //! The `type` argument of a variable.
 
 use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use hcl_edit::expr::{Expression, FuncCall, ObjectKey};
 
+use super::recent::Recent;
 use super::{Type, convert};
 use crate::error::{Error, Result, did_you_mean};
 use crate::{Constants, Kind, Name, Value, evaluate, span_of};
@@ -13,6 +15,7 @@ use crate::{Constants, Kind, Name, Value, evaluate, span_of};
 pub struct TypeConstraint {
     ty: Type,
     inner: Inner,
+    filled: Arc<Mutex<Recent<()>>>,
 }
 
 #[derive(Debug, Clone)]
@@ -36,6 +39,7 @@ impl From<Type> for TypeConstraint {
         Self {
             ty,
             inner: Inner::Plain,
+            filled: Arc::new(Mutex::new(Recent::new())),
         }
     }
 }
@@ -68,6 +72,18 @@ impl TypeConstraint {
     }
 
     fn with_defaults(&self, value: &Value) -> Value {
+        if self.is_plain() || !Recent::<()>::is_for(value) {
+            return self.fill(value);
+        }
+        let mut recent = self.filled.lock().unwrap_or_else(PoisonError::into_inner);
+        recent.get(value, &()).unwrap_or_else(|| {
+            let filled = self.fill(value);
+            recent.insert(value, (), &filled);
+            filled
+        })
+    }
+
+    fn fill(&self, value: &Value) -> Value {
         let filled = match (&self.inner, value.kind()) {
             (Inner::Plain, _) => return value.clone(),
             // The value's own type may lack the optional attributes.
@@ -206,6 +222,7 @@ fn parse_constructor(call: &FuncCall) -> Result<TypeConstraint> {
     Ok(TypeConstraint {
         ty,
         inner: if is_plain { Inner::Plain } else { inner },
+        filled: Arc::new(Mutex::new(Recent::new())),
     })
 }
 

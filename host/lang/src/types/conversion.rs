@@ -1,12 +1,18 @@
 //! Converting a value to a type.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 
+use super::recent::Recent;
 use super::unification::converted_type;
 use super::{Type, unify};
 use crate::error::{Error, Result, did_you_mean};
 use crate::value::quote;
 use crate::{Kind, Name, Number, Value};
+
+thread_local! {
+    static CONVERTED: RefCell<Recent<Type>> = const { RefCell::new(Recent::new()) };
+}
 
 /// Converts as Terraform does, keeping unknown parts unknown and sensitive parts sensitive.
 /// An error names the part at fault, and has no span.
@@ -14,8 +20,18 @@ pub fn convert(value: &Value, to: &Type) -> Result<Value> {
     if *to == Type::Any || value.ty() == *to {
         return Ok(value.clone());
     }
+    let is_large = Recent::<Type>::is_for(value);
+    if is_large && let Some(converted) = CONVERTED.with_borrow_mut(|it| it.get(value, to)) {
+        return Ok(converted);
+    }
     match convert_unmarked(value, to) {
-        Ok(converted) => Ok(converted.sensitive_if(value.is_sensitive())),
+        Ok(converted) => {
+            let converted = converted.sensitive_if(value.is_sensitive());
+            if is_large {
+                CONVERTED.with_borrow_mut(|it| it.insert(value, to.clone(), &converted));
+            }
+            Ok(converted)
+        }
         // The path to the fault would show the value's keys.
         Err(_) if value.is_sensitive() => Err(Error::invalid(format!(
             "{} is required, and this sensitive value does not convert to one",

@@ -3,6 +3,7 @@
 mod constraint;
 mod conversion;
 mod model;
+mod recent;
 mod unification;
 
 pub use constraint::TypeConstraint;

@@ -56,6 +56,10 @@ impl<T> Shared<T> {
         }))
     }
 
+    pub(super) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
     pub(super) fn summary(&self) -> Summary {
         self.0.summary
     }
@@ -63,6 +67,7 @@ impl<T> Shared<T> {
 
 impl Items {
     pub(super) fn new(items: Vec<Value>, ty: Option<Type>) -> Self {
+        super::built::note(size_of_val(&items[..]));
         let summary = Summary::of(items.iter(), 0);
         Self::with_summary(items, summary, ty)
     }
@@ -77,6 +82,7 @@ impl Items {
 
 impl Fields {
     pub(super) fn new(fields: BTreeMap<Name, Value>, ty: Option<Type>) -> Self {
+        super::built::note(fields.len() * size_of::<(Name, Value)>());
         let summary = Summary::of(fields.values(), fields.keys().map(|key| key.len()).sum());
         Self::with_summary(fields, summary, ty)
     }

@@ -82,6 +82,7 @@ impl Value {
     }
 
     pub fn string(text: impl AsRef<str>) -> Self {
+        super::built::note(text.as_ref().len());
         Self::new(Kind::String(normalize(text.as_ref()).into()))
     }
 
@@ -296,8 +297,21 @@ impl Value {
     }
 
     /// Approximate bytes, were all shared parts written out.
-    pub(crate) fn size(&self) -> usize {
+    pub fn size(&self) -> usize {
         self.summary().bytes
+    }
+
+    /// Whether both are one collection, and not just equal ones. This takes no time.
+    pub(crate) fn is_shared_with(&self, other: &Self) -> bool {
+        self.sensitive == other.sensitive
+            && match (&self.kind, &other.kind) {
+                (Kind::List(ours), Kind::List(theirs))
+                | (Kind::Set(ours), Kind::Set(theirs))
+                | (Kind::Tuple(ours), Kind::Tuple(theirs)) => ours.is(theirs),
+                (Kind::Map(ours), Kind::Map(theirs))
+                | (Kind::Object(ours), Kind::Object(theirs)) => ours.is(theirs),
+                _ => false,
+            }
     }
 
     pub(crate) fn within_limits(self) -> Result<Self> {

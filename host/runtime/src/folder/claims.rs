@@ -319,10 +319,12 @@ async fn has_own_block(pass: &Pass<'_>, child: &Desired, id: &str) -> bool {
     let (Some(key), Ok(provider)) = (&child.address.child, pass.cloud.provider(kind)) else {
         return false;
     };
-    let terraform = pass.folder.options.terraform.iter().flat_map(|state| {
-        let same_type = state.addresses().filter(|it| it.type_name == kind.name);
-        same_type.filter_map(|address| state.attributes(address))
-    });
+    let terraform = pass
+        .folder
+        .options
+        .terraform
+        .iter()
+        .flat_map(|state| state.of_type(&kind.name).map(|it| &*it.attributes));
     let name_field = kind.schema.naming.as_ref().map_or("name", |it| &it.field);
     let in_state = terraform.filter(|attributes| attributes[name_field] == key.key.as_str());
     let imported = (pass.imports.iter())

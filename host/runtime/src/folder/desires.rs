@@ -9,8 +9,8 @@ use trueup_core::declared::{self, Occasion};
 use trueup_core::desired::{Inline, Shared};
 use trueup_core::omitted::Inherited;
 use trueup_core::{
-    Desired, Diagnostic, Diagnostics, Ignored, InstanceAddr, ObjectAddr, ResourceType, Value,
-    embedded, secrecy,
+    BlockAddr, Desired, Diagnostic, Diagnostics, Ignored, InstanceAddr, Mode, ObjectAddr,
+    ResourceType, Value, embedded, secrecy,
 };
 use trueup_engine::Clock;
 
@@ -49,8 +49,13 @@ pub(super) async fn of_instances(
             .config
             .refers_to(&block.address, path.split('.').next().unwrap_or(path))
     };
+    let has_objects = |other: &BlockAddr| {
+        other.mode == Mode::Managed
+            && folder.providers.schema(&other.type_name).is_some()
+            && (folder.config.block(other)).is_some_and(|it| !evaluator.is_switched_off(it))
+    };
     let shared = Rc::new(Shared {
-        dependencies: managed_dependencies(folder.config, block),
+        dependencies: managed_dependencies(folder.config, block, has_objects),
         referenced: declared::on_demand(fields, &is_referenced),
         salt: folder.clock.random_text("salt", 24),
         conceals_values: false,

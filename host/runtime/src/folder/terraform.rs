@@ -1,9 +1,12 @@
 //! Terraform's state, which is only ever read.
 
 use std::collections::BTreeMap;
+use std::ops::Deref;
+use std::sync::OnceLock;
 
 use serde::Deserialize;
 use serde_json::Value as Json;
+use serde_json::value::RawValue;
 use trueup_config::{Config, ForeignInstance};
 use trueup_core::schema::{Fields, Kind};
 use trueup_core::terraform::in_schema_shape;
@@ -17,6 +20,14 @@ pub struct TerraformState {
     blocks: BTreeMap<BlockAddr, BTreeMap<InstanceAddr, Instance>>,
     /// What unfinished replacements left.
     deposed: Vec<Instance>,
+    /// For each address that the `moved` blocks lead to, the one that the state has.
+    arrivals: OnceLock<BTreeMap<BlockAddr, BTreeMap<InstanceAddr, Vec<InstanceAddr>>>>,
+}
+
+#[derive(Deserialize)]
+struct Heading {
+    version: Option<Json>,
+    encrypted_data: Option<serde::de::IgnoredAny>,
 }
 
 #[derive(Deserialize)]
@@ -44,8 +55,7 @@ struct Stored {
     index_key: Option<Json>,
     deposed: Option<String>,
     status: Option<String>,
-    #[serde(default)]
-    attributes: Json,
+    attributes: Option<Box<RawValue>>,
     #[serde(default)]
     sensitive_attributes: Vec<Json>,
 }
@@ -55,10 +65,38 @@ pub(super) struct Instance {
     pub address: InstanceAddr,
     /// Its provider configuration, as trueup prints one.
     pub provider: String,
-    pub attributes: Json,
+    pub attributes: Attributes,
     is_deposed: bool,
     is_tainted: bool,
     sensitive_attributes: Vec<Json>,
+}
+
+/// Kept as text until they are read. Most of a state never is, and a tree takes many times the room.
+#[derive(Debug)]
+pub(super) struct Attributes {
+    text: Box<RawValue>,
+    tree: OnceLock<Json>,
+}
+
+impl Attributes {
+    fn only(&self, is_needed: impl Fn(&str) -> bool) -> Json {
+        let members: BTreeMap<String, &RawValue> =
+            serde_json::from_str(self.text.get()).unwrap_or_default();
+        let needed = members.into_iter().filter(|(name, _)| is_needed(name));
+        needed.map(|(name, text)| (name, tree_of(text))).collect()
+    }
+}
+
+impl Deref for Attributes {
+    type Target = Json;
+
+    fn deref(&self) -> &Json {
+        self.tree.get_or_init(|| tree_of(&self.text))
+    }
+}
+
+fn tree_of(text: &RawValue) -> Json {
+    serde_json::from_str(text.get()).unwrap_or_default()
 }
 
 impl Instance {
@@ -108,7 +146,7 @@ impl TerraformState {
         let managed = current
             .chain(&self.deposed)
             .filter(|it| it.address.mode == trueup_core::Mode::Managed);
-        managed.map(|it| (&it.address, &it.attributes, it.is_tainted))
+        managed.map(|it| (&it.address, &*it.attributes, it.is_tainted))
     }
 
     pub fn parse(text: &str) -> Result<Self, Diagnostic> {
@@ -120,11 +158,18 @@ impl TerraformState {
         if text.trim().is_empty() {
             return Err(refuse("it is empty".to_owned()));
         }
-        let json: Json = serde_json::from_str(text).map_err(|error| refuse(error.to_string()))?;
-        if json.get("encrypted_data").is_some() {
+        let whole: &RawValue =
+            serde_json::from_str(text).map_err(|error| refuse(error.to_string()))?;
+        let heading = (whole.get().starts_with('{'))
+            .then(|| serde_json::from_str::<Heading>(text).ok())
+            .flatten();
+        if heading
+            .as_ref()
+            .is_some_and(|it| it.encrypted_data.is_some())
+        {
             return Err(refuse("it is encrypted".to_owned()));
         }
-        match json.get("version").and_then(Json::as_u64) {
+        match heading.and_then(|it| it.version?.as_u64()) {
             Some(4) => {}
             Some(version) => {
                 return Err(refuse(format!(
@@ -134,7 +179,7 @@ impl TerraformState {
             None => return Err(refuse("it is JSON, but not a state file".to_owned())),
         }
         // The reason is left out because it may quote a secret.
-        let file = File::deserialize(json)
+        let file: File = serde_json::from_str(text)
             .map_err(|_| refuse("its resources are not laid out as in version 4".to_owned()))?;
         let mut blocks: BTreeMap<_, BTreeMap<_, _>> = BTreeMap::new();
         let mut deposed = Vec::new();
@@ -166,7 +211,10 @@ impl TerraformState {
                         ..address.clone()
                     },
                     provider: provider.clone().unwrap_or_default(),
-                    attributes: stored.attributes,
+                    attributes: Attributes {
+                        text: stored.attributes.unwrap_or_default(),
+                        tree: OnceLock::new(),
+                    },
                     is_deposed: stored.deposed.is_some(),
                     is_tainted: stored.status.as_deref() == Some("tainted"),
                     sensitive_attributes: stored.sensitive_attributes,
@@ -184,6 +232,7 @@ impl TerraformState {
             is_opentofus,
             blocks,
             deposed,
+            arrivals: OnceLock::new(),
         })
     }
 
@@ -202,7 +251,7 @@ impl TerraformState {
     }
 
     pub(super) fn attributes(&self, address: &InstanceAddr) -> Option<&Json> {
-        Some(&self.at(address)?.attributes)
+        Some(&*self.at(address)?.attributes)
     }
 
     /// Where the `moved` blocks take an address. Terraform moves nothing onto one that is in use.
@@ -216,27 +265,65 @@ impl TerraformState {
         config.forgets(address) && (self.is_opentofus || !config.forgets_by_default(address))
     }
 
-    fn of_type<'s>(&'s self, type_name: &str) -> impl Iterator<Item = &'s Instance> {
+    /// Not the deposed ones.
+    pub(super) fn of_type<'s>(&'s self, type_name: &str) -> impl Iterator<Item = &'s Instance> {
         let blocks = self.blocks.iter();
         let blocks = blocks.filter(move |(block, _)| block.type_name == type_name);
         blocks.flat_map(|(_, instances)| instances.values())
     }
 
+    /// The instances of the same type that move into a block, by their new addresses.
+    fn arrivals(
+        &self,
+        config: &Config,
+        block: &BlockAddr,
+    ) -> Option<&BTreeMap<InstanceAddr, Vec<InstanceAddr>>> {
+        let all = self.arrivals.get_or_init(|| {
+            let mut all = BTreeMap::<_, BTreeMap<_, Vec<_>>>::new();
+            for old in self.addresses() {
+                if let Some(new) = config.moved(old).filter(|it| it.type_name == old.type_name) {
+                    let block = all.entry(new.block()).or_default();
+                    block.entry(new).or_default().push(old.clone());
+                }
+            }
+            all
+        });
+        all.get(block)
+    }
+
     /// The instance that a declared address stands for. The state may not have caught up with the
     /// `moved` blocks.
     pub(super) fn find(&self, config: &Config, address: &InstanceAddr) -> Option<&Instance> {
-        self.at(address).or_else(|| {
-            self.of_type(&address.type_name)
-                .find(|it| config.moved(&it.address).as_ref() == Some(address))
-        })
+        let moved = || {
+            self.arrivals(config, &address.block())?
+                .get(address)?
+                .first()
+        };
+        self.at(address).or_else(|| self.at(moved()?))
     }
 
+    /// With only the attributes that evaluation may use.
     pub(super) fn instances_of(&self, config: &Config, block: &BlockAddr) -> Vec<ForeignInstance> {
-        let foreign = self.of_type(&block.type_name).filter_map(|instance| {
+        let own = self
+            .blocks
+            .get(block)
+            .into_iter()
+            .flat_map(BTreeMap::values);
+        let arriving = self
+            .arrivals(config, block)
+            .into_iter()
+            .flat_map(BTreeMap::values)
+            .flatten();
+        let arriving = arriving
+            .filter(|old| old.block() != *block)
+            .filter_map(|old| self.at(old));
+        let declared = config.block(block);
+        let is_needed = |name: &str| declared.is_none_or(|it| config.needs_stored(it, name));
+        let foreign = own.chain(arriving).filter_map(|instance| {
             let address = self.destination(config, &instance.address);
             (address.block() == *block).then(|| ForeignInstance {
                 address,
-                attributes: instance.attributes.clone(),
+                attributes: instance.attributes.only(is_needed),
                 is_tainted: instance.is_tainted,
                 sensitive: instance
                     .sensitive_attributes

@@ -107,11 +107,17 @@ pub(super) fn upstream<'c>(
     found
 }
 
-/// The resources that a block depends on, seen through data sources.
-pub(super) fn managed_dependencies(config: &Config, block: &Block) -> BTreeSet<BlockAddr> {
+/// The resources that a block depends on, seen through data sources, and through modules in which
+/// no block `has_objects`.
+pub(super) fn managed_dependencies(
+    config: &Config,
+    block: &Block,
+    has_objects: impl Fn(&BlockAddr) -> bool,
+) -> BTreeSet<BlockAddr> {
     let (mut seen, mut queue) = (BTreeSet::new(), vec![block]);
     while let Some(block) = queue.pop() {
-        for dependency in block.dependencies.union(&block.ordered_after) {
+        let further = config.beyond_empty_modules(block, &has_objects);
+        for dependency in block.dependencies.iter().chain(further) {
             if seen.insert(dependency) && dependency.mode == Mode::Data {
                 queue.extend(config.block(dependency));
             }

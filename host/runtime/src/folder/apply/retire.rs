@@ -70,7 +70,7 @@ impl<'r> Retirements<'r> {
             let declared = folder
                 .config
                 .block(&block)
-                .map(|it| managed_dependencies(folder.config, it));
+                .map(|it| managed_dependencies(folder.config, it, |other| graph.has(other)));
             let mut blocks = declared.unwrap_or_default();
             blocks.extend(
                 proposal

@@ -20,6 +20,10 @@ impl<'g> Graph<'g> {
         Self(blocks)
     }
 
+    pub(in crate::folder) fn has(&self, block: &BlockAddr) -> bool {
+        self.0.contains_key(block)
+    }
+
     /// What an object that depends on these blocks stands on.
     pub(in crate::folder) fn grounds(
         &self,

@@ -230,7 +230,7 @@ fn grounds_in_state(pass: &Pass<'_>) -> HashMap<ObjectAddr, Vec<ObjectAddr>> {
         // The record may predate a rename, so the files count too.
         let block = config.block(&member.address.instance.block());
         let declared = block
-            .map(|it| managed_dependencies(config, it))
+            .map(|it| managed_dependencies(config, it, |other| graph.has(other)))
             .unwrap_or_default();
         let mut grounds = graph.grounds(
             &member,

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use futures::future::join_all;
-use trueup_config::{Block, Evaluator, Expansion};
+use trueup_config::{Block, Evaluator, Expansion, Lookback};
 use trueup_core::decide::{Creator, Decision, Demand, Facts, Fate, Lifecycle, Situation};
 use trueup_core::embedded::{self, Role};
 use trueup_core::omitted::ChildInheritance;
@@ -31,6 +31,7 @@ pub(super) struct Planning<'p, 'c> {
     /// Blocks under something that is replaced create-first, and so is still there when their
     /// successors are needed.
     carry_create_first: BTreeSet<&'p BlockAddr>,
+    behind_deferred: RefCell<Lookback>,
     proposals: RefCell<Proposals>,
     reads: RefCell<Vec<ObjectPlan>>,
     written: RefCell<Vec<Written>>,
@@ -56,12 +57,10 @@ impl<'c> Visitor<'c> for Planning<'_, 'c> {
         mut expansion: Expansion,
     ) -> Result<(), Diagnostics> {
         let pass = self.pass;
-        let is_deferred = |it: &&BlockAddr| pass.findings.borrow().deferred.contains_key(*it);
-        if let Some(awaited) = block
-            .dependencies
-            .union(&block.ordered_after)
-            .find(is_deferred)
-        {
+        let is_deferred = |it: &BlockAddr| pass.findings.borrow().deferred.contains_key(it);
+        let awaited =
+            (self.behind_deferred.borrow_mut()).find(pass.folder.config, block, is_deferred);
+        if let Some(awaited) = awaited {
             expansion
                 .deferred
                 .get_or_insert_with(|| format!("it depends on {awaited}"));
@@ -91,7 +90,7 @@ impl<'p, 'c> Planning<'p, 'c> {
         applied: &'p BTreeSet<BlockAddr>,
         written: Vec<Written>,
     ) -> Self {
-        let (folder, mut carry_create_first) = (pass.folder, BTreeSet::new());
+        let (folder, mut create_first) = (pass.folder, Vec::new());
         for block in folder
             .config
             .blocks()
@@ -105,9 +104,10 @@ impl<'p, 'c> Planning<'p, 'c> {
             })) = folder.providers.support(block).await
                 && schema.parent.is_none()
             {
-                carry_create_first.extend(upstream(folder.config, [block]));
+                create_first.push(block);
             }
         }
+        let carry_create_first = upstream(folder.config, create_first);
         let mut so_far = PlannedSoFar::default();
         so_far.fates = Fates::of(&pass.ledger.state());
         Self {
@@ -115,6 +115,7 @@ impl<'p, 'c> Planning<'p, 'c> {
             so_far: RefCell::new(so_far),
             applied,
             carry_create_first,
+            behind_deferred: RefCell::default(),
             proposals: RefCell::default(),
             reads: RefCell::default(),
             written: RefCell::new(written),
@@ -142,7 +143,9 @@ impl<'p, 'c> Planning<'p, 'c> {
     fn waits(&self, query: &Query<'_>, type_name: &str) -> bool {
         let (block, awaits_changes) = (
             query.block,
-            self.so_far.borrow().awaits_changes(query.block),
+            self.so_far
+                .borrow_mut()
+                .awaits_changes(self.pass.folder.config, query.block),
         );
         let waits = awaits_changes || !query.arguments.is_known();
         if waits && (awaits_changes || self.pass.folder.options.terraform.is_none()) {
@@ -171,7 +174,8 @@ impl<'p, 'c> Planning<'p, 'c> {
                     || (!kind.schema.unique && self.carry_create_first.contains(&block.address)),
                 forget: false,
             },
-            upstream: self.so_far.borrow().upstream(
+            upstream: self.so_far.borrow_mut().upstream(
+                self.pass.folder.config,
                 block,
                 kind,
                 beside_terraform && self.pass.has_errors(),

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use trueup_config::Block;
+use trueup_config::{Block, Config, Lookback};
 use trueup_core::decide::{Fate, Upstream};
 use trueup_core::plan::{Action, Strategy};
 use trueup_core::state::State;
@@ -48,6 +48,7 @@ pub(super) struct PlannedSoFar {
     pub fates: Fates,
     /// Blocks with something to do.
     pub changing: HashSet<BlockAddr>,
+    behind_changes: Lookback,
     /// Blocks with an object that is deleted before it is made again.
     vanishing: HashSet<BlockAddr>,
     /// Blocks with an object to create, each with its type's own name.
@@ -79,19 +80,26 @@ impl PlannedSoFar {
     }
 
     /// Whether something that the block depends on has yet to be applied.
-    pub(super) fn awaits_changes(&self, block: &Block) -> bool {
-        block
-            .dependencies
-            .union(&block.ordered_after)
-            .any(|it| self.changing.contains(it))
+    pub(super) fn awaits_changes(&mut self, config: &Config, block: &Block) -> bool {
+        let is_changing = |it: &BlockAddr| self.changing.contains(it);
+        self.behind_changes
+            .find(config, block, is_changing)
+            .is_some()
     }
 
-    pub(super) fn upstream(&self, block: &Block, kind: &ResourceType, failed: bool) -> Upstream {
+    pub(super) fn upstream(
+        &mut self,
+        config: &Config,
+        block: &Block,
+        kind: &ResourceType,
+        failed: bool,
+    ) -> Upstream {
+        let changes = self.awaits_changes(config, block);
         let is_new_parent = |it| {
             kind.schema.parent.is_some() && self.creating.get(it) == kind.schema.parent.as_ref()
         };
         Upstream {
-            changes: self.awaits_changes(block),
+            changes,
             failed,
             deleted_first: block
                 .dependencies

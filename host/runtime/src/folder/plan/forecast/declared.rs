@@ -62,9 +62,10 @@ pub(super) async fn prospects(
         .push(proposal);
     }
     (proposals.values().filter_map(Written::of)).for_each(|it| search.note(it));
+    let mut behind_shifted = trueup_config::Lookback::default();
     for block in config.blocks() {
-        let mut grounds = block.dependencies.union(&block.ordered_after);
-        let is_downstream = grounds.any(|it| search.shifted.contains(it));
+        let shifted = behind_shifted.find(config, block, |it| search.shifted.contains(it));
+        let is_downstream = shifted.is_some();
         if let Some(proposals) = by_block.get(&block.address) {
             search.block(block, proposals, is_downstream).await;
         } else if is_downstream && block.address.mode == Mode::Data {
