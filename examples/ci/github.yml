@@ -15,8 +15,6 @@ permissions:
   contents: read
 
 env:
-  TRUEUP_GIT: ${{ vars.TRUEUP_GIT }}
-  TRUEUP_REV: ${{ vars.TRUEUP_REV }}
   GOOGLE_PROJECT: ${{ vars.GOOGLE_PROJECT }}
   TF_INPUT: "false"
 
@@ -34,7 +32,10 @@ jobs:
       contents: read
       id-token: write
     steps:
-      - run: cargo install --locked --git "$TRUEUP_GIT" --rev "$TRUEUP_REV" trueup
+      - uses: OWNER/trueup/.github/actions/setup@COMMIT
+        with:
+          url: ${{ vars.TRUEUP_URL }}
+          sha256: ${{ vars.TRUEUP_SHA256 }}
       - uses: hashicorp/setup-terraform@v3
         with:
           terraform_wrapper: false
@@ -108,7 +109,10 @@ jobs:
       contents: read
       id-token: write
     steps:
-      - run: cargo install --locked --git "$TRUEUP_GIT" --rev "$TRUEUP_REV" trueup
+      - uses: OWNER/trueup/.github/actions/setup@COMMIT
+        with:
+          url: ${{ vars.TRUEUP_URL }}
+          sha256: ${{ vars.TRUEUP_SHA256 }}
       - uses: hashicorp/setup-terraform@v3
         with:
           terraform_wrapper: false

@@ -9,7 +9,7 @@ use crate::release::build_optimised;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
-    /// `--runs N`, and `--only one|hundred|thousand|scale|inside`
+    /// `--runs N`, and `--only one|hundred|thousand|scale|growth|inside`
     #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
     options: Vec<OsString>,
 }

@@ -104,11 +104,21 @@ impl<'a> Fleet<'a> {
     }
 
     pub(crate) fn trueup(&self, arguments: &str) -> Result<Cost> {
-        self.run(&self.arguments.trueup, arguments)
+        self.trueup_exiting(arguments, 0)
+    }
+
+    pub(crate) fn trueup_exiting(&self, arguments: &str, code: i32) -> Result<Cost> {
+        self.run(&self.arguments.trueup, arguments, code)
+    }
+
+    pub(crate) fn write(&self, name: &str, text: &str) -> Result<()> {
+        let path = self.path(name);
+        path.parent().map_or(Ok(()), fs::create_dir_all)?;
+        Ok(fs::write(path, text)?)
     }
 
     pub(crate) fn tofu(&self, arguments: &str) -> Result<Cost> {
-        self.run(&self.arguments.peer.join("bin/tofu"), arguments)
+        self.run(&self.arguments.peer.join("bin/tofu"), arguments, 0)
     }
 
     /// With `--must-check`, a run in which trueup skipped its work cannot pass for a fast one.
@@ -127,15 +137,17 @@ impl<'a> Fleet<'a> {
     /// OpenTofu makes the fleet and trueup adopts it, so that each has its own state of the same objects.
     pub(crate) fn create_for_both(&self) -> Result<()> {
         self.create_with_tofu()?;
-        self.trueup("adopt --tfstate terraform.tfstate").map(drop)
+        self.trueup("adopt --tfstate terraform.tfstate")?;
+        // Only a second run leaves compiled code in the cache.
+        self.trueup("validate").map(drop)
     }
 
     pub(crate) fn empty_the_compile_cache(&self) -> Result<()> {
         Ok(fs::remove_dir_all(self.path("cache"))?)
     }
 
-    /// Fails unless it exits 0, which for a plan with `-detailed-exitcode` means that it is empty.
-    fn run(&self, program: &Path, arguments: &str) -> Result<Cost> {
+    /// Fails unless it exits with `code`. For a plan with `-detailed-exitcode`, 0 means that it is empty.
+    fn run(&self, program: &Path, arguments: &str, code: i32) -> Result<Cost> {
         let (report, log) = (self.path("report"), self.path("log"));
         let mut command = Command::new(std::env::current_exe()?);
         command
@@ -179,7 +191,7 @@ impl<'a> Fleet<'a> {
             })
         };
         ensure!(
-            status.success(),
+            status.code() == Some(code),
             "{} {arguments} ended with {status}\n{}",
             program.display(),
             tail()?

@@ -4,6 +4,7 @@
 //! OpenTofu, and runs it in a network that has only loopback.
 
 mod fleet;
+mod growth;
 mod inside;
 mod measure;
 mod scale;
@@ -38,6 +39,8 @@ enum Part {
     Thousand,
     /// trueup alone, from 1,000 to 10,000 pools
     Scale,
+    /// trueup alone, on folders that are large in one way each
+    Growth,
     /// OpenTofu through `trueup tofu` against OpenTofu alone, on 100 pools
     Inside,
 }
@@ -62,6 +65,9 @@ fn main() -> anyhow::Result<()> {
     }
     if wanted(Part::Scale) {
         scale::run(&arguments)?;
+    }
+    if wanted(Part::Growth) {
+        growth::run(&arguments)?;
     }
     if wanted(Part::Inside) {
         inside::run(&arguments)?;

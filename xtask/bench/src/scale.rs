@@ -28,7 +28,8 @@ fn measure(arguments: &Arguments, clusters: usize, pools_each: usize) -> Result<
     fleet
         .environment
         .push(("TRUEUP_QUOTA_FACTOR", "1000".to_owned()));
-    fleet.trueup("validate")?;
+    // The first two runs fill the cache.
+    Cost::median(2, |_| fleet.trueup("validate"))?;
     let costs = [
         fleet.trueup("apply -auto-approve")?,
         Cost::median(arguments.runs, |_| fleet.trueup("plan -detailed-exitcode"))?,

@@ -9,7 +9,7 @@ use crate::fleet::Fleet;
 use crate::measure::Cost;
 
 const PLAN: &str = "plan -detailed-exitcode";
-const LATENCIES: [u64; 2] = [0, 50];
+const LATENCIES: [u64; 2] = [0, 100];
 const POOLS_PER_CLUSTER: usize = 10;
 
 pub(crate) fn run(arguments: &Arguments, sizes: &[usize]) -> Result<()> {
@@ -36,13 +36,14 @@ pub(crate) fn run(arguments: &Arguments, sizes: &[usize]) -> Result<()> {
                 tofu,
                 trueup,
             );
-            if pools == 1 && latency == 0 {
+            if pools <= 100 && latency == 0 {
                 let cold = Cost::median(arguments.runs, |_| {
                     fleet
                         .empty_the_compile_cache()
                         .and_then(|()| fleet.trueup(PLAN))
                 })?;
                 print_rows("The same, cold cache", latency, tofu, cold);
+                fleet.trueup("validate")?;
             }
         }
         if pools == 100 {
