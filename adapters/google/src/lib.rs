@@ -23,7 +23,12 @@ use trueup_adapter_sdk::{Adapter, export};
 pub static ADAPTER: Adapter = Adapter {
     provider: provider::manifest,
     resources: &[&cluster::Cluster, &pool::NodePool],
-    data_sources: &[data::CLUSTER, data::ENGINE_VERSIONS, data::ZONES],
+    data_sources: &[
+        data::CLIENT_CONFIG,
+        data::CLUSTER,
+        data::ENGINE_VERSIONS,
+        data::ZONES,
+    ],
     refusal: operations::refusal,
 };
 export!(ADAPTER, EVIDENCE);

@@ -79,6 +79,14 @@ pub(crate) fn feature(name: Text, doc: Text) -> Row {
     block(name, doc, [enabled()])
 }
 
+/// The switch of a feature that only the beta API has. Modules write it whether or not it is used,
+/// so it is taken while it is `off`, and the host reports the other value as unsupported.
+pub(crate) fn beta_switch(name: Text, off: bool) -> Row {
+    boolean(name, "Only GKE's beta API can turn it on, or see it.")
+        .required()
+        .with(|field| field.allowed = vec![off.into()])
+}
+
 pub(crate) fn output(name: Text, doc: Text) -> Row {
     string(name, doc).output()
 }

@@ -122,6 +122,11 @@ GOOGLE = Vendor(
             "The shared clusters are in a channel, which forbids it. An inline pool tries it.",
         ),
         Excuse(
+            ["not made"],
+            ["*.node_config.ephemeral_storage_config"],
+            "Only the beta provider has it.",
+        ),
+        Excuse(
             ["not judged"],
             [
                 f"{GKE_CLUSTER}.anonymous_authentication_config.mode",

@@ -82,3 +82,99 @@ fn a_pool_that_takes_an_unset_min_master_version_is_not_upgraded_with_the_contro
     });
     project.assert_empty_plan();
 }
+
+const SWITCHED_OFF: &str = r#"initial_node_count = 1
+addons_config {
+  istio_config {
+    disabled = true
+    auth     = "AUTH_NONE"
+  }
+  kalm_config { enabled = false }
+}
+pod_security_policy_config { enabled = false }
+workload_alts_config { enable_alts = false }"#;
+
+#[test]
+fn features_of_the_beta_api_are_taken_while_they_are_off_and_refused_when_on() {
+    let project = applied(&cluster(SWITCHED_OFF));
+    let stored = stored_cluster(&project).to_string().to_lowercase();
+    assert!(!stored.contains("istio") && !stored.contains("kalm"));
+    project.ok("verify --strict");
+
+    for (off, on, path) in [
+        (
+            "disabled = true",
+            "disabled = false",
+            "istio_config.disabled",
+        ),
+        (
+            "kalm_config { enabled = false",
+            "kalm_config { enabled = true",
+            "kalm_config.enabled",
+        ),
+        (
+            "policy_config { enabled = false",
+            "policy_config { enabled = true",
+            "policy_config.enabled",
+        ),
+        (
+            "enable_alts = false",
+            "enable_alts = true",
+            "workload_alts_config.enable_alts",
+        ),
+    ] {
+        project.edit("main.tf", off, on);
+        let refusal = format!("{path}` of google_container_cluster is supported only when");
+        project.apply_fails().shows(&refusal).wrote_nothing();
+        project.edit("main.tf", on, off);
+    }
+}
+
+const BETA_SSDS: &str = "ephemeral_storage_config { local_ssd_count = 2 }";
+
+fn with_ssds(block: &str) -> Project {
+    applied(&with_web(&format!(
+        "node_count = 1\nnode_config {{\nmachine_type = \"n2-standard-2\"\n{block}\n}}"
+    )))
+}
+
+fn ssds(project: &Project) -> serde_json::Value {
+    let pool = project.sim.object(&pool_key("web")).unwrap();
+    pool["config"]["ephemeralStorageLocalSsdConfig"]["localSsdCount"].clone()
+}
+
+#[test]
+fn the_beta_name_for_ephemeral_storage_is_delivered_and_compared() {
+    let project = with_ssds(BETA_SSDS);
+    assert_eq!(ssds(&project), 2);
+    change(&project, "local_ssd_count = 2", "local_ssd_count = 4");
+    assert_eq!(ssds(&project), 4);
+
+    project.sim.edit(&pool_key("web"), |pool| {
+        pool["config"]["ephemeralStorageLocalSsdConfig"]["localSsdCount"] = 1.into()
+    });
+    let path = "node_config.ephemeral_storage_config.local_ssd_count";
+    project.run("verify").exits(2).shows(path);
+}
+
+#[test]
+fn either_name_for_ephemeral_storage_can_take_the_others_place_or_be_deleted() {
+    let released = BETA_SSDS.replace("storage_config", "storage_local_ssd_config");
+    for (first, second) in [(BETA_SSDS, &*released), (&*released, BETA_SSDS)] {
+        let project = with_ssds(first);
+        change(&project, first, second).wrote_nothing();
+        change(&project, second, "");
+        assert!(ssds(&project).is_null());
+    }
+}
+
+#[test]
+fn a_pool_whose_ephemeral_storage_only_the_beta_api_shows_is_not_replaced() {
+    let project = with_ssds(BETA_SSDS);
+    project.sim.edit(&pool_key("web"), |pool| {
+        let config = pool["config"].as_object_mut().unwrap();
+        config.remove("ephemeralStorageLocalSsdConfig");
+    });
+    project.assert_empty_plan();
+    project.ok("verify").shows("ephemeral_storage_config");
+}

@@ -108,15 +108,24 @@ fn addons_config() -> Row {
         feature("slice_controller_config", "The TPU slice controller."),
         feature("stateful_ha_config", "The stateful HA operator."),
     ];
-    block(
-        "addons_config",
-        "Add-ons.",
-        addons.map(|addon| addon.computed().whole()),
-    )
-    .computed()
-    .unsupported(&["istio_config", "kalm_config"])
-    .updated_at("desiredAddonsConfig")
-    .via(&SET_ADDONS)
+    let istio = [
+        beta_switch("disabled", true),
+        text("auth", "It has no effect while the add-on is off."),
+    ];
+    let beta_only = [
+        block("istio_config", "Istio, which must be off.", istio),
+        block(
+            "kalm_config",
+            "The application manager, which must be off.",
+            [beta_switch("enabled", false)],
+        ),
+    ];
+    let mut rows = Vec::from(addons.map(|addon| addon.computed().whole()));
+    rows.extend(beta_only.map(Row::local));
+    block("addons_config", "Add-ons.", rows)
+        .computed()
+        .updated_at("desiredAddonsConfig")
+        .via(&SET_ADDONS)
 }
 
 fn components() -> Row {

@@ -45,6 +45,18 @@ pub(super) fn table() -> Table {
         )
         .local(),
         features::protect_config(),
+        block(
+            "pod_security_policy_config",
+            "Pod security policies, which must be off.",
+            [beta_switch("enabled", false)],
+        )
+        .local(),
+        block(
+            "workload_alts_config",
+            "ALTS for workloads, which must be off.",
+            [beta_switch("enable_alts", false)],
+        )
+        .local(),
     ];
     rows.extend(settings());
     Table::camel_case(rows).omitted_is_default().unsupported(&[
@@ -52,9 +64,7 @@ pub(super) fn table() -> Table {
         "skip_node_pool_refresh",
         // These exist only in the beta API.
         "cluster_telemetry",
-        "pod_security_policy_config",
         "tpu_config",
-        "workload_alts_config",
     ])
 }
 

@@ -185,7 +185,7 @@ fn guest_accelerator() -> Row {
         })
 }
 
-fn disks() -> [Row; 7] {
+fn disks() -> [Row; 8] {
     let ssd_count = || integer("local_ssd_count", "How many local SSDs back it.").required();
     let ephemeral = [
         ssd_count(),
@@ -223,7 +223,18 @@ fn disks() -> [Row; 7] {
             "ephemeral_storage_local_ssd_config",
             "Ephemeral storage on local SSDs.",
             ephemeral,
-        ),
+        )
+        .conflicts(&["ephemeral_storage_config"])
+        .computed_if(&["node_config.ephemeral_storage_config"]),
+        // Google documents the two as equivalent. A recorded pool that was made through the beta
+        // API shows neither in v1, though, and such a pool must not be replaced for that.
+        block(
+            "ephemeral_storage_config",
+            "The beta API's name for `ephemeral_storage_local_ssd_config`.",
+            [ssd_count().unreported()],
+        )
+        .omitted_is_unmanaged()
+        .at("ephemeralStorageLocalSsdConfig"),
         block(
             "local_nvme_ssd_block_config",
             "Raw block storage on local NVMe SSDs.",

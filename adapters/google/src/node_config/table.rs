@@ -32,8 +32,7 @@ pub(crate) fn node_config(doc: &'static str) -> Row {
         .computed()
         .updated_at("")
         .unsupported(&[
-            // The first two exist only in the beta API.
-            "ephemeral_storage_config",
+            // The first exists only in the beta API.
             "host_maintenance_policy",
             "node_image_config",
             "taint_config",

@@ -141,6 +141,23 @@ impl<'a> Decoder<'a> {
         });
     }
 
+    /// Reports a switch that the adapter takes only in one position. The other is no mistake, so
+    /// it counts as unsupported, and `verify` can check the rest of the resource.
+    pub(super) fn unsupported_value(&mut self, field: &Field, only: impl Display, at: &Location) {
+        let path = self.path_to(None);
+        if self.unsupported.iter().all(|(known, _)| *known != path) {
+            let kind = self.subject.kind;
+            let message = format!("`{path}` of {kind} is supported only when it is {only}");
+            let help = format!(
+                "{} Change it, or leave this resource to Terraform and check it with `trueup verify`",
+                field.doc
+            );
+            let problem = Diagnostic::error(message).at(at.clone());
+            self.unsupported
+                .push((path, problem.help(help.trim_start())));
+        }
+    }
+
     /// Reports what is wrong with how a member of the current block is written.
     pub(super) fn misuse(&self, name: &str, location: &Location, why: &str) -> Diagnostic {
         Diagnostic::error(format!(

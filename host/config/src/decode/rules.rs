@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use trueup_core::schema::{Equality, Field, Fields, Identity, Kind, Presence};
+use trueup_core::schema::{ChangeEffect, Equality, Field, Fields, Identity, Kind, Presence};
 use trueup_core::{Location, Object, Value, closest};
 
 use super::decoder::Decoder;
@@ -161,6 +161,12 @@ impl<'a> Decoder<'a> {
         let json = value.to_json();
         if field.unset.contains(&json) || field.wildcards.contains(&json) {
             return;
+        }
+        if let [only @ serde_json::Value::Bool(_)] = field.allowed.as_slice()
+            && field.effect == ChangeEffect::Local
+            && json != *only
+        {
+            return self.unsupported_value(field, only, location);
         }
         if !field.allowed.is_empty()
             && !field

@@ -102,9 +102,13 @@ pub(super) fn digest_of_meanings(fields: &Fields) -> String {
 }
 
 /// Whether one of the field's `computed_if` paths is set, or none of its `computed_unless` paths.
-/// Where the files are silent the cloud decides, since such a path may be an output.
+/// Where the files are silent the cloud decides, since such a path may be an output. That is not so
+/// for a field that conflicts with this one: it is another spelling, and the cloud reports both.
 pub(crate) fn is_vendors_pick(field: &Field, desired: &Value, live: Option<&Value>) -> bool {
     let is_set = |path: &String| {
+        let name = path.rsplit('.').next();
+        let is_other_spelling = field.conflicts.iter().any(|it| Some(it.as_str()) == name);
+        let live = live.filter(|_| !is_other_spelling);
         let value = desired.at(path).or_else(|| live?.at(path));
         value.is_some_and(|value| !value.is_zero())
     };
