@@ -26,6 +26,7 @@ mod safety;
 mod sandbox;
 mod scaleway;
 mod schema_walk;
+mod stacks;
 mod strays;
 mod survival;
 mod team;

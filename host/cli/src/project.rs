@@ -107,14 +107,16 @@ impl Project {
             checkout: (self.policy.as_ref()).map(|policy| policy.checkout().path().to_owned()),
             modules: modules.and_then(|folder| folder.canonicalize().ok()),
             unset_variables_unknown: false,
-            variables_on_demand: false,
+            ignores_defaults: false,
+            variables_on_demand: true,
+            outputs_need_variables: true,
             texts: self.global.traffic.texts(),
         }
     }
 
     pub(crate) async fn config(&self, inputs: &Inputs) -> Result<Config> {
         let options = LoadOptions {
-            variables_on_demand: inputs.tfstate.is_some(),
+            outputs_need_variables: inputs.tfstate.is_none(),
             ..self.load_options()
         };
         let mut config = self.load(&options, inputs.tfstate.is_some()).await?;

@@ -20,6 +20,7 @@ pub struct Config {
     pub(crate) inputs: BTreeMap<String, trueup_lang::Value>,
     /// The variables that have no value, each with the error for whatever reads it.
     pub(crate) unset: BTreeMap<String, Diagnostic>,
+    pub(crate) outputs_need_variables: bool,
     pub(crate) mentions: Mentions,
     pub(crate) workspace: String,
     pub(crate) untrusted: bool,
@@ -48,6 +49,8 @@ pub struct Block {
     pub ordered_after: BTreeSet<BlockAddr>,
     /// Whether some expression or postcondition reads it.
     pub referenced: bool,
+    /// Whether a `provider` block reads it.
+    pub configures_provider: bool,
     /// Whether it sits in a module that `terraform init` downloaded.
     pub downloaded: bool,
     pub prevent_destroy: bool,
@@ -105,6 +108,7 @@ impl Config {
             texts: options.texts.clone(),
             inputs,
             unset,
+            outputs_need_variables: options.outputs_need_variables,
             moves: Moves::collect(&tree, &mut problems),
             tofu_file: reader.tofu_file.take(),
             digest: reader.digest(),
@@ -150,6 +154,11 @@ impl Config {
         self.warnings.append(problems);
         self.warnings = in_reading_order(self.warnings);
         Ok(self)
+    }
+
+    /// The folder of the root module, as an absolute path.
+    pub fn root(&self) -> &std::path::Path {
+        self.disk.root()
     }
 
     pub fn warnings(&self) -> &Diagnostics {
@@ -288,6 +297,7 @@ fn blocks(
                 ordered_after: addresses(ordered.ordered_after).collect(),
                 awaited_modules: ordered.awaited_modules,
                 referenced: graph.referenced.contains(&id),
+                configures_provider: order.read_by_providers.contains(&id),
                 downloaded: tree[id.node].downloaded,
                 prevent_destroy: resource.lifecycle.prevent_destroy,
                 create_before_destroy: resource.lifecycle.create_before_destroy,

@@ -63,7 +63,7 @@ pub(crate) fn resolve(
     let mut unset = BTreeMap::new();
     let values = module.variables.iter().map(|(name, variable)| {
         let value = inputs
-            .value(name, variable, options.unset_variables_unknown)
+            .value(name, variable, options)
             .unwrap_or_else(|problem| {
                 if options.variables_on_demand && !inputs.given.contains_key(name) {
                     unset.insert(name.clone(), problem);
@@ -147,7 +147,7 @@ impl<'a> Inputs<'a> {
         &self,
         name: &str,
         variable: &Variable,
-        unset_is_unknown: bool,
+        options: &LoadOptions,
     ) -> Result<Value, Diagnostic> {
         let invalid = |origin: &str, error: trueup_lang::Error| Diagnostic {
             help: error.help,
@@ -170,8 +170,10 @@ impl<'a> Inputs<'a> {
             ) => from_text(text, variable, *secret).map_err(|error| {
                 invalid(&format!(" from {origin}"), error).at(variable.location.clone())
             }),
-            (None, Some(default)) if !self.unreadable => Ok(default.clone()),
-            (None, _) if unset_is_unknown || self.unreadable => {
+            (None, Some(default)) if !self.unreadable && !options.ignores_defaults => {
+                Ok(default.clone())
+            }
+            (None, _) if options.unset_variables_unknown || self.unreadable => {
                 let ty = variable
                     .constraint
                     .as_ref()

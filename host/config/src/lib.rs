@@ -25,7 +25,9 @@ mod tree;
 pub use awaited::Lookback;
 pub use config::{Block, Config};
 pub use decode::Declaration;
-pub use eval::{Evaluator, Expansion, ForeignInstance, Import, OutputValue, Phase};
+pub use eval::{
+    Backend, BuiltIn, Evaluator, Expansion, ForeignInstance, Import, OutputValue, Phase, Setting,
+};
 pub use options::{LoadOptions, VariableSource};
 pub use providers::ProviderRef;
 pub use texts::Texts;

@@ -22,9 +22,13 @@ pub struct LoadOptions {
     pub modules: Option<PathBuf>,
     /// Whether a variable with no value is unknown rather than an error.
     pub unset_variables_unknown: bool,
-    /// Whether a variable with no value is an error only for an expression that reads it. Beside
-    /// Terraform, many are for blocks that are never evaluated.
+    /// Whether defaults count as no value, as for a module whose callers are not known.
+    pub ignores_defaults: bool,
+    /// Whether a variable with no value is an error only for an expression that reads it. Many are
+    /// for blocks that are never evaluated.
     pub variables_on_demand: bool,
+    /// Whether an output that reads such a variable is an error too, rather than left out.
+    pub outputs_need_variables: bool,
     /// Where to note the texts of variables and fields, for a recording or its replay.
     pub texts: Option<Arc<Texts>>,
 }
@@ -48,7 +52,9 @@ impl Default for LoadOptions {
             checkout: None,
             modules: None,
             unset_variables_unknown: false,
+            ignores_defaults: false,
             variables_on_demand: false,
+            outputs_need_variables: false,
             texts: None,
         }
     }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::plan::{FieldDiff, Shown};
 use crate::schema::ChangeEffect;
+use crate::state::Record;
 use crate::{
     Claim, Desired, Health, ObjectAddr, Observed, Stages, Value, declared, embedded, futile,
     leftovers, overlaps, secrecy, show,
@@ -53,6 +54,9 @@ impl Verified {
         };
         let mut found = Self::with_problem(&desired.address, problem);
         found.count_fields(desired, claim, &live.value);
+        if let Some(record) = claim.prior() {
+            found.check_triggers(desired, record);
+        }
 
         let sensitive = desired.sensitive_with(claim.prior(), &live.value);
         let differences = || {
@@ -83,6 +87,20 @@ impl Verified {
                 .push(format!("the vendor is at work on it ({status})"));
         }
         found
+    }
+
+    fn check_triggers(&mut self, desired: &Desired, record: &Record) {
+        for trigger in &desired.triggers {
+            let source = &trigger.source;
+            if trigger.value.is_none() {
+                let why = format!("the value of {source} is unknown");
+                (self.unchecked).push(("replace_triggered_by".to_owned(), why));
+            } else if trigger.has_changed(record) == Some(true) {
+                self.problem.get_or_insert_with(|| {
+                    format!("{source} has changed since it was made; apply replaces it")
+                });
+            }
+        }
     }
 
     fn count_fields(&mut self, desired: &Desired, claim: &Claim, live: &Value) {

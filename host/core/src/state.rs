@@ -49,6 +49,9 @@ pub struct Record {
     /// Salted hashes of the write-only fields, by path.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub hashes: BTreeMap<String, String>,
+    /// Salted hashes of the values in `replace_triggered_by`, as they were when it was made.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub triggers: BTreeMap<String, String>,
     /// The omitted fields that apply may bring back to their defaults.
     #[serde(default, skip_serializing_if = "Enforced::is_nothing")]
     pub enforced: Enforced,

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::json;
 use trueup_config::LoadOptions;
-use trueup_core::Severity;
+use trueup_core::{Diagnostic, Severity};
 use trueup_runtime::folder::{Folder, Options, Validation};
 
 use super::Exit;
@@ -46,29 +46,58 @@ pub(super) async fn run(
     Ok(if valid { Exit::Success } else { Exit::Failure })
 }
 
+/// A caller may set any variable, so only what is wrong whatever the defaults are is a mistake. The
+/// defaults still say which blocks and attributes are in use, and so what trueup has to support.
 async fn validate(project: &Project, inputs: &Inputs, lenient: bool) -> Result<Validation> {
-    let load = LoadOptions {
-        unset_variables_unknown: true,
-        ..project.load_options()
-    };
-    let config = match project
-        .load(&load, lenient || inputs.tfstate.is_some())
-        .await
-    {
-        Ok(config) => config,
-        Err(diagnostics) => {
-            return Ok(Validation {
-                diagnostics,
-                ..Validation::default()
-            });
-        }
-    };
-    let options = project.options(Options::default(), inputs)?;
     let catalog = adapters::catalog(project, Reach::Offline)?;
-    let folder = Folder::new(&config, &catalog, options);
-    let mut found = folder.validate(lenient).await;
-    found.diagnostics.0.splice(..0, config.warnings().0.clone());
+    let check = async |ignores_defaults: bool, options: Options, lenient: bool| {
+        let load = LoadOptions {
+            unset_variables_unknown: true,
+            ignores_defaults,
+            ..project.load_options()
+        };
+        let loading = project.load(&load, lenient || options.terraform.is_some());
+        let config = match loading.await {
+            Ok(config) => config,
+            Err(diagnostics) => {
+                return Validation {
+                    diagnostics,
+                    ..Validation::default()
+                };
+            }
+        };
+        let folder = Folder::new(&config, &catalog, options);
+        let mut found = folder.validate(lenient).await;
+        found.diagnostics.0.splice(..0, config.warnings().0.clone());
+        found
+    };
+    let mut found = check(false, project.options(Options::default(), inputs)?, lenient).await;
+    let mut mistakes = check(true, Options::default(), true).await.diagnostics.0;
+    mistakes.retain(|it| it.severity == Severity::Error);
+    if found.diagnostics.has_errors() {
+        let with_defaults = check(false, Options::default(), true).await.diagnostics.0;
+        for problem in &mut found.diagnostics.0 {
+            if with_defaults.contains(problem) && !has_error_at(&mistakes, problem) {
+                excuse(problem);
+            }
+        }
+    }
+    mistakes.retain(|it| !has_error_at(&found.diagnostics.0, it));
+    found.diagnostics.0.extend(mistakes);
     Ok(found)
+}
+
+/// The same fault may be worded differently once an instance's key is unknown.
+fn has_error_at(all: &[Diagnostic], problem: &Diagnostic) -> bool {
+    let mut errors = all.iter().filter(|it| it.severity == Severity::Error);
+    errors.any(|it| it.location == problem.location)
+}
+
+fn excuse(problem: &mut Diagnostic) {
+    if problem.severity == Severity::Error {
+        problem.severity = Severity::Warning;
+        problem.message = format!("with the variables' defaults, {}", problem.message);
+    }
 }
 
 pub(super) async fn init(project: &Project) -> Result<()> {

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
+use trueup_core::desired::Trigger;
 use trueup_core::schema::{Field, Fields, Kind};
 use trueup_core::{Diagnostic, Diagnostics, FieldPath, Location, Target, Timeouts, Value};
 
@@ -25,6 +26,8 @@ pub struct Declaration {
     pub replace_triggered_by: Vec<Target>,
     /// Resources that do so only when the field at this dotted path changes.
     pub replace_triggered_by_fields: Vec<(Target, String)>,
+    /// The values of the `terraform_data` among those.
+    pub value_triggers: Vec<Trigger>,
     header: Location,
     body: Arc<Body>,
 }
@@ -40,6 +43,7 @@ impl Declaration {
             timeouts: Timeouts::default(),
             replace_triggered_by: Vec::new(),
             replace_triggered_by_fields: Vec::new(),
+            value_triggers: Vec::new(),
             header,
             body: Arc::default(),
         }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::time::SystemTime;
 
 use trueup_core::schema::Fields;
-use trueup_core::{Diagnostic, Diagnostics, InstanceAddr, Location, Target};
+use trueup_core::{Diagnostic, Diagnostics, InstanceAddr, Location};
 use trueup_lang::Value;
 
 use super::Context;
@@ -15,7 +15,6 @@ use super::memo::{Clock, Memo};
 use super::names::Slot;
 use super::published::Published;
 use crate::decode::{self, Declaration, Subject};
-use crate::module::target;
 use crate::tree::ROOT;
 use crate::{Block, Config, ProviderRef};
 
@@ -72,31 +71,7 @@ impl<'c> Evaluator<'c> {
         let mut declaration = self.declare_in(&context, block, Some(instance), fields)?;
         self.budget
             .charge(instance, size_of_declared(&declaration.value))?;
-        for trigger in &self
-            .config
-            .tree
-            .resource(block.id)
-            .lifecycle
-            .replace_triggered_by
-        {
-            let (Target::Resource(mut other), attributes) =
-                target(trigger, |key| context.eval(key))?
-            else {
-                return Err(trigger
-                    .error("`replace_triggered_by` takes resources, not modules")
-                    .into());
-            };
-            other.module.splice(0..0, instance.module.iter().cloned());
-            if attributes.is_empty() {
-                declaration
-                    .replace_triggered_by
-                    .push(Target::Resource(other));
-            } else {
-                declaration
-                    .replace_triggered_by_fields
-                    .push((Target::Resource(other), attributes.join(".")));
-            }
-        }
+        self.add_triggers(instance, block, &mut declaration)?;
         Ok(declaration)
     }
 

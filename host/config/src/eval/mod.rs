@@ -1,6 +1,7 @@
 //! Values worked out on demand, from the files and from what the engine has published.
 
 mod budget;
+mod built_in;
 mod context;
 mod edits;
 mod evaluator;
@@ -14,7 +15,9 @@ mod outputs;
 mod published;
 mod shape;
 mod stored;
+mod triggers;
 
+pub use built_in::{Backend, BuiltIn, Setting};
 pub(crate) use context::Context;
 pub(crate) use edits::is_helper;
 pub use evaluator::{Evaluator, Phase};

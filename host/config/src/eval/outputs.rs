@@ -6,7 +6,7 @@ use serde_json::{Value as Json, json};
 use trueup_core::{Diagnostic, Diagnostics, state};
 use trueup_lang::Type;
 
-use super::Evaluator;
+use super::{Evaluator, Failure};
 use crate::config::in_reading_order;
 use crate::tree::ROOT;
 
@@ -35,7 +35,7 @@ impl Evaluator<'_> {
                     });
                     values.insert(name.clone(), OutputValue { known, sensitive });
                 }
-                Err(failure) if failure.unsupported => {
+                Err(failure) if failure.unsupported && !self.lacks_variable(&failure) => {
                     problems.0.extend(failure.problems.0.iter().map(|cause| {
                         Diagnostic::warning(format!(
                             "output `{name}` is left out: {}",
@@ -48,6 +48,11 @@ impl Evaluator<'_> {
             }
         }
         (values, in_reading_order(problems))
+    }
+
+    fn lacks_variable(&self, failure: &Failure) -> bool {
+        let mut unset = self.config.unset.values();
+        self.config.outputs_need_variables && unset.any(|it| failure.problems.0.contains(it))
     }
 }
 

@@ -76,13 +76,22 @@ impl Evaluator<'_> {
         if !block.referenced {
             return Ok(());
         }
-        let shape = self.published.with(block.id, |record| {
-            record
-                .shape
-                .get_or_insert_with(|| Rc::new(Shape::of_resource(fields, &self.config.mentions)))
-                .clone()
-        });
-        let value = shape.value(value, sensitive);
+        let shape = self.shape_of(block, || Shape::of_resource(fields, &self.config.mentions));
+        self.publish_value(block, instance, shape.value(value, sensitive))
+    }
+
+    pub(super) fn shape_of(&self, block: &Block, make: impl FnOnce() -> Shape) -> Rc<Shape> {
+        self.published.with(block.id, |record| {
+            record.shape.get_or_insert_with(|| Rc::new(make())).clone()
+        })
+    }
+
+    pub(super) fn publish_value(
+        &self,
+        block: &Block,
+        instance: &InstanceAddr,
+        value: Value,
+    ) -> Result<(), Diagnostics> {
         let frame = self.frame_of(instance)?;
         self.revise(block.id, |record| {
             record

@@ -21,6 +21,13 @@ pub(super) fn attributes(instance: &ForeignInstance) -> Value {
     }))
 }
 
+/// One of a state's outputs. Terraform drops the mark of a sensitive one here, and trueup keeps it.
+pub(super) fn output(json: &Json) -> Value {
+    let value = Value::from_json(&json["value"]);
+    let converted = type_of(&json["type"]).and_then(|ty| trueup_lang::convert(&value, &ty).ok());
+    (converted.unwrap_or(value)).sensitive_if(json["sensitive"] == true)
+}
+
 /// A dynamically typed attribute is stored as `{"value": …, "type": …}`. Where a simple type is
 /// named, that could as well be a map of two strings, so it counts only if `is_dynamic` says so.
 fn typed(json: &Json, is_dynamic: bool) -> Option<Value> {

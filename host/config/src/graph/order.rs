@@ -20,6 +20,8 @@ struct Nearest {
 pub(crate) struct Order {
     pub blocks: Vec<Ordered>,
     pub modules: BTreeMap<NodeId, AwaitedModule<BlockId>>,
+    /// The nearest blocks that some `provider` block reads.
+    pub read_by_providers: BTreeSet<BlockId>,
 }
 
 pub(crate) struct Ordered {
@@ -99,7 +101,15 @@ impl<'t> Graph<'t> {
                 }
             }
         }
-        Order { blocks, modules }
+        let providers = done
+            .iter()
+            .filter(|(item, _)| matches!(item, Item::Provider(..)));
+        let read = providers.flat_map(|(_, nearest)| &nearest.blocks);
+        Order {
+            blocks,
+            modules,
+            read_by_providers: read.map(|(block, _)| *block).collect(),
+        }
     }
 
     fn cycle(&self, items: &[Item<'t>]) -> Diagnostic {

@@ -25,9 +25,9 @@ impl Grounds {
         let demand = &facts.situation.demand;
         match (facts.situation.parents_fate(live), &facts.owned.succession) {
             (Fate::Replaced(strategy), _) => Some(Self::Parent(*strategy)),
-            // Repeating `-replace` after a kill asks for the same replacement, not for another.
+            // After a kill, `-replace` or a trigger asks for the same replacement, not for another.
             (_, Some(begun)) => Some(Self::Begun {
-                asked: !begun.renewed && (begun.asked || *demand == Some(Demand::Flag)),
+                asked: !begun.renewed && (begun.asked || demand.is_some()),
                 renewed: begun.renewed,
             }),
             _ => demand.clone().map(Self::Demand),

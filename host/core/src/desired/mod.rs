@@ -2,6 +2,7 @@
 
 mod creation;
 mod record;
+mod triggers;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
@@ -11,6 +12,7 @@ use std::time::Duration;
 
 pub use creation::{as_made_with_parent, brought_along, creation_value};
 pub use record::{blank_record, doubt_sent, new_record, note_sent, record_of};
+pub use triggers::{SENSITIVE_SALT, Trigger};
 
 use crate::embedded::{self, Role};
 use crate::omitted::{self, Enforced, Inherited, Left};
@@ -37,6 +39,7 @@ pub struct Desired {
     pub inline: Option<Inline>,
     /// How long the user allows for a delete, in place of the schema's limit.
     pub time_to_delete: Option<Duration>,
+    pub triggers: Vec<Trigger>,
     pub shared: Rc<Shared>,
     pub origin: Origin,
 }
@@ -85,6 +88,7 @@ impl Desired {
             ignored: Ignored::default(),
             inline: None,
             time_to_delete: None,
+            triggers: Vec::new(),
             shared: Rc::default(),
             origin: Rc::new(|_| None),
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::Desired;
+use super::{Desired, triggers};
 use crate::declared::{self, Leaf};
 use crate::omitted::{self, Enforced, is_vendors_pick};
 use crate::state::Record;
@@ -22,6 +22,7 @@ pub fn record_of(desired: &Desired, live: &Observed, prior: Option<&Record>) -> 
     match prior {
         Some(prior) => {
             record.hashes.clone_from(&prior.hashes);
+            record.triggers = triggers::hashes(desired, Some(prior));
             record.deposed.clone_from(&prior.deposed);
             record.enforced = enforced(desired, live, prior);
             record.secrets_left = secrets_left(desired, live, prior);
@@ -125,6 +126,7 @@ pub fn blank_record(desired: &Desired, id: &str) -> Record {
         parent: None,
         declared,
         hashes: BTreeMap::new(),
+        triggers: triggers::hashes(desired, None),
         enforced: Enforced::default(),
         secrets_left: Vec::new(),
         value: Arc::new(Value::empty_object()),

@@ -252,6 +252,10 @@ impl Catalog {
         self.entries.iter().filter_map(digest).collect()
     }
 
+    pub(crate) fn is_simulated(&self) -> bool {
+        self.surroundings.simulated
+    }
+
     pub fn policy(&self) -> Option<&Policy> {
         self.surroundings.policy.as_ref()
     }

@@ -99,6 +99,7 @@ pub(super) async fn of_instances(
             sensitive,
             inline: None,
             time_to_delete: declaration.timeouts.delete,
+            triggers: declaration.value_triggers.clone(),
             shared: shared.clone(),
             origin: Rc::new(move |path| Some(lines.location(path))),
         };
@@ -186,6 +187,7 @@ pub(super) async fn of_children(
                     position,
                 }),
                 time_to_delete: declaration.timeouts.delete,
+                triggers: Vec::new(),
                 shared: shared.clone(),
                 origin: Rc::new(move |path| {
                     Some(lines.location(&embedded::origin(&schema.embedded[index], position, path)))

@@ -9,6 +9,7 @@
 mod adopt;
 mod apply;
 mod brought;
+mod built_in;
 mod claims;
 mod data;
 mod desires;
@@ -45,6 +46,7 @@ use trueup_core::{Diagnostic, Diagnostics, Guards, ObjectAddr, Value};
 pub use trueup_engine::Event;
 use trueup_engine::{Cloud, Journal, Locks, World};
 
+use self::built_in::RemoteStates;
 use self::exemptions::Exemptions;
 use self::providers::Providers;
 use crate::adapters::Catalog;
@@ -56,6 +58,7 @@ pub struct Folder<'a> {
     catalog: &'a Catalog,
     options: Options,
     providers: Providers<'a>,
+    remote_states: RemoteStates,
     exemptions: Exemptions,
     clusters: Clusters,
     clock: SystemClock,
@@ -72,7 +75,8 @@ pub struct Folder<'a> {
 
 impl<'a> Folder<'a> {
     pub fn new(config: &'a Config, catalog: &'a Catalog, options: Options) -> Self {
-        let providers = Providers::new(config, catalog);
+        let built_ins = built_in::blocks(config, options.terraform.as_ref());
+        let providers = Providers::new(config, catalog, built_ins);
         let warnings = Rc::<RefCell<Diagnostics>>::default();
         let sink = warnings.clone();
         Self {
@@ -84,6 +88,7 @@ impl<'a> Folder<'a> {
                 kubeconfig: options.kubeconfig.clone(),
             },
             providers,
+            remote_states: RemoteStates::default(),
             options,
             clock: SystemClock::new(catalog.traffic()),
             locks: Locks::default(),

@@ -87,7 +87,7 @@ impl<'p> Pass<'p> {
         {
             let type_name = block.address.type_name.as_str();
             match folder.providers.support(block).await {
-                Ok(Support::Foreign(_)) => drop(foreign.insert(type_name)),
+                Ok(Support::Foreign(_) | Support::BuiltIn(_)) => drop(foreign.insert(type_name)),
                 Ok(Support::Served(served)) if folder.options.terraform.is_some() => {
                     let name = &served.adapter.manifest().name;
                     let warning = folder.catalog.unlisted_alias(name, type_name);
@@ -352,6 +352,7 @@ impl<'p> Pass<'p> {
                 .filter(|block| target.touches(&block.address))
                 .any(|block| {
                     block.address.mode == Mode::Data
+                        || self.folder.providers.is_built_in(&block.address)
                         || self.evaluator.is_switched_off(block)
                         || is_already_destroyed(target, block)
                 })

@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use trueup_config::{Block, Config, Declaration, Evaluator, ProviderRef};
+use trueup_config::{Block, BuiltIn, Config, Declaration, Evaluator, ProviderRef};
 use trueup_core::schema::{DataSchema, Fields, ResourceSchema};
-use trueup_core::{Diagnostic, Diagnostics, Mode, ResourceType, Value, closest};
+use trueup_core::{BlockAddr, Diagnostic, Diagnostics, Mode, ResourceType, Value, closest};
 
 use crate::adapters::{Adapter, Catalog, Provider};
 use crate::ports::Connections;
@@ -16,6 +16,7 @@ pub(super) use crate::ports::kind_of;
 pub(super) struct Providers<'p> {
     config: &'p Config,
     catalog: &'p Catalog,
+    built_ins: HashMap<BlockAddr, BuiltIn>,
     /// Each with the block that it was configured from.
     configured: RefCell<HashMap<ProviderRef, (Value, Provider)>>,
     pub(super) connections: Rc<Connections>,
@@ -23,6 +24,7 @@ pub(super) struct Providers<'p> {
 
 pub(super) enum Support {
     Served(Served),
+    BuiltIn(BuiltIn),
     /// No adapter has this type; the diagnostic says so.
     Foreign(Diagnostic),
 }
@@ -62,16 +64,29 @@ pub(super) fn mistakes(declaration: Result<Declaration, Diagnostics>) -> Diagnos
 }
 
 impl<'p> Providers<'p> {
-    pub(super) fn new(config: &'p Config, catalog: &'p Catalog) -> Self {
+    pub(super) fn new(
+        config: &'p Config,
+        catalog: &'p Catalog,
+        built_ins: HashMap<BlockAddr, BuiltIn>,
+    ) -> Self {
         Self {
             config,
             catalog,
+            built_ins,
             configured: RefCell::default(),
             connections: Rc::default(),
         }
     }
 
+    pub(super) fn is_built_in(&self, block: &BlockAddr) -> bool {
+        self.built_ins.contains_key(block)
+    }
+
     pub(super) async fn support(&self, block: &Block) -> Result<Support, Diagnostics> {
+        if let Some(&kind) = self.built_ins.get(&block.address) {
+            let obstacle = self.config.needs_terraform(block);
+            return Ok(obstacle.map_or(Support::BuiltIn(kind), Support::Foreign));
+        }
         let type_name = &block.address.type_name;
         let mut suggestion = None;
         if let Some(adapter) = self.catalog.for_type(type_name).await? {

@@ -1,12 +1,12 @@
 //! What `-target` lets a run look at.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use trueup_config::Config;
 use trueup_core::dependence::share_modules;
 use trueup_core::{BlockAddr, InstanceAddr, Mode, Target};
 
-use super::walk::upstream;
+use super::walk::{has_no_object, upstream};
 
 #[derive(Default)]
 pub(super) struct Scope<'s> {
@@ -24,7 +24,11 @@ impl<'s> Scope<'s> {
                 .blocks()
                 .iter()
                 .filter(|block| target.touches(&block.address));
-            for block in upstream(config, touched) {
+            let grounds = match touched.clone().next() {
+                Some(_) => upstream(config, touched),
+                None => sources_of_providers(config),
+            };
+            for block in grounds {
                 needed.entry(block).or_default().push(target);
             }
         }
@@ -63,4 +67,18 @@ impl<'s> Scope<'s> {
                 .get(&instance.block())
                 .is_some_and(|it| it.iter().any(is_near))
     }
+}
+
+/// An object whose block is gone still needs its provider. What would bring another object into the
+/// plan is left out.
+fn sources_of_providers(config: &Config) -> BTreeSet<&BlockAddr> {
+    let sources = config.blocks().iter().filter(|it| it.configures_provider);
+    let with_grounds = sources.map(|block| {
+        let mut all = upstream(config, [block]);
+        all.insert(&block.address);
+        all
+    });
+    let only_reads = |address: &&BlockAddr| config.block(address).is_some_and(has_no_object);
+    let chosen = with_grounds.filter(|all| all.iter().all(only_reads));
+    chosen.flatten().collect()
 }

@@ -136,6 +136,11 @@ impl<'c> Visitor<'c> for Survey<'_, 'c> {
         claims::examine_instances(self.pass, block, &kind, &instances, examine).await
     }
 
+    fn built_in(&self, block: &Block, deferred: Option<String>) {
+        let deferred = deferred.map(|reason| (block.address.clone(), reason));
+        self.pass.findings.borrow_mut().deferred.extend(deferred);
+    }
+
     fn failed(&self, _: &Block, problems: Diagnostics) {
         self.pass.report(problems);
     }

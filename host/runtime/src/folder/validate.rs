@@ -115,6 +115,12 @@ impl<'c> Visitor<'c> for Validating<'c> {
         Ok(())
     }
 
+    fn built_in(&self, _: &Block, _: Option<String>) {}
+
+    fn is_offline(&self) -> bool {
+        true
+    }
+
     fn failed(&self, _: &Block, problems: Diagnostics) {
         self.report(problems);
     }

@@ -4,11 +4,11 @@ use std::collections::{BTreeSet, HashMap};
 
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
-use trueup_config::{Block, Config, Evaluator, Expansion};
+use trueup_config::{Block, BuiltIn, Config, Evaluator, Expansion};
 use trueup_core::{BlockAddr, Diagnostic, Diagnostics, Mode};
 
-use super::Folder;
 use super::providers::{Served, Support};
+use super::{Folder, built_in};
 
 /// What a command does with each block. It publishes the block's instances to its evaluator.
 pub(super) trait Visitor<'c> {
@@ -27,6 +27,15 @@ pub(super) trait Visitor<'c> {
         expansion: Expansion,
     ) -> Result<(), Diagnostics>;
 
+    /// A built-in block has been published. It has no object of its own, but those that read it wait
+    /// for whatever it waits for. `deferred` says why some of its instances are not known yet.
+    fn built_in(&self, block: &Block, deferred: Option<String>);
+
+    /// Whether other stacks' states are left unread.
+    fn is_offline(&self) -> bool {
+        false
+    }
+
     /// The block is then unknown too.
     fn failed(&self, block: &Block, problems: Diagnostics);
 }
@@ -35,6 +44,7 @@ pub(super) async fn walk<'c>(folder: &Folder<'_>, blocks: &[&Block], visitor: &i
     let evaluator = visitor.evaluator();
     let visit = async |block: &Block| match folder.providers.support(block).await? {
         Support::Foreign(problem) => visitor.foreign(block, problem),
+        Support::BuiltIn(kind) => built_in::visit(folder, block, kind, visitor).await,
         Support::Served(served) => {
             visitor
                 .served(block, &served, evaluator.expand(block)?)
@@ -107,8 +117,13 @@ pub(super) fn upstream<'c>(
     found
 }
 
-/// The resources that a block depends on, seen through data sources, and through modules in which
-/// no block `has_objects`.
+/// Whether it only hands values on, as a data source and a `terraform_data` do.
+pub(super) fn has_no_object(block: &Block) -> bool {
+    block.address.mode == Mode::Data || BuiltIn::of(block).is_some()
+}
+
+/// The resources that a block depends on, seen through blocks that have no object, and through
+/// modules in which no block `has_objects`.
 pub(super) fn managed_dependencies(
     config: &Config,
     block: &Block,
@@ -118,8 +133,8 @@ pub(super) fn managed_dependencies(
     while let Some(block) = queue.pop() {
         let further = config.beyond_empty_modules(block, &has_objects);
         for dependency in block.dependencies.iter().chain(further) {
-            if seen.insert(dependency) && dependency.mode == Mode::Data {
-                queue.extend(config.block(dependency));
+            if seen.insert(dependency) {
+                queue.extend(config.block(dependency).filter(|it| has_no_object(it)));
             }
         }
     }

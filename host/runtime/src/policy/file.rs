@@ -21,6 +21,7 @@ pub struct Policy {
     writes: bool,
     refuse: BTreeSet<Effect>,
     state: Option<String>,
+    remote_states: BTreeSet<String>,
     adapters: BTreeMap<String, Permit>,
 }
 
@@ -54,6 +55,7 @@ impl Policy {
             writes: written.writes,
             refuse: written.refuse,
             state: written.state,
+            remote_states: written.remote_states,
             adapters: (written.adapters.into_iter())
                 .map(|(name, section)| (name.clone(), section.into_permit(name)))
                 .collect(),
@@ -106,6 +108,16 @@ impl Policy {
         })
     }
 
+    /// Whether a `terraform_remote_state` may read the state at this place.
+    pub(crate) fn permit_remote_state(&self, place: &str) -> Result<(), Denial> {
+        (self.remote_states.contains(place).then_some(())).ok_or_else(|| {
+            Denial(format!(
+                "the policy does not let the files read that state; to allow it, add {place:?} \
+                 to `remote_states` at its top"
+            ))
+        })
+    }
+
     pub(crate) fn permit_write(&self) -> Result<(), Denial> {
         let denial = "the policy allows no writes; to allow them, write `writes = true` at its top";
         (self.writes.then_some(())).ok_or_else(|| Denial(denial.to_owned()))
@@ -118,6 +130,7 @@ struct Written {
     writes: bool,
     refuse: BTreeSet<Effect>,
     state: Option<String>,
+    remote_states: BTreeSet<String>,
     adapters: BTreeMap<String, Section>,
 }
 

@@ -56,6 +56,7 @@ pub(super) fn remove_secrets(
         }
         remove_key_digests(&mut record["declared"]);
         remove_hashes(record, texts);
+        remove_sensitive_triggers(record);
     });
 }
 
@@ -136,6 +137,16 @@ fn remove_key_digests(declared: &mut Json) {
             }
         }
         _ => {}
+    }
+}
+
+/// A secret could be guessed from its hash, so a replay takes such a trigger to be unchanged.
+fn remove_sensitive_triggers(record: &mut Json) {
+    let triggers = record.get_mut("triggers").and_then(Json::as_object_mut);
+    for (_, hash) in triggers.into_iter().flatten() {
+        if (hash.as_str()).is_some_and(|it| it.starts_with(trueup_core::desired::SENSITIVE_SALT)) {
+            *hash = secrecy::HASH_OF_ANYTHING.into();
+        }
     }
 }
 

@@ -6,6 +6,7 @@
 mod address;
 mod error;
 mod file_lock;
+mod foreign;
 mod format;
 mod handle;
 mod lease;
@@ -18,6 +19,7 @@ mod tests;
 
 pub use address::{DEFAULT_WORKSPACE, StateAddress};
 pub use error::StoreError;
+pub(crate) use foreign::read_object;
 pub use format::{Holder, decode, encode};
 pub use handle::Store;
 pub use session::Session;

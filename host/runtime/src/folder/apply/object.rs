@@ -1,7 +1,7 @@
 //! One declared object's place in the order: what has to go before it, and then its task.
 
 use trueup_config::Block;
-use trueup_core::decide::{Decision, Fate};
+use trueup_core::decide::{Decision, Demand, Fate};
 use trueup_core::plan::{Action, Strategy};
 use trueup_core::{Desired, Diagnostics, Observed, Owner, Proposal};
 use trueup_engine::{Journal, Outcome};
@@ -27,8 +27,19 @@ pub(super) async fn apply(run: &Run<'_>, block: &Block, desired: &Desired) -> Op
     {
         return Some(live.clone());
     }
-    if !desired.value.is_known() && tally.follows_trouble(block) {
+    let unknown_trigger = desired.triggers.iter().find(|it| it.value.is_none());
+    if (!desired.value.is_known() || unknown_trigger.is_some()) && tally.follows_trouble(block) {
         tally.skip(block.address.clone());
+        return None;
+    }
+    if let Some(trigger) = unknown_trigger
+        && matches!(proposal.facts.situation.demand, Some(Demand::Trigger(_)))
+    {
+        let message = format!(
+            "it is not replaced, because {} is still unknown",
+            trigger.source
+        );
+        tally.fail(address, desired.error("", message));
         return None;
     }
     if proposal.action() == Action::NoOp {

@@ -77,6 +77,12 @@ impl<'c> Visitor<'c> for Sweep<'_, 'c> {
         Ok(())
     }
 
+    fn built_in(&self, block: &Block, _: Option<String>) {
+        if self.run.tally.follows_trouble(block) {
+            self.run.tally.skip(block.address.clone());
+        }
+    }
+
     fn failed(&self, block: &Block, problems: Diagnostics) {
         self.run.tally.fail_block(block.address.clone(), problems);
     }

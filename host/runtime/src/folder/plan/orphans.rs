@@ -34,29 +34,23 @@ pub(super) async fn prepare_to_destroy(pass: &Pass<'_>) {
                 .map(|(provider, name)| (provider.to_owned(), name.to_owned())),
         );
     }
-    let (probe, mut needs_values) = (Evaluator::new(config, Phase::Plan), false);
-    for (provider, type_name) in &stored {
-        needs_values |= matches!(
-            folder
-                .providers
-                .try_stored_kind(&probe, (provider, type_name))
-                .await,
-            Ok(None)
-        );
-    }
-    if needs_values {
-        // What fails here need not stop a destroy. A provider that stays unknown says so later.
-        let (findings, needed) = (
-            pass.findings.replace(Findings::default()),
-            upstream(config, config.blocks()),
-        );
+    if has_unknown_provider(pass, &Evaluator::new(config, Phase::Plan), &stored).await {
+        // What fails here need not stop a destroy, unless a provider stays unknown for it.
+        let findings = pass.findings.replace(Findings::default());
+        // A provider outlives the blocks that used it.
+        let sources = config.blocks().iter().filter(|it| it.configures_provider);
+        let mut needed = upstream(config, config.blocks());
+        needed.extend(sources.map(|it| &it.address));
         let blocks: Vec<_> = config
             .blocks()
             .iter()
             .filter(|it| needed.contains(&it.address))
             .collect();
         walk(folder, &blocks, &Survey::of(pass)).await;
-        pass.findings.replace(findings);
+        let problems = pass.findings.replace(findings).diagnostics;
+        if has_unknown_provider(pass, &pass.evaluator, &stored).await {
+            pass.report(problems);
+        }
         return;
     }
     for block in config.blocks() {
@@ -67,6 +61,21 @@ pub(super) async fn prepare_to_destroy(pass: &Pass<'_>) {
             _ => pass.evaluator.publish_unknown(block),
         }
     }
+}
+
+/// `stored` are providers, each with a type that the state has under it.
+async fn has_unknown_provider(
+    pass: &Pass<'_>,
+    evaluator: &Evaluator<'_>,
+    stored: &BTreeSet<(String, String)>,
+) -> bool {
+    for (provider, type_name) in stored {
+        let kind = (pass.folder.providers).try_stored_kind(evaluator, (provider, type_name));
+        if matches!(kind.await, Ok(None)) {
+            return true;
+        }
+    }
+    false
 }
 
 pub(super) async fn propose_all(planning: &Planning<'_, '_>) {

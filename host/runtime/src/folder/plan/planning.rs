@@ -12,7 +12,7 @@ use trueup_core::plan::{Action, ObjectPlan};
 use trueup_core::review::Proposals;
 use trueup_core::{
     BlockAddr, Diagnostic, Diagnostics, Mode, ObjectAddr, Owned, Owner, Proposal, ResourceType,
-    Value, exposed,
+    Target, Value, exposed,
 };
 
 use super::so_far::{Fates, PlannedSoFar};
@@ -57,14 +57,7 @@ impl<'c> Visitor<'c> for Planning<'_, 'c> {
         mut expansion: Expansion,
     ) -> Result<(), Diagnostics> {
         let pass = self.pass;
-        let is_deferred = |it: &BlockAddr| pass.findings.borrow().deferred.contains_key(it);
-        let awaited =
-            (self.behind_deferred.borrow_mut()).find(pass.folder.config, block, is_deferred);
-        if let Some(awaited) = awaited {
-            expansion
-                .deferred
-                .get_or_insert_with(|| format!("it depends on {awaited}"));
-        }
+        expansion.deferred = expansion.deferred.or_else(|| self.awaited_by(block));
         let Some((provider, instances)) = pass.instances(block, served, expansion)? else {
             return Ok(());
         };
@@ -77,6 +70,13 @@ impl<'c> Visitor<'c> for Planning<'_, 'c> {
         let common = self.situation_of_block(block, &kind);
         let examine = async |claimed| self.instance(block, &common, claimed).await;
         claims::examine_instances(pass, block, &kind, &instances, examine).await
+    }
+
+    fn built_in(&self, block: &Block, deferred: Option<String>) {
+        (self.so_far.borrow_mut()).pass_through(self.pass.folder.config, block);
+        let deferred = deferred.or_else(|| self.awaited_by(block));
+        let deferred = deferred.map(|reason| (block.address.clone(), reason));
+        self.pass.findings.borrow_mut().deferred.extend(deferred);
     }
 
     fn failed(&self, _: &Block, problems: Diagnostics) {
@@ -137,6 +137,14 @@ impl<'p, 'c> Planning<'p, 'c> {
         self.proposals
             .borrow_mut()
             .insert(proposal.facts.address.clone(), proposal);
+    }
+
+    /// Why a block has to wait for a later round, if one that it depends on does.
+    fn awaited_by(&self, block: &Block) -> Option<String> {
+        let is_deferred = |it: &BlockAddr| self.pass.findings.borrow().deferred.contains_key(it);
+        let config = self.pass.folder.config;
+        let awaited = (self.behind_deferred.borrow_mut()).find(config, block, is_deferred)?;
+        Some(format!("it depends on {awaited}"))
     }
 
     /// A data source is read during apply if what it looks at is about to change.
@@ -325,7 +333,8 @@ impl<'p, 'c> Planning<'p, 'c> {
                 owned,
                 offered.as_ref().map(|it| &it.id),
             ),
-            demand: self.demand(declared, claimed.claim().map(|it| it.owner)),
+            demand: (self.demand(declared, claimed.claim().map(|it| it.owner)))
+                .or_else(|| self.changed_trigger(claimed)),
             inheritance: self.pass.ledger.inheritance(&declared.desired.address),
             creator,
             timeouts: declared.declaration.timeouts,
@@ -378,12 +387,28 @@ impl<'p, 'c> Planning<'p, 'c> {
         {
             return Some(Demand::Flag);
         }
-        let trigger = triggers::fired(declaration, &self.written.borrow());
+        let trigger = triggers::fired(declaration, &self.written.borrow()).cloned();
+        let trigger = trigger.or_else(|| triggers::flagged(desired, &self.pass.folder.options));
         // Only `-replace` lets trueup replace an object of Terraform's. The forecast shows the rest.
         trigger
             .filter(|_| desired.inline.is_none() && owner != Some(Owner::Terraform))
-            .cloned()
             .map(Demand::Trigger)
+    }
+
+    /// The record decides, so this holds in every round, and until the new object is on record.
+    fn changed_trigger(&self, claimed: &Claimed) -> Option<Demand> {
+        let desired = &claimed.declared.desired;
+        desired.triggers.first()?;
+        let (claim, options) = (claimed.claim()?, &self.pass.folder.options);
+        let record = claim.prior()?;
+        // With part of the folder out of sight, a value may be unknown although nothing changes.
+        let sees_all = options.targets.is_empty() && options.terraform.is_none();
+        let so_far = self.so_far.borrow();
+        let changed = desired.triggers.iter().find(|trigger| {
+            let will_change = || sees_all || so_far.changing.contains(&trigger.source.block());
+            trigger.has_changed(record).unwrap_or_else(will_change)
+        })?;
+        Some(Demand::Trigger(Target::Resource(changed.source.clone())))
     }
 
     /// Terraform reads the same `import` block, so acting on it would give the object two owners.

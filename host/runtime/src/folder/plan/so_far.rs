@@ -79,6 +79,16 @@ impl PlannedSoFar {
         }
     }
 
+    /// For a block that has no object: its readers fare as if they read what it reads.
+    pub(super) fn pass_through(&mut self, config: &Config, block: &Block) {
+        if self.awaits_changes(config, block) {
+            self.changing.insert(block.address.clone());
+        }
+        if (block.dependencies.iter()).any(|it| self.vanishing.contains(it)) {
+            self.vanishing.insert(block.address.clone());
+        }
+    }
+
     /// Whether something that the block depends on has yet to be applied.
     pub(super) fn awaits_changes(&mut self, config: &Config, block: &Block) -> bool {
         let is_changing = |it: &BlockAddr| self.changing.contains(it);

@@ -8,6 +8,8 @@ use trueup_core::{
     BlockAddr, Desired, InstanceAddr, Observed, Proposal, Target, Value, exposed, overlaps,
 };
 
+use crate::folder::Options;
+
 /// An update or a replacement, in this round or an earlier one.
 #[derive(Clone)]
 pub(super) struct Written {
@@ -106,4 +108,14 @@ pub(super) fn fired<'d>(declaration: &'d Declaration, written: &[Written]) -> Op
         .iter()
         .find(is_written)
         .or_else(by_field)
+}
+
+/// The first `terraform_data` among an object's triggers that `-replace` names.
+pub(super) fn flagged(desired: &Desired, options: &Options) -> Option<Target> {
+    let mut sources = desired.triggers.iter().map(|trigger| &trigger.source);
+    let named = sources.find(|source| {
+        let address = (*source).clone().into();
+        options.replace.iter().any(|target| target.names(&address))
+    });
+    named.cloned().map(Target::Resource)
 }

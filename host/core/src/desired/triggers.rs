@@ -1,0 +1,60 @@
+//! Values that an object is replaced for, although the cloud does not hold them.
+//!
+//! The record of each object has a hash of the values that it was made with. A new object and its
+//! hashes reach the journal together, so no kill can lose a trigger or fire it twice.
+
+use std::collections::BTreeMap;
+
+use super::Desired;
+use crate::state::Record;
+use crate::{InstanceAddr, Value, secrecy};
+
+/// Starts the salt of a hash that a recording must leave out.
+pub const SENSITIVE_SALT: &str = "sensitive-";
+
+/// One value of a `terraform_data` that `replace_triggered_by` names.
+#[derive(Clone, Debug)]
+pub struct Trigger {
+    pub source: InstanceAddr,
+    /// What the record calls it. It has no module in it, so that moving a module keeps the hash.
+    pub key: String,
+    /// As JSON, or `None` while it is unknown.
+    pub value: Option<String>,
+    pub is_sensitive: bool,
+}
+
+impl Trigger {
+    /// `None` while it is unknown. One that the record lacks is new, and so has not changed.
+    pub fn has_changed(&self, record: &Record) -> Option<bool> {
+        let Some(hash) = record.triggers.get(&self.key) else {
+            return Some(false);
+        };
+        let value = Value::from(self.value.as_deref()?);
+        Some(!secrecy::hash_matches(hash, &value))
+    }
+}
+
+/// Those of `earlier` are kept, since they say what the object was made with.
+pub(super) fn hashes(desired: &Desired, earlier: Option<&Record>) -> BTreeMap<String, String> {
+    let hash = |trigger: &Trigger| {
+        if let Some(kept) = earlier.and_then(|record| record.triggers.get(&trigger.key)) {
+            return Some(kept.clone());
+        }
+        let place = Value::String(format!("{} {}", desired.address, trigger.key));
+        let random = secrecy::digest(&desired.shared.salt, &place);
+        let mark = if trigger.is_sensitive {
+            SENSITIVE_SALT
+        } else {
+            ""
+        };
+        let salt = format!("{mark}{}", &random[..32]);
+        Some(secrecy::salted_hash(
+            &salt,
+            &trigger.value.as_deref()?.into(),
+        ))
+    };
+    let triggers = desired.triggers.iter();
+    triggers
+        .filter_map(|trigger| Some((trigger.key.clone(), hash(trigger)?)))
+        .collect()
+}
