@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Deserialize;
 use trueup_core::schema::{
-    ChangeEffect, Discovery, Fields, Guard, Kind, MANIFEST_FORMAT, Manifest, Omitted,
+    ChangeEffect, Discovery, Fields, Guard, Kind, MANIFEST_FORMAT, Manifest, Omitted, Presence,
     ResourceSchema, Scheme, Service,
 };
 
@@ -256,7 +256,9 @@ impl Review<'_> {
             );
             // A change in place would count as applied before it was sent.
             self.require(
-                !field.unreported || field.effect == ChangeEffect::Replaces,
+                !field.unreported
+                    || field.effect == ChangeEffect::Replaces
+                    || field.presence == Presence::Output,
                 || {
                     format!(
                         "{owner} gives `unreported` for {:?}, which does not replace",
