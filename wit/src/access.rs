@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Field, is_default};
+use crate::{Field, Manifest, is_default};
 
 /// One argument of the `provider` block. Its value comes from the block, the environment, the
 /// config file or the field's `default`, in that order. `""` counts as unset everywhere.
@@ -17,12 +17,16 @@ pub struct Setting {
     #[serde(skip_serializing_if = "is_default")]
     pub env: Vec<String>,
     /// Dotted keys in the config file; the first that exists wins. `{name}` stands for an earlier
-    /// setting's value, and `list[0]`, `list[key=text]` or `list[key={name}]` picks a list's entry.
+    /// setting's value at the end of a name, and `list[0]`, `list[key=text]` or `list[key={name}]` picks a list's entry.
     #[serde(skip_serializing_if = "is_default")]
     pub file_keys: Vec<String>,
     /// True for a value that only the environment or the file can give.
     #[serde(skip_serializing_if = "is_default")]
     pub hidden: bool,
+    /// For a hidden setting that a member of a block can give, such as `endpoints.eks`. Of
+    /// repeated blocks, the last that has it counts. Since format 2.
+    #[serde(skip_serializing_if = "is_default")]
+    pub argument: Option<String>,
 }
 
 /// The vendor's own configuration file, which the host reads.
@@ -50,7 +54,15 @@ pub enum FileFormat {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Service {
+    /// Since format 2, `{name}` stands for a setting, which must be one DNS label or path segment.
     pub base_url: String,
+    /// The first that applies takes the place of `base_url`. Since format 2.
+    #[serde(skip_serializing_if = "is_default")]
+    pub url_variants: Vec<UrlVariant>,
+    /// The setting that holds the usual region. A request names another by giving its service as
+    /// `service@region`. Since format 2.
+    #[serde(skip_serializing_if = "is_default")]
+    pub region_setting: Option<String>,
     /// The setting that overrides `base_url`.
     pub url_setting: Option<String>,
     /// Names that the setting may hold in place of a URL.
@@ -82,6 +94,101 @@ pub struct Service {
     /// Paths whose replies hold secrets, such as a kubeconfig. `*` stands for one whole segment.
     #[serde(skip_serializing_if = "is_default")]
     pub secret_reads: Vec<String>,
+    /// For an API whose requests say by name what they do. Since format 2.
+    #[serde(skip_serializing_if = "is_default")]
+    pub actions: Option<Actions>,
+    /// Whether a body, which must then be a flat JSON object, is sent as a form. Since format 2.
+    #[serde(skip_serializing_if = "is_default")]
+    pub form_bodies: bool,
+    /// For an API whose replies name a URL to poll. Since format 2.
+    #[serde(skip_serializing_if = "is_default")]
+    pub links: Option<Links>,
+    /// Takes the place of the manifest's own. Since format 2.
+    #[serde(skip_serializing_if = "is_default")]
+    pub auth: Option<Auth>,
+    /// Whom its credentials are made out to: the service in an AWS signature, by default this
+    /// one's name, or the resource in an Entra ID token, by default the resource manager. Since
+    /// format 2.
+    #[serde(skip_serializing_if = "is_default")]
+    pub audience: Option<String>,
+    /// The resource in the Entra ID token for a cluster's API server that names this service.
+    /// Since format 2.
+    #[serde(skip_serializing_if = "is_default")]
+    pub cluster_audience: Option<String>,
+}
+
+impl Service {
+    /// Its own URL and those that may take its place, with their placeholders.
+    pub fn urls(&self) -> impl Iterator<Item = &String> {
+        let variants = self.url_variants.iter().map(|variant| &variant.url);
+        std::iter::once(&self.base_url).chain(variants)
+    }
+
+    fn needs_format_2(&self) -> bool {
+        self.base_url.contains('{')
+            || !self.url_variants.is_empty()
+            || !self.path_headers.is_empty()
+            || self.form_bodies
+            || self.actions.is_some()
+            || self.links.is_some()
+            || self.auth.is_some()
+            || self.headers_setting.is_some()
+            || self.region_setting.is_some()
+            || self.audience.is_some()
+            || self.cluster_audience.is_some()
+    }
+}
+
+impl Manifest {
+    /// Its own schemes and those of its services.
+    pub fn schemes(&self) -> impl Iterator<Item = &Scheme> {
+        let of_services = self.services.values().flat_map(|service| &service.auth);
+        (std::iter::once(&self.auth).chain(of_services)).flat_map(|auth| &auth.schemes)
+    }
+
+    pub(crate) fn access_needs_format_2(&self) -> bool {
+        self.services.values().any(Service::needs_format_2)
+            || self.settings.iter().any(|it| it.argument.is_some())
+            || self.schemes().any(|scheme| match scheme {
+                Scheme::Aws {} | Scheme::Azure {} => true,
+                Scheme::ClientCredentials { token_urls, .. } => {
+                    token_urls.values().any(|url| url.contains('{'))
+                }
+                _ => false,
+            })
+    }
+}
+
+/// A service's URL in another partition or cloud.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct UrlVariant {
+    pub url: String,
+    /// Settings, each with the text that its value must start with, in any case.
+    pub when: BTreeMap<String, String>,
+}
+
+/// Such an API may write by GET and read by POST, so only the action's name makes a read.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Actions {
+    /// The parameter or the header that holds the name. A read gives it exactly once.
+    pub key: String,
+    /// The names of those that only read.
+    pub reads: Vec<String>,
+}
+
+/// Response headers that hold a URL.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Links {
+    /// The adapter sees each as a path and query relative to the base URL, or not at all if it
+    /// leads elsewhere.
+    pub headers: Vec<String>,
+    /// The query parameters that sign a link. The host takes them out, keeps them in memory only,
+    /// and puts them back when the adapter reads that link.
+    #[serde(skip_serializing_if = "is_default")]
+    pub signature: Vec<String>,
 }
 
 /// A header whose value is a setting. It is left out when the setting is unset.
@@ -153,4 +260,10 @@ pub enum Scheme {
     /// `scopes`, `impersonate_service_account`, `impersonate_service_account_delegates`,
     /// `iam_credentials_custom_endpoint` and `sts_custom_endpoint`, and last the default credentials.
     Google {},
+    /// AWS's chain and Signature Version 4. The SDK's `schemes::aws` has its settings, and the
+    /// service `sts` that it needs. Since format 2.
+    Aws {},
+    /// Microsoft Entra ID. The SDK's `schemes::azure` has its settings, and the service `arm` that
+    /// it needs. Since format 2.
+    Azure {},
 }

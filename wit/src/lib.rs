@@ -10,7 +10,10 @@ mod field;
 mod manifest;
 mod resource;
 
-pub use access::{Auth, ConfigFile, FileFormat, Header, PathHeader, Scheme, Service, Setting};
+pub use access::{
+    Actions, Auth, ConfigFile, FileFormat, Header, Links, PathHeader, Scheme, Service, Setting,
+    UrlVariant,
+};
 pub use discovery::{Discovery, LIST_ALL, LIST_GAP};
 pub use field::{
     ChangeEffect, Equality, Field, Fields, Identity, Kind, Omitted, OnRemoval, Presence,

@@ -55,8 +55,7 @@ impl Manifest {
             || (self.resources.values()).any(|it| it.has_newer_names_or_children())
             || self.resources.values().any(|it| it.listable)
             || self.resources.values().any(|it| it.discovery.is_some())
-            || (self.services.values())
-                .any(|it| !it.path_headers.is_empty() || it.headers_setting.is_some());
+            || self.access_needs_format_2();
         (settings.chain(resources).chain(data_sources))
             .map(Field::least_format)
             .fold(if is_newer { 2 } else { 1 }, Ord::max)

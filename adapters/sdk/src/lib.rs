@@ -24,6 +24,7 @@ mod json;
 mod listing;
 mod outcome;
 mod request;
+pub mod schemes;
 mod table;
 
 pub use adapter::{Adapter, DataSource, Resource};

@@ -1,6 +1,6 @@
 use std::fmt;
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde_json::Value;
 use trueup_contract::TOKEN_TO_COME;
 
@@ -33,6 +33,43 @@ impl Request {
 
     pub fn get(service: &str, path: impl Into<String>) -> Self {
         Self::new(service, Method::Get, path)
+    }
+
+    /// A read of a path and query, as one of the service's `links` gives them.
+    ///
+    /// ```
+    /// let poll = trueup_adapter_sdk::Request::link("arm", "operations/7?api-version=2016%2D03");
+    /// assert_eq!(poll.path, "operations/7");
+    /// assert_eq!(poll.query, [("api-version".into(), "2016-03".into())]);
+    /// ```
+    pub fn link(service: &str, link: &str) -> Self {
+        let (path, query) = link.split_once('?').unwrap_or((link, ""));
+        let decode = |text: &str| {
+            let text = text.replace('+', " ");
+            percent_decode_str(&text).decode_utf8_lossy().into_owned()
+        };
+        let pairs = query.split('&').filter(|pair| !pair.is_empty());
+        let pairs = pairs.map(|pair| pair.split_once('=').unwrap_or((pair, "")));
+        Self {
+            query: (pairs.map(|(name, value)| (decode(name), decode(value)))).collect(),
+            ..Self::get(service, path)
+        }
+    }
+
+    /// Sends it to this region, in place of the one in the service's `region_setting`.
+    pub fn in_region(mut self, region: &str) -> Self {
+        self.service = format!("{}@{region}", self.service_name());
+        self
+    }
+
+    /// Without the region.
+    pub fn service_name(&self) -> &str {
+        (self.service.split_once('@')).map_or(&self.service, |(name, _)| name)
+    }
+
+    /// The one that [`in_region`](Self::in_region) named.
+    pub fn region(&self) -> Option<&str> {
+        self.service.split_once('@').map(|(_, region)| region)
     }
 
     /// Sets a query parameter, in place of any earlier one of that name.

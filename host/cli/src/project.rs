@@ -245,7 +245,11 @@ impl Project {
         let address = self.state_address()?.context(
             "the policy names no place for the state; write `state = \"s3://BUCKET/PREFIX\"`, or a folder, at its top",
         )?;
-        Ok(Store::open(&address, &self.workspace)?)
+        Ok(Store::open_under(
+            self.policy.as_ref(),
+            &address,
+            &self.workspace,
+        )?)
     }
 
     pub(crate) async fn read_state(&self) -> Result<State> {

@@ -99,6 +99,7 @@ impl Project {
             ("TRUEUP_CACHE_DIR", cache.display().to_string()),
             // A run without credentials must not look for a metadata server.
             ("NO_GCE_CHECK", "true".to_owned()),
+            ("AWS_EC2_METADATA_DISABLED", "true".to_owned()),
             ("TRUEUP_SETTLE", "1s".to_owned()),
         ] {
             environment.insert(name.to_owned(), value);

@@ -85,7 +85,7 @@ impl Adapter {
         let safe = |problem: ProviderProblem| ProviderProblem {
             message: printable(&problem.message),
             help: problem.help.as_deref().map(printable),
-            path: problem.path,
+            ..problem
         };
         let permit = self.provenance.permit.as_ref();
         match connect(&self.manifest, block, &self.surroundings, permit) {

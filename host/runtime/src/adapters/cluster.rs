@@ -5,7 +5,7 @@ use std::path::Path;
 use url::Url;
 
 use super::{AdapterError, Provider};
-use crate::gateway::{Purpose, check_resolved};
+use crate::gateway::{Purpose, check_resolved, template};
 use crate::policy::{Denial, Grants};
 use crate::recording::Traffic;
 
@@ -42,10 +42,12 @@ impl Provider {
         (check_resolved(&url).await).map_err(|denial| self.refuse(server, &denial))
     }
 
-    /// The account's token, if it may go to this API server. `rejected` is one that got a 401 there.
+    /// A token from this service's credentials, if it may go to this API server. `rejected` is one
+    /// that got a 401 there.
     pub async fn bearer_token(
         &self,
         server: &str,
+        service: &str,
         rejected: Option<&str>,
     ) -> Result<String, AdapterError> {
         let (link, adapter) = (&self.gateway.link, self.adapter());
@@ -55,7 +57,8 @@ impl Provider {
         let vouched = adapter.provenance.bundled
             || link.permit.is_some()
             || self.gateway.serves(&url)
-            || Grants::of(adapter.manifest()).origins.contains(&origin);
+            || (Grants::of(adapter.manifest()).origins.iter())
+                .any(|it| template::covers(it, &origin));
         if !vouched {
             let name = &link.adapter;
             let why = format!(
@@ -64,10 +67,7 @@ impl Provider {
             );
             return Err(self.refuse(server, &Denial(why)));
         }
-        if let Some(token) = rejected {
-            self.gateway.authenticator.discard(token).await;
-        }
-        self.gateway.authenticator.bearer_token(link).await
+        self.gateway.cluster_token(service, rejected).await
     }
 
     /// Puts a request in the audit log and the trace, with its status or what went wrong.

@@ -67,8 +67,8 @@ fn descend<'j, 'a>(
     step: &str,
     setting: &impl Fn(&str) -> Option<&'a str>,
 ) -> Option<&'j Json> {
-    let fill = |word: &str| match word.strip_prefix('{') {
-        Some(name) => setting(name.strip_suffix('}')?).map(str::to_owned),
+    let fill = |word: &str| match word.split_once('{') {
+        Some((start, name)) => Some(format!("{start}{}", setting(name.strip_suffix('}')?)?)),
         None => Some(word.to_owned()),
     };
     let Some((name, selector)) = step.split_once('[') else {

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use http::{HeaderMap, HeaderName, HeaderValue};
-use trueup_core::schema::{Limits, Manifest, Service};
+use trueup_core::schema::{Limits, Manifest, Scheme, Service};
 use trueup_core::{Value, closest};
 use url::Url;
 
 use super::{ProviderProblem, Settings, Surroundings};
-use crate::gateway::{Gateway, Link, Route, auth, is_declarable_header};
+use crate::gateway::{Gateway, Link, Route, auth, is_declarable_header, parse_base, template};
 use crate::policy::Permit;
 use crate::recording::{Player, ProviderSetup};
 
@@ -34,15 +34,16 @@ pub(super) fn connect(
     let mut problems = Vec::new();
     let mut routes = BTreeMap::new();
     for (name, service) in &manifest.services {
-        match route(service, &settings) {
+        match route(manifest, name, service, &settings) {
             Ok(route) => drop(routes.insert(name.clone(), route)),
             Err(problem) if problems.contains(&problem) => {}
             Err(problem) => problems.push(problem),
         }
     }
-    let (authenticator, mut secrets) = match auth::choose(manifest, &settings, surroundings) {
+    let chosen = auth::choose(manifest, &settings, surroundings, &routes);
+    let (authenticators, mut secrets) = match chosen {
         Ok(chosen) if problems.is_empty() => chosen,
-        chosen => return Err(problems.into_iter().chain(chosen.err()).collect()),
+        chosen => return Err(problems.into_iter().chain(chosen.err().flatten()).collect()),
     };
 
     let headers = (manifest.services.values()).flat_map(|service| {
@@ -57,11 +58,11 @@ pub(super) fn connect(
             adapter: manifest.name.clone(),
             arguments: without_credentials(manifest, block),
             settings: without_credentials(manifest, &settings.public()),
-            renews_tokens: authenticator.renews_tokens(),
+            renews_tokens: authenticators.renew_tokens(),
         });
     }
     let limits = raised(&manifest.limits, surroundings).map_err(|problem| vec![problem])?;
-    let gateway = Gateway::new(link(secrets), routes, authenticator, &limits);
+    let gateway = Gateway::new(link(secrets), routes, authenticators, &limits);
     Ok((without_headers(manifest, settings.public()), gateway))
 }
 
@@ -90,15 +91,15 @@ fn replayed(
     let public = Value::from_json(&setup.settings).unwrap_or_else(Value::empty_object);
     let settings = Settings::replayed(&public);
     let routes = (manifest.services.iter())
-        .map(|(name, service)| Ok((name.clone(), route(service, &settings)?)))
+        .map(|(name, service)| Ok((name.clone(), route(manifest, name, service, &settings)?)))
         .collect::<Result<_, ProviderProblem>>()?;
     let limits = Limits {
         reads_per_minute: None,
         writes_per_minute: None,
         ..manifest.limits.clone()
     };
-    let authenticator = auth::Authenticator::replayed(setup.renews_tokens);
-    Ok((public, Gateway::new(link, routes, authenticator, &limits)))
+    let authenticators = auth::Authenticators::replayed(setup.renews_tokens);
+    Ok((public, Gateway::new(link, routes, authenticators, &limits)))
 }
 
 /// A user name or a client id goes too, since it is half of a credential.
@@ -126,10 +127,10 @@ fn raised(limits: &Limits, surroundings: &Surroundings) -> Result<Limits, Provid
         .parse::<f64>()
         .ok()
         .filter(|factor| *factor > 0.0)
-        .ok_or_else(|| ProviderProblem {
-            path: None,
-            message: format!("{VARIABLE} is {text:?}, which is not a positive number"),
-            help: None,
+        .ok_or_else(|| {
+            ProviderProblem::new(format!(
+                "{VARIABLE} is {text:?}, which is not a positive number"
+            ))
         })?;
     let scaled = |rate: Option<u32>| rate.map(|rate| ((f64::from(rate) * factor) as u32).max(1));
     Ok(Limits {
@@ -139,24 +140,56 @@ fn raised(limits: &Limits, surroundings: &Surroundings) -> Result<Limits, Provid
     })
 }
 
-fn route(service: &Service, settings: &Settings) -> Result<Route, ProviderProblem> {
+fn route(
+    manifest: &Manifest,
+    name: &str,
+    service: &Service,
+    settings: &Settings,
+) -> Result<Route, ProviderProblem> {
+    let text = |name: &str| {
+        let text = (settings.text(name).map(str::to_owned))
+            .or_else(|| settings.get(name).map(Value::to_string));
+        Some((name.to_owned(), text?))
+    };
+    let in_url: BTreeMap<_, _> = template::settings_of(service).filter_map(text).collect();
+    let auth = service.auth.as_ref().unwrap_or(&manifest.auth);
+    let is_aws = auth.schemes.contains(&Scheme::Aws {});
+    if let Some(setting) = service.region_setting.clone().filter(|_| is_aws) {
+        let why = match in_url.get(&setting) {
+            None => Some("must be set"),
+            Some(region) if auth::aws::is_region(region) => None,
+            Some(_) => Some("is not a region, such as \"eu-west-1\""),
+        };
+        if let Some(why) = why {
+            return Err(settings.misfit(manifest, &template::Misfit { setting, why }));
+        }
+    }
+    let has_own_url = (service.url_setting.as_deref()).is_none_or(|it| settings.text(it).is_none());
+    let own_url = match has_own_url {
+        true => template::own_url(service, &in_url).map_err(|it| settings.misfit(manifest, &it))?,
+        false => String::new(),
+    };
     Ok(Route {
+        name: name.to_owned(),
         service: service.clone(),
-        base: base_url(service, settings)?,
+        is_aws,
+        has_own_url,
+        settings: in_url,
+        base: base_url(service, settings, own_url)?,
         headers: headers(service, settings)?,
         path_headers: path_headers(service, settings),
     })
 }
 
-fn base_url(service: &Service, settings: &Settings) -> Result<Url, ProviderProblem> {
+fn base_url(service: &Service, settings: &Settings, own: String) -> Result<Url, ProviderProblem> {
     let name = service.url_setting.as_deref().unwrap_or_default();
     let problem = |why: &str| {
         let what = settings.describe(name).unwrap_or(format!("`{name}`"));
         ProviderProblem::new(format!("{what} {why}")).at(name)
     };
     let text = match settings.text(name) {
-        None if service.base_url.is_empty() => return Err(problem("must be set")),
-        None => service.base_url.clone(),
+        None if own.is_empty() => return Err(problem("must be set")),
+        None => own,
         Some(given) if service.named_urls.contains_key(given) => service.named_urls[given].clone(),
         Some(given) if !service.named_urls.is_empty() && !given.contains('/') => {
             let names: Vec<_> = service.named_urls.keys().map(String::as_str).collect();
@@ -179,15 +212,7 @@ fn base_url(service: &Service, settings: &Settings) -> Result<Url, ProviderProbl
             format!("{scheme}{stem}{suffix}")
         }
     };
-    let url = Url::parse(&format!("{}/", text.trim_end_matches('/')))
-        .map_err(|error| problem(&format!("is not a URL: {error}")))?;
-    // A query or a fragment would swallow the path that follows it.
-    if url.query().is_some() || url.fragment().is_some() || url.authority().contains('@') {
-        return Err(problem(
-            "may hold no query, fragment, user name or password",
-        ));
-    }
-    Ok(url)
+    parse_base(&text).map_err(|why| problem(&why))
 }
 
 fn is_on(switch: Option<&str>, settings: &Settings) -> bool {

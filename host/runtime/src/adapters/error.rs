@@ -7,6 +7,8 @@ pub struct ProviderProblem {
     pub path: Option<String>,
     pub message: String,
     pub help: Option<String>,
+    /// Whether nothing is wrong but that the run was given no credentials, or no grant.
+    pub lacks_access: bool,
 }
 
 impl ProviderProblem {
@@ -15,6 +17,14 @@ impl ProviderProblem {
             path: None,
             message: message.to_string(),
             help: None,
+            lacks_access: false,
+        }
+    }
+
+    pub(crate) fn no_credentials(message: impl ToString) -> Self {
+        Self {
+            lacks_access: true,
+            ..Self::new(message)
         }
     }
 

@@ -8,7 +8,7 @@ use trueup_core::schema::{
     ResourceSchema, Scheme, Service,
 };
 
-use crate::gateway::{auth, is_declarable_header, origin_of};
+use crate::gateway::{auth, is_declarable_header, origin_of, template};
 
 const MAX_BYTES: usize = 8 << 20;
 const MAX_DEPTH: usize = 16;
@@ -136,8 +136,27 @@ impl Review<'_> {
         for (name, service) in &manifest.services {
             self.require(is_name(name), || format!("{name:?} cannot name a service"));
             self.service(service);
+            self.actions(name, service);
         }
-        for scheme in &manifest.auth.schemes {
+        for setting in &manifest.settings {
+            let path = setting
+                .argument
+                .as_deref()
+                .and_then(|it| it.split_once('.'));
+            path.inspect(|(block, _)| self.setting(block));
+            // The block that holds it is a setting of its own, which the adapter may see.
+            let is_fit = path.is_some() && setting.hidden && !auth::is_secret(manifest, setting);
+            self.require(setting.argument.is_none() || is_fit, || {
+                let name = &setting.field.name;
+                format!(
+                    "{name:?} has an `argument`, so it must be hidden, in a block and no secret"
+                )
+            });
+        }
+        for scheme in manifest.schemes() {
+            for url in auth::token_urls(scheme) {
+                self.template(url);
+            }
             for name in auth::members(scheme) {
                 self.setting(name);
             }
@@ -147,6 +166,17 @@ impl Review<'_> {
                     token_url_setting: Some(name),
                     ..
                 } => self.setting(name),
+                Scheme::Aws {} => {
+                    let sts = manifest.services.get(auth::aws::STS);
+                    self.require(sts.is_some_and(|it| it.region_setting.is_some()), || {
+                        "the AWS scheme needs a service \"sts\" that has regions".to_owned()
+                    });
+                }
+                Scheme::Azure {} => {
+                    self.require(manifest.services.contains_key(auth::azure::ARM), || {
+                        "the Azure scheme needs a service \"arm\"".to_owned()
+                    });
+                }
                 _ => {}
             }
         }
@@ -164,10 +194,65 @@ impl Review<'_> {
         }
     }
 
+    fn template(&mut self, url: &str) {
+        self.require(template::keeps_its_domain(url), || {
+            format!("a placeholder in the host of {url:?} is not a whole label beneath its domain")
+        });
+        for name in template::placeholders(url) {
+            self.public_setting(name);
+        }
+    }
+
+    /// A URL is logged, and its host is told to the name servers.
+    fn public_setting(&mut self, name: &str) {
+        let manifest = self.manifest;
+        let setting = manifest.settings.iter().find(|it| it.field.name == name);
+        self.require(
+            setting.is_some_and(|it| !auth::is_secret(manifest, it)),
+            || format!("a URL goes by {name:?}, which is no setting, or is a secret"),
+        );
+    }
+
+    fn actions(&mut self, name: &str, service: &Service) {
+        let Some(actions) = &service.actions else {
+            return;
+        };
+        self.one_line(actions.reads.iter());
+        let auth = service.auth.as_ref().unwrap_or(&self.manifest.auth);
+        if !auth.schemes.contains(&Scheme::Aws {}) {
+            return;
+        }
+        // Beneath a path, a POST could be a write of an API that ignores the action's name.
+        let mut urls = service.urls().chain(service.named_urls.values());
+        let is_at_root = urls.all(|url| url.trim_end_matches('/').matches('/').count() <= 2);
+        let is_known = auth::aws::ACTION_KEYS.contains(&actions.key.as_str());
+        self.require(
+            is_at_root && is_known && service.url_suffix.is_none(),
+            || {
+                format!(
+                    "the service {name} has a path in its URL, or a `key` that AWS does not use"
+                )
+            },
+        );
+        for action in &actions.reads {
+            self.require(auth::aws::is_named_as_read(action), || {
+                format!("the action {action:?} is not one of AWS's reads")
+            });
+        }
+    }
+
     fn service(&mut self, service: &Service) {
+        for url in service.urls() {
+            self.template(url);
+        }
+        let conditions = service.url_variants.iter().flat_map(|it| it.when.keys());
+        for name in conditions.chain(&service.region_setting) {
+            self.public_setting(name);
+        }
+        let variants = service.url_variants.iter().map(|variant| &variant.url);
         let left_to_user = service.base_url.is_empty() && service.url_setting.is_some();
         let base_url = (!left_to_user).then_some(&service.base_url);
-        for url in service.named_urls.values().chain(base_url) {
+        for url in service.named_urls.values().chain(base_url).chain(variants) {
             self.require(origin_of(url).is_some(), || {
                 format!("{url:?} is not an HTTP URL")
             });

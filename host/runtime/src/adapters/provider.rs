@@ -209,7 +209,9 @@ impl Provider {
     /// Where its requests go, as far as that is not the adapter's own choice. `None` under `--sim`,
     /// whose address is new in every run.
     pub(crate) fn endpoint(&self) -> Option<String> {
-        let routes = self.gateway.routes.values();
+        // The region of an object that has one is in its id, and says nothing of the endpoint.
+        let routes = (self.gateway.routes.values())
+            .filter(|it| !(it.has_own_url && it.service.region_setting.is_some()));
         let bases = routes.map(|it| (it.base.as_str().trim_end_matches('/'), &it.service.base_url));
         let chosen = bases.filter(|(base, usual)| *base != usual.trim_end_matches('/'));
         let chosen: BTreeSet<_> = chosen.map(|(base, _)| base).collect();

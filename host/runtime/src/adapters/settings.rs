@@ -7,6 +7,7 @@ use trueup_core::schema::{Kind, Manifest, Presence, Setting};
 
 use super::config_file::ConfigFiles;
 use super::{ProviderProblem, Surroundings};
+use crate::gateway::template::Misfit;
 use crate::gateway::{Redactor, auth};
 use crate::policy::{Denial, Permit};
 
@@ -54,13 +55,32 @@ impl Settings {
             let name = &setting.field.name;
             match sources.resolve(setting, &settings) {
                 Ok(resolved) => (settings.values).extend(resolved.map(|it| (name.clone(), it))),
-                Err(problem) => problems.push(problem.at(name)),
+                Err(problem) => problems.push(problem.at(argument(setting))),
             }
         }
         if problems.is_empty() {
             Ok(settings)
         } else {
             Err(problems)
+        }
+    }
+
+    /// Texts, each from the first of its variables that is set.
+    pub(crate) fn of_variables(table: &[(&str, &[&str])], surroundings: &Surroundings) -> Self {
+        let resolved = |(name, variables): &(&str, &[&str])| {
+            let mut variables = variables.iter();
+            let (variable, text) =
+                variables.find_map(|it| Some((it, surroundings.variable(it)?)))?;
+            let resolved = Resolved {
+                value: text.into(),
+                origin: Origin::Variable(variable.to_string()),
+                secret: true,
+            };
+            Some((name.to_string(), resolved))
+        };
+        Self {
+            values: table.iter().filter_map(resolved).collect(),
+            files: ConfigFiles::default(),
         }
     }
 
@@ -104,6 +124,25 @@ impl Settings {
         let items = self.get(name).and_then(Value::as_list).unwrap_or_default();
         let texts = items.iter().filter_map(Value::as_str);
         texts.map(str::to_owned).collect()
+    }
+
+    /// Whether the user gave it. A default is the adapter's word, and may not pick credentials.
+    pub(crate) fn is_given(&self, name: &str) -> bool {
+        !matches!(self.origin(name), None | Some(Origin::Default))
+    }
+
+    pub(crate) fn given(&self, name: &str) -> Option<&str> {
+        self.text(name).filter(|_| self.is_given(name))
+    }
+
+    /// The problem of a setting that cannot go into a URL.
+    pub(crate) fn misfit(&self, manifest: &Manifest, misfit: &Misfit) -> ProviderProblem {
+        let (name, why) = (&misfit.setting, misfit.why);
+        let what = self.describe(name).unwrap_or(format!("`{name}`"));
+        let setting = manifest.settings.iter().find(|it| it.field.name == *name);
+        let ways = setting.filter(|_| self.get(name).is_none());
+        let help = ways.map(|setting| format!("set {}", Self::ways_to_set(setting)));
+        (ProviderProblem::new(format!("{what} {why}")).at(name)).help(help)
     }
 
     pub(crate) fn is_from_block(&self, name: &str) -> bool {
@@ -169,15 +208,15 @@ impl Sources<'_> {
         earlier: &Settings,
     ) -> Result<Option<Resolved>, ProviderProblem> {
         let secret = auth::is_secret(self.manifest, setting);
-        let in_block = self.block.at(&setting.field.name);
-        let in_block = in_block.filter(|value| value.as_str() != Some(""));
+        let in_block = member(self.block, argument(setting));
         let variable =
             (setting.env.iter()).find_map(|name| Some((name, self.surroundings.variable(name)?)));
         if secret {
             // Also those that lose: they are secrets all the same.
             let redactor = &self.surroundings.network.redactor;
             redactor.learn(variable.map_or("", |(_, text)| text));
-            in_block.inspect(|value| learn(redactor, value));
+            let part = in_block.and_then(|value| auth::secret_part(&setting.field.name, value));
+            part.inspect(|value| learn(redactor, value));
         }
         let outranked = self.manifest.environment_first && variable.is_some();
         let ignored = || self.surroundings.simulated && (secret || self.steers_access(setting));
@@ -191,7 +230,9 @@ impl Sources<'_> {
             (value.clone(), Origin::Block)
         } else if let Some((name, text)) = variable {
             if let Some(permit) = self.permit.filter(|_| !secret) {
-                permit.variable(name).map_err(ProviderProblem::new)?;
+                permit
+                    .variable(name)
+                    .map_err(ProviderProblem::no_credentials)?;
             }
             (typed(setting, text, name)?, Origin::Variable(name.clone()))
         } else if let Some((text, file)) = in_file() {
@@ -238,7 +279,7 @@ impl Sources<'_> {
             let help = (setting.env.first())
                 .map(|variable| format!("remove it, and have the job set {variable}"));
             let message = format!("under a policy, `{name}` cannot come from the checkout");
-            return Err(ProviderProblem::new(message).help(help));
+            return Err(ProviderProblem::no_credentials(message).help(help));
         }
         // One of the adapter's own endpoints is held in check by the granted origins alone.
         let is_named_endpoint = self.manifest.services.values().any(|service| {
@@ -246,9 +287,25 @@ impl Sources<'_> {
                 && (value.as_str()).is_some_and(|text| service.named_urls.contains_key(text))
         });
         if self.steers_access(setting) && !is_named_endpoint {
-            permit.argument(name).map_err(ProviderProblem::new)?;
+            (permit.argument(argument(setting))).map_err(ProviderProblem::no_credentials)?;
         }
         Ok(())
+    }
+}
+
+/// Where the `provider` block gives it.
+fn argument(setting: &Setting) -> &str {
+    setting.argument.as_ref().unwrap_or(&setting.field.name)
+}
+
+/// The value at a path, which may go through repeated blocks. The last that gives one counts.
+fn member<'a>(value: &'a Value, path: &str) -> Option<&'a Value> {
+    let Some((block, rest)) = path.split_once('.') else {
+        return value.at(path).filter(|value| value.as_str() != Some(""));
+    };
+    match value.at(block)? {
+        Value::List(blocks) => blocks.iter().rev().find_map(|block| member(block, rest)),
+        block => member(block, rest),
     }
 }
 

@@ -15,6 +15,9 @@ const METADATA: [IpAddr; 3] = [
     IpAddr::V6(Ipv6Addr::new(0xfd20, 0xce, 0, 0, 0, 0, 0, 0x254)),
 ];
 
+/// EKS's pod identity agent, where a cluster has no IPv4.
+const POD_AGENT: IpAddr = IpAddr::V6(Ipv6Addr::new(0xfd00, 0xec2, 0, 0, 0, 0, 0, 0x23));
+
 /// Whether this is where machines keep their own credentials: link-local, or a metadata service.
 pub fn is_forbidden_address(address: IpAddr) -> bool {
     let address = address.to_canonical();
@@ -33,6 +36,11 @@ pub(crate) fn origin_of(url: &str) -> Option<String> {
 
 pub(crate) fn is_loopback(url: &Url) -> bool {
     url.domain() == Some("localhost") || literal(url).is_some_and(|address| address.is_loopback())
+}
+
+/// Whether it may be a service of this machine's, or of its platform's, that gives credentials.
+pub(super) fn is_machines_own(url: &Url) -> bool {
+    is_loopback(url) || literal(url).is_some_and(|it| is_forbidden_address(it) || it == POD_AGENT)
 }
 
 fn literal(url: &Url) -> Option<IpAddr> {

@@ -2,12 +2,13 @@
 
 use std::error::Error;
 use std::sync::Arc;
+use std::time::Duration;
 
 use bytes::Bytes;
 use http::{HeaderMap, Method};
 use url::{Position, Url};
 
-use super::address::check_url;
+use super::address::{check_url, is_machines_own};
 use super::audit::{Ending, Entry};
 use super::recorded::{self, Visible};
 use super::{Network, Purpose, Redactor};
@@ -17,8 +18,11 @@ use crate::recording::Traffic;
 
 /// A longer reply is dropped as soon as it passes this.
 const MAX_REPLY_BYTES: usize = 32 << 20;
+/// A machine's own service answers at once, if it is there at all.
+const MACHINE_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// The network as one provider configuration sees it.
+#[derive(Clone)]
 pub(crate) struct Link {
     pub(crate) network: Arc<Network>,
     pub(crate) adapter: String,
@@ -143,6 +147,25 @@ impl Link {
             }
             Traffic::Replayed(player) => recorded::answer(player, &outgoing),
         }
+    }
+
+    /// For the service that gives a machine its credentials, which the address rules keep everyone
+    /// else from. It is audited and not recorded. Any other URL is held to the usual rules.
+    pub(super) async fn exchange_with_machine(&self, outgoing: Outgoing) -> Result<Reply, Failure> {
+        if !is_machines_own(&outgoing.url) || self.network.simulator.is_some() {
+            return self.exchange(outgoing).await;
+        }
+        let method = outgoing.method.clone();
+        let target = outgoing.url[..Position::AfterPath].to_owned();
+        if let Some(Err(denial)) = self.network.audit.as_ref().map(|audit| audit.check()) {
+            return Err(Failure::Refused(AdapterError::Denied(denial.0)));
+        }
+        let sent = tokio::time::timeout(MACHINE_TIMEOUT, self.send(outgoing)).await;
+        sent.unwrap_or_else(|_| {
+            let why = "no answer in time";
+            self.audit(Purpose::Auth, method.as_str(), &target, Err(why));
+            Err(Failure::Unusable(format!("{method} {target}: {why}")))
+        })
     }
 
     async fn send(&self, outgoing: Outgoing) -> Result<Reply, Failure> {

@@ -4,6 +4,7 @@
 //! credentials, keeps to the vendor's limits and retries what is safe to retry. Beneath it, a
 //! [`Link`] holds each HTTP exchange to the address rules and the policy, and audits it.
 
+mod actions;
 mod address;
 mod audit;
 pub(crate) mod auth;
@@ -17,6 +18,8 @@ mod redact;
 mod retry;
 mod route;
 mod sender;
+mod signed_links;
+pub(crate) mod template;
 
 pub use address::is_forbidden_address;
 pub(crate) use address::{check_resolved, is_loopback, origin_of};
@@ -27,5 +30,5 @@ pub(crate) use path::RequestPath;
 pub(crate) use reader::{Exchange, Reader};
 pub(crate) use redact::Redactor;
 pub(crate) use retry::backoff;
-pub(crate) use route::{Route, is_declarable_header};
+pub(crate) use route::{Route, is_declarable_header, parse_base};
 pub(crate) use sender::Gateway;

@@ -10,7 +10,7 @@ use reqwest::{Client, ClientBuilder, NoProxy, Proxy, redirect};
 use trueup_core::Diagnostic;
 use url::Url;
 
-use super::address::{CheckedResolver, is_loopback};
+use super::address::{CheckedResolver, is_machines_own};
 use super::audit::AuditLog;
 use super::link::causes;
 use super::{Redactor, origin_of};
@@ -75,7 +75,7 @@ impl Network {
     }
 
     pub(super) fn client(&self, url: &Url) -> Result<&Client, String> {
-        let client = if !is_loopback(url) {
+        let client = if !is_machines_own(url) {
             self.remote.get_or_init(|| build(self.remote()?))
         } else if url.scheme() == "https" {
             self.secure_loopback.get_or_init(|| build(loopback()))

@@ -1,7 +1,10 @@
 //! The gateway's exchanges, on their way into a recording and back out of one.
 
-use super::Link;
+use http::{HeaderMap, HeaderValue};
+use trueup_core::schema::Links;
+
 use super::link::{Failure, Outgoing, Reply};
+use super::{Link, signed_links};
 use crate::adapters::AdapterError;
 use crate::recording::{
     Asked, Content, Ending, Exchange, FailureKind, Player, Recorder, Told, current_object,
@@ -13,6 +16,7 @@ pub(super) struct Visible {
     pub(super) request_headers: Vec<String>,
     pub(super) response_headers: Vec<String>,
     pub(super) returns_secret: bool,
+    pub(super) links: Links,
 }
 
 pub(super) fn note(
@@ -25,11 +29,12 @@ pub(super) fn note(
         kind,
         message: message.clone(),
     };
+    let visible = &outgoing.visible;
     let ending = match result {
         Ok(reply) => Ending::Reply(Told::new(
             reply.status,
-            &reply.headers,
-            &outgoing.visible.response_headers,
+            &with_unsigned_links(outgoing, reply),
+            &[&visible.response_headers[..], &visible.links.headers].concat(),
             reply.body.as_bytes(),
         )),
         Err(Failure::Unreachable(why)) => failure(FailureKind::Unreachable, why),
@@ -72,8 +77,23 @@ pub(super) fn answer(player: &Player, outgoing: &Outgoing) -> Result<Reply, Fail
     }
 }
 
+fn with_unsigned_links(outgoing: &Outgoing, reply: &Reply) -> HeaderMap {
+    let (links, mut headers) = (&outgoing.visible.links, reply.headers.clone());
+    for name in &links.headers {
+        let Some(value) = headers.get_mut(name) else {
+            continue;
+        };
+        let link = (value.to_str().ok()).and_then(|link| outgoing.url.join(link).ok());
+        let link = link.map(|link| signed_links::without(&links.signature, &link));
+        let link = link.and_then(|link| HeaderValue::try_from(link.as_str()).ok());
+        *value = link.unwrap_or(HeaderValue::from_static(""));
+    }
+    headers
+}
+
 fn asked(outgoing: &Outgoing) -> Asked {
     let body = outgoing.body.as_deref().unwrap_or_default();
-    Asked::new(&outgoing.method, &outgoing.url, body)
+    let url = signed_links::without(&outgoing.visible.links.signature, &outgoing.url);
+    Asked::new(&outgoing.method, &url, body)
         .with_headers(&outgoing.headers, &outgoing.visible.request_headers)
 }

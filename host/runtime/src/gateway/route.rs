@@ -1,22 +1,35 @@
 //! One service as configured, and the vetting of a request to it.
 
+use std::collections::BTreeMap;
+
 use http::header::{ACCEPT, CONTENT_TYPE};
 use http::{HeaderMap, HeaderName, HeaderValue};
 use serde::de::IgnoredAny;
+use serde_json::Value as Json;
 use trueup_core::schema::Service;
 use trueup_core::{Method, Request};
-use url::Url;
+use url::{Url, form_urlencoded};
 
+use super::auth::aws;
 use super::link::Outgoing;
 use super::recorded::Visible;
-use super::{Purpose, RequestPath};
+use super::{Purpose, RequestPath, actions, template};
 use crate::policy::{Denial, PathGrant, Permit};
 
 const MAX_REQUEST_BYTES: usize = 4 << 20;
 const JSON: HeaderValue = HeaderValue::from_static("application/json");
+const FORM: HeaderValue = HeaderValue::from_static("application/x-www-form-urlencoded");
 
+#[derive(Clone)]
 pub(crate) struct Route {
+    pub(crate) name: String,
     pub(crate) service: Service,
+    /// Whether AWS's scheme may sign for it.
+    pub(crate) is_aws: bool,
+    /// Whether `base` is the service's own URL, and not one that a setting gave.
+    pub(crate) has_own_url: bool,
+    /// The values of the settings that its own URL and its region go by.
+    pub(crate) settings: BTreeMap<String, String>,
     /// Ends with `/`.
     pub(crate) base: Url,
     /// The ones that the host adds from settings.
@@ -32,6 +45,28 @@ pub(super) struct Vetted {
 }
 
 impl Route {
+    pub(crate) fn region(&self) -> Option<&str> {
+        let setting = self.service.region_setting.as_ref()?;
+        self.settings.get(setting).map(String::as_str)
+    }
+
+    /// The same service in this region.
+    pub(crate) fn in_region(&self, region: &str) -> Result<Self, Denial> {
+        let setting = (self.service.region_setting.as_ref())
+            .ok_or_else(|| Denial(format!("the service {} has no regions", self.name)))?;
+        if !template::is_label(region) || (self.is_aws && !aws::is_region(region)) {
+            return Err(Denial(format!("{region:?} is not a region")));
+        }
+        let mut route = self.clone();
+        route.settings.insert(setting.clone(), region.to_owned());
+        if route.has_own_url {
+            let url = template::own_url(&route.service, &route.settings)
+                .map_err(|misfit| Denial(format!("`{}` {}", misfit.setting, misfit.why)))?;
+            route.base = parse_base(&url).map_err(|why| Denial(format!("{url} {why}")))?;
+        }
+        Ok(route)
+    }
+
     pub(super) fn vet(
         &self,
         request: &Request,
@@ -39,13 +74,13 @@ impl Route {
         permit: Option<&Permit>,
     ) -> Result<Vetted, Denial> {
         let path = RequestPath::parse(&request.path)?;
-        let require =
-            |grant| permit.map_or(Ok(()), |permit| permit.path(grant, &request.service, &path));
+        let require = |grant| permit.map_or(Ok(()), |permit| permit.path(grant, &self.name, &path));
         if purpose == Purpose::Read {
             let mut posts = self.service.read_only_posts.iter();
             match request.method {
                 Method::Get if request.body.is_none() => {}
                 Method::Get => return Err(Denial(format!("{request} may not have a body"))),
+                Method::Post if self.service.actions.is_some() => {}
                 Method::Post if posts.any(|pattern| path.is(pattern)) => {
                     require(PathGrant::ReadOnlyPost)?;
                 }
@@ -73,13 +108,19 @@ impl Route {
             },
             url: self.url(request),
             headers: self.headers(request)?,
-            body: request.body.clone().map(Into::into),
+            body: self.body(request)?.map(Into::into),
             visible: Visible {
                 request_headers: self.service.request_headers.clone(),
                 response_headers: self.service.response_headers.clone(),
                 returns_secret,
+                links: self.service.links.clone().unwrap_or_default(),
             },
         };
+        if purpose == Purpose::Read
+            && let (Some(action), Some(permit)) = (actions::of_read(self, &outgoing)?, permit)
+        {
+            permit.action(&self.name, &action)?;
+        }
         Ok(Vetted {
             outgoing,
             returns_secret,
@@ -95,10 +136,32 @@ impl Route {
         url
     }
 
+    fn body(&self, request: &Request) -> Result<Option<String>, Denial> {
+        let Some(json) = request.body.as_ref().filter(|_| self.service.form_bodies) else {
+            return Ok(request.body.clone());
+        };
+        let not_flat = || Denial(format!("the body of {request} is not a flat JSON object"));
+        let members: BTreeMap<String, Json> = serde_json::from_str(json).map_err(|_| not_flat())?;
+        let mut form = form_urlencoded::Serializer::new(String::new());
+        for (name, value) in members {
+            match value {
+                _ if overrides_method(&name) => {
+                    return Err(Denial(format!("{request} may not override its method")));
+                }
+                Json::String(text) => form.append_pair(&name, &text),
+                Json::Bool(_) | Json::Number(_) => form.append_pair(&name, &value.to_string()),
+                Json::Null | Json::Array(_) | Json::Object(_) => return Err(not_flat()),
+            };
+        }
+        Ok(Some(form.finish()))
+    }
+
     fn headers(&self, request: &Request) -> Result<HeaderMap, Denial> {
-        let mut headers = HeaderMap::from_iter([(ACCEPT, JSON)]);
+        // An API that takes forms has its own format for replies, and may switch if it is asked to.
+        let is_form = self.service.form_bodies;
+        let mut headers = HeaderMap::from_iter((!is_form).then_some((ACCEPT, JSON)));
         if request.body.is_some() {
-            headers.insert(CONTENT_TYPE, JSON);
+            headers.insert(CONTENT_TYPE, if is_form { FORM } else { JSON });
         }
         for (name, value) in &request.headers {
             let mut declared = self.service.request_headers.iter();
@@ -121,6 +184,17 @@ impl Route {
         headers.extend(self.headers.clone());
         Ok(headers)
     }
+}
+
+/// A URL that a request's path can be put after, or what is wrong with it.
+pub(crate) fn parse_base(text: &str) -> Result<Url, String> {
+    let url = Url::parse(&format!("{}/", text.trim_end_matches('/')))
+        .map_err(|error| format!("is not a URL: {error}"))?;
+    // A query or a fragment would swallow the path that follows it.
+    if url.query().is_some() || url.fragment().is_some() || url.authority().contains('@') {
+        return Err("may hold no query, fragment, user name or password".to_owned());
+    }
+    Ok(url)
 }
 
 fn check_content(request: &Request) -> Result<(), Denial> {

@@ -1,5 +1,6 @@
 //! Reads and writes for one provider configuration.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use tokio::sync::Semaphore;
@@ -7,11 +8,12 @@ use trueup_core::schema::Limits;
 use trueup_core::{Method, Request, Response};
 use url::Url;
 
-use super::auth::Authenticator;
+use super::auth::Authenticators;
 use super::link::{Failure, Outgoing, Reply};
 use super::rate::Rate;
 use super::retry::{Retries, retry_after};
 use super::route::Vetted;
+use super::signed_links::SignedLinks;
 use super::{Link, Purpose, Route};
 use crate::adapters::{AdapterError, SendError};
 use crate::policy::Denial;
@@ -22,7 +24,8 @@ const MAX_IN_FLIGHT: u32 = 64;
 pub(crate) struct Gateway {
     pub(crate) link: Link,
     pub(crate) routes: BTreeMap<String, Route>,
-    pub(crate) authenticator: Authenticator,
+    authenticators: Authenticators,
+    signed_links: SignedLinks,
     in_flight: Semaphore,
     reads: Rate,
     writes: Rate,
@@ -32,13 +35,14 @@ impl Gateway {
     pub(crate) fn new(
         link: Link,
         routes: BTreeMap<String, Route>,
-        authenticator: Authenticator,
+        authenticators: Authenticators,
         limits: &Limits,
     ) -> Self {
         Self {
             link,
             routes,
-            authenticator,
+            authenticators,
+            signed_links: SignedLinks::default(),
             in_flight: Semaphore::new(limits.requests_in_flight.clamp(1, MAX_IN_FLIGHT) as usize),
             reads: Rate::per_minute(limits.reads_per_minute),
             writes: Rate::per_minute(limits.writes_per_minute),
@@ -51,12 +55,13 @@ impl Gateway {
     }
 
     pub(super) async fn read(&self, request: &Request) -> Result<Response, AdapterError> {
-        let (route, vetted) = self.vet(request, Purpose::Read)?;
-        let reply = self.deliver(route, &vetted.outgoing).await?;
+        let (route, mut vetted) = self.vet(request, Purpose::Read)?;
+        self.signed_links.restore(&mut vetted.outgoing.url);
+        let reply = self.deliver(&route, &vetted.outgoing).await?;
         if is_redirect(&reply) {
             return Err(AdapterError::Transport(self.redirected(request, &reply)));
         }
-        Ok(self.response(route, reply, vetted.returns_secret))
+        Ok(self.response(&route, reply, vetted.returns_secret))
     }
 
     pub(crate) async fn take_turn_to_write(&self) -> bool {
@@ -66,7 +71,7 @@ impl Gateway {
     /// A write that had to wait would be stale, so this neither waits its turn nor retries.
     pub(crate) async fn write(&self, request: &Request) -> Result<Response, SendError> {
         let (route, vetted) = (self.vet(request, Purpose::Write)).map_err(SendError::NotSent)?;
-        match self.deliver(route, &vetted.outgoing).await {
+        match self.deliver(&route, &vetted.outgoing).await {
             Ok(reply) if is_redirect(&reply) => {
                 Err(SendError::Ambiguous(self.redirected(request, &reply)))
             }
@@ -74,7 +79,7 @@ impl Gateway {
                 let message = self.printable(&format!("{request} answered 429: {}", reply.body));
                 let after = retry_after(&reply);
                 match request.method == Method::Post
-                    && self.response(route, reply, false).is_web_page()
+                    && self.response(&route, reply, false).is_web_page()
                 {
                     true => Err(SendError::Ambiguous(message)),
                     false => Err(SendError::Throttled(message, after)),
@@ -84,7 +89,7 @@ impl Gateway {
                 let message = format!("{request} answered {status}: {body}");
                 Err(SendError::Ambiguous(self.printable(&message)))
             }
-            Ok(reply) => Ok(self.response(route, reply, vetted.returns_secret)),
+            Ok(reply) => Ok(self.response(&route, reply, vetted.returns_secret)),
             Err(Failure::Interrupted(why) | Failure::Unusable(why)) => {
                 Err(SendError::Ambiguous(why))
             }
@@ -95,8 +100,8 @@ impl Gateway {
     }
 
     pub(crate) fn deny(&self, request: &Request, purpose: Purpose, why: &Denial) -> AdapterError {
-        let route = self.routes.get(&request.service);
-        let base = route.map_or("", |route| route.base.as_str());
+        let route = self.route(&request.service).ok();
+        let base = route.as_ref().map_or("", |route| route.base.as_str());
         let target = format!("{base}{}", request.path);
         (self.link).deny(purpose, &request.method.to_string(), &target, why)
     }
@@ -106,11 +111,50 @@ impl Gateway {
         (self.routes.values()).any(|route| route.base.origin() == url.origin())
     }
 
-    fn vet(&self, request: &Request, purpose: Purpose) -> Result<(&Route, Vetted), AdapterError> {
+    /// A token for a cluster's API server, which names its `service[@region][/cluster]`. `rejected`
+    /// is one that got a 401 there.
+    pub(crate) async fn cluster_token(
+        &self,
+        service: &str,
+        rejected: Option<&str>,
+    ) -> Result<String, AdapterError> {
+        let (service, cluster) = service.split_once('/').unwrap_or((service, ""));
+        let route = match (self.route(service), self.routes.values().next()) {
+            (Ok(route), _) => route,
+            // Adapters of the first format could give any name, since all had the same credentials.
+            (Err(_), Some(route)) if !service.contains('@') => Cow::Borrowed(route),
+            (Err(denial), _) => {
+                return Err(self.link.deny(Purpose::Auth, "CONNECT", service, &denial));
+            }
+        };
+        let credentials = &self.authenticators.of(&route).0;
+        if let Some(token) = rejected {
+            credentials.discard(token).await;
+        }
+        credentials.cluster_token(&self.link, &route, cluster).await
+    }
+
+    /// For a request's `service` or `service@region`.
+    fn route(&self, service: &str) -> Result<Cow<'_, Route>, Denial> {
+        let (name, region) = match service.split_once('@') {
+            Some((name, region)) => (name, Some(region)),
+            None => (service, None),
+        };
+        let route = (self.routes.get(name))
+            .ok_or_else(|| Denial(format!("the service {name:?} is not declared")))?;
+        match region.filter(|region| route.region() != Some(*region)) {
+            Some(region) => route.in_region(region).map(Cow::Owned),
+            None => Ok(Cow::Borrowed(route)),
+        }
+    }
+
+    fn vet(
+        &self,
+        request: &Request,
+        purpose: Purpose,
+    ) -> Result<(Cow<'_, Route>, Vetted), AdapterError> {
         let vet = || {
-            let route = self.routes.get(&request.service).ok_or_else(|| {
-                Denial(format!("the service {:?} is not declared", request.service))
-            })?;
+            let route = self.route(&request.service)?;
             let vetted = route.vet(request, purpose, self.link.permit.as_ref())?;
             self.link.admit(&vetted.outgoing.url, &self.link.secrets)?;
             Ok((route, vetted))
@@ -120,7 +164,7 @@ impl Gateway {
 
     async fn deliver(&self, route: &Route, outgoing: &Outgoing) -> Result<Reply, Failure> {
         let mut retries = Retries::new(outgoing.purpose);
-        let mut renewed = false;
+        let (authenticator, mut renewed) = (self.authenticators.of(route), false);
         loop {
             if outgoing.purpose != Purpose::Write {
                 self.reads.take_turn().await;
@@ -128,7 +172,7 @@ impl Gateway {
             let slot = self.in_flight.acquire().await;
             // Signed only now, so that no queue can outlast a token or a timestamp.
             let mut signed = outgoing.clone();
-            let token = (self.authenticator.sign(&self.link, route, &mut signed))
+            let token = (authenticator.sign(&self.link, route, &mut signed))
                 .await
                 .map_err(Failure::Refused)?;
             let result = self.link.exchange(signed).await;
@@ -136,7 +180,8 @@ impl Gateway {
 
             let rejected = matches!(result, Ok(Reply { status: 401, .. }));
             if let Some(token) = token.filter(|_| rejected && !renewed) {
-                renewed = self.authenticator.discard(&token).await;
+                authenticator.0.discard(&token).await;
+                renewed = authenticator.renews_tokens();
                 if renewed {
                     continue;
                 }
@@ -154,10 +199,19 @@ impl Gateway {
             let value = reply.headers.get(name)?.to_str().ok()?.to_owned();
             Some((name.to_ascii_lowercase(), redactor.redact_data(value)))
         };
-        let headers = route.service.response_headers.iter();
+        let link = |name: &String| {
+            let link = reply.headers.get(name)?.to_str().ok()?;
+            let link = self.signed_links.keep(route, link, redactor)?;
+            Some((name.to_ascii_lowercase(), link))
+        };
+        let links = route.service.links.iter().flat_map(|links| &links.headers);
+        let is_link = |name: &&String| links.clone().any(|it| it.eq_ignore_ascii_case(name));
+        let mut headers: Vec<_> = links.clone().filter_map(link).collect();
+        let others = route.service.response_headers.iter();
+        headers.extend(others.filter(|name| !is_link(name)).filter_map(visible));
         Response {
             status: reply.status,
-            headers: headers.filter_map(visible).collect(),
+            headers,
             body: match reply.status {
                 400.. => redactor.redact(&reply.body),
                 _ if returns_secret => reply.body,

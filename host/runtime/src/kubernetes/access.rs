@@ -15,8 +15,6 @@ pub(super) struct Access {
     pub config: Config,
     /// Where the settings came from, for messages.
     pub origin: String,
-    /// Whether requests carry the account's own token.
-    pub borrows_token: bool,
 }
 
 impl Access {
@@ -55,12 +53,7 @@ impl Access {
             .map_err(explain)
             .and_then(|it| settings(it, is_trusted))
         {
-            Ok(config) => Ok(Self {
-                config,
-                origin,
-                borrows_token: users_own.is_none()
-                    && matches!(offered, ClusterAccess::Server { .. }),
-            }),
+            Ok(config) => Ok(Self { config, origin }),
             Err(why) => Err(Error::Kubeconfig {
                 origin,
                 why: provider.printable(&why),

@@ -46,7 +46,8 @@ pub(super) struct Client {
     transport: Transport,
     provider: Provider,
     server: String,
-    borrows_token: bool,
+    /// The service whose credentials give its token, unless a kubeconfig has its own.
+    token_service: Option<String>,
     /// Not given to the run's redactor, which would mask them in the vendor's next kubeconfig too.
     secrets: Vec<String>,
 }
@@ -57,6 +58,10 @@ impl Client {
         offered: &ClusterAccess,
         users_own: Option<&Path>,
     ) -> Result<Self, Error> {
+        let token_service = match (users_own, offered) {
+            (None, ClusterAccess::Server { service, .. }) => Some(service.clone()),
+            _ => None,
+        };
         if let Some(player) = provider.traffic().player() {
             let server = recorded::server(player, offered, users_own.is_some());
             let server = server.ok_or_else(|| Error::Kubeconfig {
@@ -67,8 +72,7 @@ impl Client {
                 transport: Transport::Replayed(Arc::clone(player)),
                 provider: provider.clone(),
                 server,
-                borrows_token: users_own.is_none()
-                    && matches!(offered, ClusterAccess::Server { .. }),
+                token_service,
                 secrets: Vec::new(),
             });
         }
@@ -93,7 +97,7 @@ impl Client {
                 })?,
             provider: provider.clone(),
             server: server.trim_end_matches('/').to_owned(),
-            borrows_token: access.borrows_token,
+            token_service,
         })
     }
 
@@ -194,10 +198,13 @@ impl Client {
         request: &mut Request<Vec<u8>>,
         rejected: Option<&str>,
     ) -> Result<Option<String>, Error> {
-        if !self.borrows_token {
+        let Some(service) = &self.token_service else {
             return Ok(None);
-        }
-        let token = self.provider.bearer_token(&self.server, rejected).await?;
+        };
+        let token = self
+            .provider
+            .bearer_token(&self.server, service, rejected)
+            .await?;
         let mut header = HeaderValue::try_from(format!("Bearer {token}"))
             .map_err(|_| self.malformed("the account's token does not fit in a header"))?;
         header.set_sensitive(true);

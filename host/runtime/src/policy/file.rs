@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer, de};
 use trueup_core::{Diagnostic, Diagnostics, Effect, Location, SourceFile};
 
 use super::{Checkout, Denial, Grants, Permit};
-use crate::gateway::origin_of;
+use crate::gateway::{origin_of, template};
 
 /// In place of a digest: the adapter of that name that is built into this binary.
 const BUNDLED: &str = "bundled";
@@ -146,6 +146,7 @@ struct Section {
     arguments: BTreeSet<String>,
     secret_reads: BTreeSet<String>,
     read_only_posts: BTreeSet<String>,
+    read_actions: BTreeSet<String>,
 }
 
 impl Section {
@@ -165,6 +166,7 @@ impl Section {
                 files: self.files,
                 secret_reads: self.secret_reads,
                 read_only_posts: self.read_only_posts,
+                read_actions: self.read_actions,
             },
         }
     }
@@ -177,7 +179,8 @@ impl<'de> Deserialize<'de> for Origin {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let text = String::deserialize(deserializer)?;
         let bare = text.trim_end_matches('/').matches('/').count() == 2
-            && !text.contains(['*', '@', '?', '#']);
+            && !text.contains(['*', '@', '?', '#'])
+            && template::keeps_its_domain(&text);
         origin_of(&text).filter(|_| bare).map(Self).ok_or_else(|| {
             de::Error::custom(format!(
                 "{text:?} is not an origin, such as \"https://api.example.com\""

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
-use trueup_core::schema::{Manifest, Scheme};
+use trueup_core::schema::Manifest;
 
 use crate::gateway::{auth, origin_of};
 
@@ -11,7 +11,7 @@ use crate::gateway::{auth, origin_of};
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Grants {
-    /// Each as `scheme://host[:port]`.
+    /// Each as `scheme://host[:port]`. A `{name}` in the host stands for any one label.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub origins: BTreeSet<String>,
     /// Environment variables whose values the adapter gets to see.
@@ -26,6 +26,9 @@ pub struct Grants {
     /// POSTs that may be sent while planning, each as `service:path`.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub read_only_posts: BTreeSet<String>,
+    /// Actions that may be asked for while planning, each as `service:Action`.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub read_actions: BTreeSet<String>,
     /// Each variable or file that holds a credential, with the origins that it may go to.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub secrets: BTreeMap<String, BTreeSet<String>>,
@@ -45,6 +48,8 @@ impl Grants {
             let qualified = |path| format!("{name}:{path}");
             (grants.secret_reads).extend(service.secret_reads.iter().map(qualified));
             (grants.read_only_posts).extend(service.read_only_posts.iter().map(qualified));
+            let actions = service.actions.iter().flat_map(|actions| &actions.reads);
+            grants.read_actions.extend(actions.map(qualified));
         }
 
         let mut sources = BTreeSet::new();
@@ -58,9 +63,8 @@ impl Grants {
                 sources.extend(grants.files.clone());
             }
         }
-        if manifest.auth.schemes.contains(&Scheme::Google {}) {
-            sources.extend(auth::google::AMBIENT_SOURCES.map(String::from));
-        }
+        let ambient = manifest.schemes().flat_map(auth::ambient_sources);
+        sources.extend(ambient.map(|source| source.to_string()));
         grants.secrets = (sources.into_iter())
             .map(|source| (source, grants.origins.clone()))
             .collect();
@@ -80,6 +84,7 @@ impl Grants {
         lines.extend(each(&self.files, "take settings from"));
         lines.extend(each(&self.secret_reads, "read secrets from"));
         lines.extend(each(&self.read_only_posts, "POST, while planning, to"));
+        lines.extend(each(&self.read_actions, "ask, while planning, for"));
         lines
     }
 
@@ -96,22 +101,12 @@ impl Grants {
 /// could hide an origin there.
 fn built_in_urls(manifest: &Manifest) -> impl Iterator<Item = &str> {
     let services = (manifest.services.values())
-        .flat_map(|service| service.named_urls.values().chain([&service.base_url]))
+        .flat_map(|service| service.named_urls.values().chain(service.urls()))
         .map(String::as_str);
     let defaults = (manifest.settings.iter())
         .filter(|setting| auth::is_endpoint(manifest, &setting.field.name))
         .filter_map(|setting| setting.field.default.as_ref()?.as_str());
-    let token_urls = manifest
-        .auth
-        .schemes
-        .iter()
-        .flat_map(|scheme| match scheme {
-            Scheme::ClientCredentials { token_urls, .. } => {
-                token_urls.values().map(String::as_str).collect()
-            }
-            Scheme::Google {} => auth::google::TOKEN_URLS.to_vec(),
-            _ => Vec::new(),
-        });
+    let token_urls = manifest.schemes().flat_map(auth::token_urls);
     services.chain(defaults).chain(token_urls)
 }
 

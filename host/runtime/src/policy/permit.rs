@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Grants;
-use crate::gateway::RequestPath;
+use crate::gateway::{RequestPath, template};
 
 /// Why something was not allowed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -29,6 +29,10 @@ impl Permit {
     /// Whether a request may go to `origin`, with the credentials from these sources.
     pub(crate) fn origin(&self, origin: &str, secrets: &[String]) -> Result<(), Denial> {
         let nowhere = BTreeSet::new();
+        let missing = |key: &str, granted: &BTreeSet<String>, origin: &str| {
+            let is_granted = granted.iter().any(|it| template::covers(it, origin));
+            (!is_granted).then(|| line(key, granted, origin))
+        };
         let mut lines = Vec::from_iter(missing("origins", &self.grants.origins, origin));
         let what = if lines.is_empty() {
             format!("send {} to {origin}", secrets.join(" and "))
@@ -56,6 +60,12 @@ impl Permit {
     pub(crate) fn argument(&self, name: &str) -> Result<(), Denial> {
         let line = missing("arguments", &self.arguments, name);
         self.unless(&format!("take `{name}` from the checkout"), line)
+    }
+
+    pub(crate) fn action(&self, service: &str, action: &str) -> Result<(), Denial> {
+        let wanted = format!("{service}:{action}");
+        let line = missing("read_actions", &self.grants.read_actions, &wanted);
+        self.unless(&format!("read by the action {action}"), line)
     }
 
     pub(crate) fn path(

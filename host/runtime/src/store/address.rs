@@ -10,9 +10,11 @@ use object_store::{BackoffConfig, ClientConfigKey, ObjectStore, RetryConfig};
 use tokio::sync::OnceCell;
 use url::{Host, Url};
 
-use super::StoreError;
 use super::probe::Quoting;
 use super::shared::Bucket;
+use super::{StoreError, credentials};
+use crate::adapters::Surroundings;
+use crate::policy::Policy;
 
 pub const DEFAULT_WORKSPACE: &str = "default";
 /// Cloud Storage takes one write to a name in this time, so an earlier retry is wasted.
@@ -124,7 +126,12 @@ fn plain_http(endpoint: Option<&str>) -> Result<bool, StoreError> {
 }
 
 /// Credentials come from the process's environment.
-pub(super) fn connect(url: &Url, file_name: String) -> Result<Bucket, StoreError> {
+pub(super) fn connect(
+    url: &Url,
+    file_name: String,
+    policy: Option<&Policy>,
+) -> Result<Bucket, StoreError> {
+    let surroundings = Surroundings::of_process(policy).map_err(invalid)?;
     let options = Options::of(url)?;
     let name = url.host_str().unwrap_or_default();
     let prefix = object_store::path::Path::from_url_path(url.path()).map_err(invalid)?;
@@ -148,6 +155,7 @@ pub(super) fn connect(url: &Url, file_name: String) -> Result<Bucket, StoreError
             .get_config_value(&AmazonS3ConfigKey::S3Endpoint)
             .or_else(|| builder.get_config_value(&AmazonS3ConfigKey::Endpoint));
         let builder = builder.with_allow_http(plain_http(endpoint.as_deref())?);
+        let builder = credentials::for_s3(builder, endpoint.is_some(), &surroundings)?;
         Arc::new(builder.with_retry(retry).build().map_err(invalid)?)
     } else {
         let mut builder = GoogleCloudStorageBuilder::from_env().with_bucket_name(name);
@@ -166,6 +174,7 @@ pub(super) fn connect(url: &Url, file_name: String) -> Result<Bucket, StoreError
         )?;
         let key = GoogleConfigKey::Client(ClientConfigKey::AllowHttp);
         let builder = builder.with_config(key, http.to_string());
+        let builder = credentials::for_google(builder, &surroundings)?;
         Arc::new(builder.with_retry(retry).build().map_err(invalid)?)
     };
     // Cloud Storage is one service, whose conditions are on generations. S3 is many.

@@ -37,6 +37,8 @@ pub enum StoreError {
         "the service that holds {place} {fault}, so no lock there would keep a second run out; keep the state on a service with conditional writes, where `trueup state pull` and `trueup state push` can move it"
     )]
     Unconditional { place: String, fault: &'static str },
+    #[error("cannot authenticate to the state's bucket: {0}")]
+    Credentials(String),
     #[error("{place} is not locked")]
     NotLocked { place: String },
     #[error("the lock on {place} has another id: it is held by {holder}")]

@@ -9,6 +9,7 @@ use super::local::StateFile;
 use super::session::Backend;
 use super::shared::Bucket;
 use super::{Holder, Session, StateAddress, StoreError, address};
+use crate::policy::Policy;
 
 /// The state of one workspace. Making one touches nothing.
 #[derive(Clone)]
@@ -22,10 +23,19 @@ pub(super) enum Place {
 
 impl Store {
     pub fn open(address: &StateAddress, workspace: &str) -> Result<Self, StoreError> {
+        Self::open_under(None, address, workspace)
+    }
+
+    /// Under a policy, a bucket's credentials come from no file or program of the checkout's.
+    pub fn open_under(
+        policy: Option<&Policy>,
+        address: &StateAddress,
+        workspace: &str,
+    ) -> Result<Self, StoreError> {
         let name = address::file_name(workspace)?;
         Ok(match address {
             StateAddress::Folder(folder) => Self::at_file(folder.join(name)),
-            StateAddress::Bucket(url) => Self(Place::Shared(address::connect(url, name)?)),
+            StateAddress::Bucket(url) => Self(Place::Shared(address::connect(url, name, policy)?)),
         })
     }
 

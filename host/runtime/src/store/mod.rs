@@ -4,6 +4,7 @@
 //! together. [`Store::lock`] gives a [`Session`], the only way to write.
 
 mod address;
+mod credentials;
 mod error;
 mod file_lock;
 mod foreign;

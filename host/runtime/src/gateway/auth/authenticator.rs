@@ -1,53 +1,85 @@
-//! Adds credentials to a request.
+//! Adds credentials to a request, whatever their scheme.
 
+use std::collections::BTreeMap;
+
+use async_trait::async_trait;
 use http::header::AUTHORIZATION;
 use http::{HeaderName, HeaderValue};
 
-use super::ovh::OvhSigner;
-use super::token::Tokens;
 use crate::adapters::AdapterError;
 use crate::gateway::link::{Failure, Outgoing};
 use crate::gateway::{Link, Route, recorded};
 
-const REPLAYED_TOKEN: &str = "replayed-token";
+/// What each scheme implements.
+#[async_trait]
+pub(in crate::gateway) trait Credentials: Send + Sync {
+    /// Returns the token that it used, if that is one to [`discard`](Self::discard) after a 401.
+    async fn sign(
+        &self,
+        link: &Link,
+        route: &Route,
+        outgoing: &mut Outgoing,
+    ) -> Result<Option<String>, AdapterError>;
 
-pub(crate) struct Authenticator(pub(super) Method);
-
-pub(super) enum Method {
-    Anonymous,
-    Header {
-        name: String,
-        value: String,
-    },
-    Bearer(Tokens),
-    Ovh(OvhSigner),
-    /// A replay has no credentials, and only has to repeat a request where the recorded run did.
-    Replayed {
-        renews_tokens: bool,
-    },
-}
-
-impl Authenticator {
-    pub(crate) fn replayed(renews_tokens: bool) -> Self {
-        Self(Method::Replayed { renews_tokens })
+    /// A bearer token for the API server of the cluster that has this name.
+    async fn cluster_token(
+        &self,
+        _link: &Link,
+        _route: &Route,
+        _cluster: &str,
+    ) -> Result<String, AdapterError> {
+        Err(AdapterError::Credentials(
+            "these credentials give no bearer token".to_owned(),
+        ))
     }
 
-    pub(crate) fn renews_tokens(&self) -> bool {
-        match &self.0 {
-            Method::Bearer(tokens) => tokens.are_renewable(),
-            Method::Replayed { renews_tokens } => *renews_tokens,
-            _ => false,
+    /// Forgets a token that a server rejected, unless it has been replaced already.
+    async fn discard(&self, _token: &str) {}
+
+    /// Whether another token can be had after that.
+    fn renews_tokens(&self) -> bool {
+        false
+    }
+}
+
+/// Those of one provider configuration.
+pub(crate) struct Authenticators {
+    pub(super) usual: Authenticator,
+    /// For the services that have their own `auth`, by name.
+    pub(super) own: BTreeMap<String, Authenticator>,
+}
+
+impl Authenticators {
+    pub(crate) fn replayed(renews_tokens: bool) -> Self {
+        Self {
+            usual: Authenticator(Box::new(super::fixed::Replayed { renews_tokens })),
+            own: BTreeMap::new(),
         }
     }
 
-    /// Returns the bearer token that it used, if any.
+    pub(crate) fn renew_tokens(&self) -> bool {
+        self.usual.renews_tokens() || self.own.values().any(Authenticator::renews_tokens)
+    }
+
+    pub(in crate::gateway) fn of(&self, route: &Route) -> &Authenticator {
+        self.own.get(&route.name).unwrap_or(&self.usual)
+    }
+}
+
+pub(in crate::gateway) struct Authenticator(pub(in crate::gateway) Box<dyn Credentials>);
+
+impl Authenticator {
+    pub(in crate::gateway) fn renews_tokens(&self) -> bool {
+        self.0.renews_tokens()
+    }
+
     pub(in crate::gateway) async fn sign(
         &self,
         link: &Link,
         route: &Route,
         outgoing: &mut Outgoing,
     ) -> Result<Option<String>, AdapterError> {
-        let signed = self.add_credentials(link, route, outgoing).await;
+        let signed = self.0.sign(link, route, outgoing).await;
         // A replay asks for no token, so it meets this failure at the request that needed one.
         if let (Some(recorder), Err(error)) = (link.network.traffic.recorder(), &signed) {
             recorded::note(
@@ -58,44 +90,6 @@ impl Authenticator {
             );
         }
         signed
-    }
-
-    async fn add_credentials(
-        &self,
-        link: &Link,
-        route: &Route,
-        outgoing: &mut Outgoing,
-    ) -> Result<Option<String>, AdapterError> {
-        match &self.0 {
-            Method::Anonymous => {}
-            Method::Replayed { .. } => return Ok(Some(REPLAYED_TOKEN.to_owned())),
-            Method::Header { name, value } => set_header(outgoing, name, value)?,
-            Method::Ovh(signer) => signer.sign(link, route, outgoing).await?,
-            Method::Bearer(tokens) => {
-                let token = tokens.current(link).await?;
-                set_bearer(outgoing, &token)?;
-                return Ok(Some(token));
-            }
-        }
-        Ok(None)
-    }
-
-    pub(crate) async fn bearer_token(&self, link: &Link) -> Result<String, AdapterError> {
-        match &self.0 {
-            Method::Bearer(tokens) => tokens.current(link).await,
-            Method::Replayed { .. } => Ok(REPLAYED_TOKEN.to_owned()),
-            _ => Err(AdapterError::Credentials(
-                "these credentials give no bearer token".to_owned(),
-            )),
-        }
-    }
-
-    /// Forgets a token that a server rejected. False if no other can be had.
-    pub(crate) async fn discard(&self, token: &str) -> bool {
-        match &self.0 {
-            Method::Bearer(tokens) => tokens.discard(token).await,
-            _ => self.renews_tokens(),
-        }
     }
 }
 

@@ -1,41 +1,64 @@
 //! Which of a manifest's schemes the settings call for.
 
+use std::collections::BTreeMap;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use tokio::sync::OnceCell;
-use trueup_core::schema::{Manifest, Scheme};
+use trueup_core::schema::{Auth, Manifest, Scheme};
 use url::Url;
 
-use super::authenticator::Method;
+use super::authenticator::{Authenticator, Authenticators, Credentials};
+use super::fixed::FixedHeader;
 use super::ovh::OvhSigner;
 use super::token::{Source, Tokens};
-use super::{Authenticator, google, members};
+use super::{aws, azure, google, members};
 use crate::adapters::{ProviderProblem, Settings, Surroundings};
+use crate::gateway::{Route, template};
 
-/// The authenticator, and the variables and files that its secrets came from.
+/// The authenticators, and the variables and files that their secrets came from. The error is
+/// `None` where a scheme needs a route that is missing, since that has a problem of its own.
 pub(crate) fn choose(
     manifest: &Manifest,
     settings: &Settings,
     surroundings: &Surroundings,
-) -> Result<(Authenticator, Vec<String>), ProviderProblem> {
-    if manifest.auth.schemes.is_empty() {
-        return Ok((Authenticator(Method::Anonymous), Vec::new()));
+    routes: &BTreeMap<String, Route>,
+) -> Result<(Authenticators, Vec<String>), Option<ProviderProblem>> {
+    let choose = |auth| choose_among(auth, manifest, settings, surroundings, routes);
+    let (usual, mut sources) = choose(&manifest.auth)?;
+    let mut own = BTreeMap::new();
+    for (name, service) in &manifest.services {
+        if let Some((authenticator, from)) = service.auth.as_ref().map(choose).transpose()? {
+            own.insert(name.clone(), authenticator);
+            sources.extend(from);
+        }
     }
-    let scheme = pick(manifest, settings)?;
+    Ok((Authenticators { usual, own }, sources))
+}
+
+fn choose_among(
+    auth: &Auth,
+    manifest: &Manifest,
+    settings: &Settings,
+    surroundings: &Surroundings,
+    routes: &BTreeMap<String, Route>,
+) -> Result<(Authenticator, Vec<String>), Option<ProviderProblem>> {
+    if auth.schemes.is_empty() {
+        return Ok((Authenticator(Box::new(FixedHeader(None))), Vec::new()));
+    }
+    let scheme = pick(auth, manifest, settings)?;
+    let route = |name: &str| routes.get(name).ok_or(None::<ProviderProblem>);
     let text = |name: &str| settings.text(name).unwrap_or_default().to_owned();
     let mut sources = settings.secret_sources(members(scheme));
-    let method = match scheme {
-        Scheme::Bearer { token } => Method::Bearer(Tokens::new(Source::Fixed(text(token)))),
-        Scheme::Header { header, token } => Method::Header {
-            name: header.clone(),
-            value: text(token),
-        },
+    let credentials: Box<dyn Credentials> = match scheme {
+        Scheme::Bearer { token } => Box::new(Tokens::new(Source::Fixed(text(token)))),
+        Scheme::Header { header, token } => {
+            Box::new(FixedHeader(Some((header.clone(), text(token)))))
+        }
         Scheme::Basic { username, password } => {
             let pair = BASE64_STANDARD.encode(format!("{}:{}", text(username), text(password)));
             surroundings.network.redactor.learn(&pair);
-            Method::Header {
-                name: "authorization".to_owned(),
-                value: format!("Basic {pair}"),
-            }
+            let header = ("authorization".to_owned(), format!("Basic {pair}"));
+            Box::new(FixedHeader(Some(header)))
         }
         Scheme::ClientCredentials {
             client_id,
@@ -52,21 +75,27 @@ pub(crate) fn choose(
             fields.extend(scope.clone().map(|scope| ("scope", scope)));
             let given = (token_url_setting.as_deref()).and_then(|name| settings.text(name));
             let built_in = || token_urls.get(endpoint_name(manifest, settings)?);
-            let url = given.or_else(|| built_in().map(String::as_str));
-            let url = url.and_then(|url| Url::parse(url).ok()).ok_or_else(|| {
+            let url = match (given, built_in()) {
+                (None, Some(url)) => Some(
+                    template::fill(url, |name| settings.text(name))
+                        .map_err(|misfit| settings.misfit(manifest, &misfit))?,
+                ),
+                (given, _) => given.map(str::to_owned),
+            };
+            let url = url.and_then(|url| Url::parse(&url).ok()).ok_or_else(|| {
                 let problem = ProviderProblem::new("no valid token URL is known for this endpoint");
                 let ways = (token_url_setting.as_deref()).map(|name| ways_to_set(manifest, name));
                 problem
                     .at(client_id)
                     .help(ways.map(|ways| format!("set {ways}")))
             })?;
-            Method::Bearer(Tokens::new(Source::Form { url, fields }))
+            Box::new(Tokens::new(Source::Form { url, fields }))
         }
         Scheme::OvhSignature {
             application_key,
             application_secret,
             consumer_key,
-        } => Method::Ovh(OvhSigner {
+        } => Box::new(OvhSigner {
             application_key: text(application_key),
             application_secret: text(application_secret),
             consumer_key: text(consumer_key),
@@ -75,19 +104,43 @@ pub(crate) fn choose(
         Scheme::Google {} => {
             let (source, from) = google::discover(settings, surroundings)?;
             sources.push(from);
-            Method::Bearer(Tokens::new(source))
+            Box::new(Tokens::new(source))
+        }
+        Scheme::Aws {} => {
+            let mut chain = aws::discover(settings, surroundings)?;
+            sources.append(&mut chain.from);
+            let sts = sts(route(aws::STS)?, settings)?;
+            Box::new(aws::Session::new(chain, sts, settings, surroundings))
+        }
+        Scheme::Azure {} => {
+            let (entra, from) = azure::discover(settings, surroundings, &route(azure::ARM)?.base)?;
+            sources.extend(from);
+            Box::new(entra)
         }
     };
-    Ok((Authenticator(method), sources))
+    Ok((Authenticator(credentials), sources))
 }
 
-fn pick<'a>(manifest: &'a Manifest, settings: &Settings) -> Result<&'a Scheme, ProviderProblem> {
-    let schemes = &manifest.auth.schemes;
+fn sts(route: &Route, settings: &Settings) -> Result<aws::Sts, ProviderProblem> {
+    let region = settings.text("sts_region").or(route.region());
+    let region = region.unwrap_or_default().to_owned();
+    let route =
+        (route.in_region(&region)).map_err(|it| ProviderProblem::new(it).at("sts_region"))?;
+    let url = route.base;
+    Ok(aws::Sts { url, region })
+}
+
+fn pick<'a>(
+    auth: &'a Auth,
+    manifest: &Manifest,
+    settings: &Settings,
+) -> Result<&'a Scheme, ProviderProblem> {
+    let schemes = &auth.schemes;
     let is_set = |name: &&str| settings.text(name).is_some();
     let begun: Vec<_> = (schemes.iter())
         .filter(|scheme| members(scheme).iter().any(is_set))
         .collect();
-    if manifest.auth.exclusive && begun.len() > 1 {
+    if auth.exclusive && begun.len() > 1 {
         let given = begun.iter().flat_map(|scheme| members(scheme));
         let given: Vec<_> = given.filter_map(|name| settings.describe(name)).collect();
         let message = format!(
@@ -124,7 +177,8 @@ fn pick<'a>(manifest: &'a Manifest, settings: &Settings) -> Result<&'a Scheme, P
             help += &format!("; {denial}");
         }
         let name = &manifest.name;
-        ProviderProblem::new(format!("the {name} provider has {what} credentials")).help(help)
+        ProviderProblem::no_credentials(format!("the {name} provider has {what} credentials"))
+            .help(help)
     })
 }
 

@@ -1,15 +1,15 @@
 //! OVHcloud's request signature.
 
-use http::{HeaderMap, Method};
+use async_trait::async_trait;
+use http::Method;
 use sha1::{Digest, Sha1};
 use tokio::sync::OnceCell;
 
-use super::authenticator::set_header;
-use super::token::ask;
+use super::authenticator::{Credentials, set_header};
+use super::token::{ask, bodiless};
 use crate::adapters::AdapterError;
 use crate::gateway::link::Outgoing;
-use crate::gateway::recorded::Visible;
-use crate::gateway::{Link, Purpose, Route};
+use crate::gateway::{Link, Route};
 
 pub(super) struct OvhSigner {
     pub(super) application_key: String,
@@ -19,22 +19,26 @@ pub(super) struct OvhSigner {
     pub(super) clock_offset: OnceCell<i64>,
 }
 
-impl OvhSigner {
-    pub(super) async fn sign(
+#[async_trait]
+impl Credentials for OvhSigner {
+    async fn sign(
         &self,
         link: &Link,
         route: &Route,
         outgoing: &mut Outgoing,
-    ) -> Result<(), AdapterError> {
+    ) -> Result<Option<String>, AdapterError> {
         let offset = (self.clock_offset).get_or_try_init(|| clock_offset(link, route));
         let timestamp = offset.await?.saturating_add(now()).to_string();
         let signature = self.signature(outgoing, &timestamp);
         set_header(outgoing, "x-ovh-application", &self.application_key)?;
         set_header(outgoing, "x-ovh-consumer", &self.consumer_key)?;
         set_header(outgoing, "x-ovh-timestamp", &timestamp)?;
-        set_header(outgoing, "x-ovh-signature", &signature)
+        set_header(outgoing, "x-ovh-signature", &signature)?;
+        Ok(None)
     }
+}
 
+impl OvhSigner {
     fn signature(&self, outgoing: &Outgoing, timestamp: &str) -> String {
         let signed = [
             self.application_secret.as_bytes(),
@@ -51,14 +55,7 @@ impl OvhSigner {
 async fn clock_offset(link: &Link, route: &Route) -> Result<i64, AdapterError> {
     let mut url = route.base.clone();
     url.set_path(&format!("{}auth/time", route.base.path()));
-    let request = Outgoing {
-        purpose: Purpose::Auth,
-        method: Method::GET,
-        url,
-        headers: HeaderMap::new(),
-        body: None,
-        visible: Visible::default(),
-    };
+    let request = bodiless(Method::GET, url);
     let server: i64 = ask(link, &request).await?.parse(link)?;
     Ok(server.saturating_sub(now()))
 }
@@ -81,12 +78,8 @@ mod tests {
         };
         let url = "https://eu.api.ovh.com/1.0/cloud/project/p/kube/k/nodepool/n";
         let request = Outgoing {
-            purpose: Purpose::Write,
-            method: Method::PUT,
-            url: url.parse().unwrap(),
-            headers: HeaderMap::new(),
             body: Some(r#"{"desiredNodes":2}"#.into()),
-            visible: Visible::default(),
+            ..bodiless(Method::PUT, url.parse().unwrap())
         };
         assert_eq!(
             signer.signature(&request, "1700000000"),

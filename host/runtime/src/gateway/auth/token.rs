@@ -2,6 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
+use async_trait::async_trait;
 use futures::future::BoxFuture;
 use http::header::CONTENT_TYPE;
 use http::{HeaderMap, HeaderValue, Method};
@@ -10,12 +11,13 @@ use serde::de::DeserializeOwned;
 use tokio::sync::Mutex;
 use url::{Position, Url, form_urlencoded};
 
-use super::google;
+use super::authenticator::{Credentials, set_bearer};
+use super::{azure, google};
 use crate::adapters::AdapterError;
-use crate::gateway::link::{Outgoing, Reply};
+use crate::gateway::link::{Failure, Outgoing, Reply};
 use crate::gateway::recorded::Visible;
 use crate::gateway::retry::Retries;
-use crate::gateway::{Link, Purpose};
+use crate::gateway::{Link, Purpose, Route};
 
 /// A token is renewed this long before it expires, or halfway if it is short-lived.
 const RENEWAL_MARGIN: Duration = Duration::from_secs(240);
@@ -31,6 +33,7 @@ pub(super) enum Source {
         fields: Vec<(&'static str, String)>,
     },
     Google(Box<google::Exchange>),
+    Azure(azure::Grant),
 }
 
 pub(super) enum Lease {
@@ -40,9 +43,13 @@ pub(super) enum Lease {
     Google(google::Library),
 }
 
+pub(super) fn renewal_time(lifetime: Duration) -> SystemTime {
+    SystemTime::now() + (lifetime - RENEWAL_MARGIN.min(lifetime / 2))
+}
+
 impl Lease {
     pub(super) fn lasting(token: String, lifetime: Duration) -> Self {
-        let renew_at = SystemTime::now() + (lifetime - RENEWAL_MARGIN.min(lifetime / 2));
+        let renew_at = renewal_time(lifetime);
         Self::Until { token, renew_at }
     }
 
@@ -83,6 +90,7 @@ impl Tokens {
                 (Some(lease), _) if !lease.is_due() => lease,
                 (_, Source::Form { url, fields }) => redeem(link, &form(url, fields)).await?,
                 (_, Source::Google(exchange)) => exchange.lease(link).await?,
+                (_, Source::Azure(grant)) => grant.lease(link).await?,
             };
             let token = match &lease {
                 Lease::Until { token, .. } => token.clone(),
@@ -98,15 +106,37 @@ impl Tokens {
     }
 
     /// Forgets `token` unless it has been replaced already. False if no other can be had.
-    pub(super) async fn discard(&self, token: &str) -> bool {
+    pub(super) async fn forget(&self, token: &str) -> bool {
         let mut held = self.held.lock().await;
         if held.last_token == token {
             held.lease = None;
         }
-        self.are_renewable()
+        self.renews_tokens()
+    }
+}
+
+#[async_trait]
+impl Credentials for Tokens {
+    async fn sign(
+        &self,
+        link: &Link,
+        _: &Route,
+        outgoing: &mut Outgoing,
+    ) -> Result<Option<String>, AdapterError> {
+        let token = self.current(link).await?;
+        set_bearer(outgoing, &token)?;
+        Ok(Some(token))
     }
 
-    pub(super) fn are_renewable(&self) -> bool {
+    async fn cluster_token(&self, link: &Link, _: &Route, _: &str) -> Result<String, AdapterError> {
+        self.current(link).await
+    }
+
+    async fn discard(&self, token: &str) {
+        self.forget(token).await;
+    }
+
+    fn renews_tokens(&self) -> bool {
         !matches!(self.source, Source::Fixed(_))
     }
 }
@@ -134,11 +164,19 @@ pub(super) async fn redeem(link: &Link, request: &Outgoing) -> Result<Lease, Ada
 
 pub(super) fn post(url: &Url, content_type: &'static str, body: String) -> Outgoing {
     Outgoing {
-        purpose: Purpose::Auth,
-        method: Method::POST,
-        url: url.clone(),
         headers: HeaderMap::from_iter([(CONTENT_TYPE, HeaderValue::from_static(content_type))]),
         body: Some(body.into()),
+        ..bodiless(Method::POST, url.clone())
+    }
+}
+
+pub(super) fn bodiless(method: Method, url: Url) -> Outgoing {
+    Outgoing {
+        purpose: Purpose::Auth,
+        method,
+        url,
+        headers: HeaderMap::new(),
+        body: None,
         visible: Visible::default(),
     }
 }
@@ -150,9 +188,21 @@ pub(super) struct Answer {
 }
 
 pub(super) async fn ask(link: &Link, request: &Outgoing) -> Result<Answer, AdapterError> {
+    insist(request, |request| link.exchange(request)).await
+}
+
+/// The same, of the service that gives a machine its own credentials.
+pub(super) async fn ask_machine(link: &Link, request: &Outgoing) -> Result<Answer, AdapterError> {
+    insist(request, |request| link.exchange_with_machine(request)).await
+}
+
+async fn insist<Sending: Future<Output = Result<Reply, Failure>>>(
+    request: &Outgoing,
+    send: impl Fn(Outgoing) -> Sending,
+) -> Result<Answer, AdapterError> {
     let mut retries = Retries::new(Purpose::Auth);
     loop {
-        let result = link.exchange(request.clone()).await;
+        let result = send(request.clone()).await;
         if !retries.again(&result).await {
             return Ok(Answer {
                 endpoint: request.url[..Position::AfterPath].to_owned(),

@@ -98,7 +98,7 @@ impl Search<'_> {
             return Ok((source, from.to_owned()));
         }
         let host = self.metadata_host().ok_or_else(|| {
-            ProviderProblem::new("no Google credentials were found").help(format!(
+            ProviderProblem::no_credentials("no Google credentials were found").help(format!(
                 "run `gcloud auth application-default login`, or set GOOGLE_OAUTH_ACCESS_TOKEN, \
                  GOOGLE_CREDENTIALS or {ADC_VARIABLE}, or `credentials` in the provider block"
             ))
@@ -129,11 +129,7 @@ impl Search<'_> {
     }
 
     fn read(&self, path: &Path) -> Result<String, String> {
-        if self.surroundings.is_untrusted(path) {
-            return Err("under a policy, credentials cannot come from inside the checkout".into());
-        }
-        (self.surroundings.read(path))
-            .map_err(|error| format!("cannot read {}: {error}", path.display()))
+        self.surroundings.read_credential(path)
     }
 
     fn parse(&self, text: &str) -> Result<Source, String> {

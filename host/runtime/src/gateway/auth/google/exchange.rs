@@ -125,7 +125,7 @@ async fn impersonate(
     let token = base.current(link).await?;
     set_bearer(&mut request, &token)?;
     let mut answer = ask(link, &request).await?;
-    if answer.reply.status == 401 && base.discard(&token).await {
+    if answer.reply.status == 401 && base.forget(&token).await {
         set_bearer(&mut request, &base.current(link).await?)?;
         answer = ask(link, &request).await?;
     }
