@@ -8,6 +8,7 @@
 pub mod harness;
 
 // One line for each subject.
+mod access;
 mod authors;
 mod beside;
 mod cli;

@@ -84,7 +84,7 @@ fn replayed(
 ) -> Result<(Value, Gateway), ProviderProblem> {
     let setup = player.provider(&manifest.name, &without_credentials(manifest, block));
     let setup = setup.ok_or_else(|| {
-        ProviderProblem::new(
+        ProviderProblem::no_credentials(
             "the recorded run did not configure this provider with these arguments",
         )
     })?;

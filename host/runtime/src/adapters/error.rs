@@ -7,7 +7,7 @@ pub struct ProviderProblem {
     pub path: Option<String>,
     pub message: String,
     pub help: Option<String>,
-    /// Whether nothing is wrong but that the run was given no credentials, or no grant.
+    /// Whether nothing is wrong but that the run was given no credentials.
     pub lacks_access: bool,
 }
 

@@ -232,7 +232,7 @@ impl Sources<'_> {
             if let Some(permit) = self.permit.filter(|_| !secret) {
                 permit
                     .variable(name)
-                    .map_err(ProviderProblem::no_credentials)?;
+                    .map_err(ProviderProblem::new)?;
             }
             (typed(setting, text, name)?, Origin::Variable(name.clone()))
         } else if let Some((text, file)) = in_file() {
@@ -279,7 +279,7 @@ impl Sources<'_> {
             let help = (setting.env.first())
                 .map(|variable| format!("remove it, and have the job set {variable}"));
             let message = format!("under a policy, `{name}` cannot come from the checkout");
-            return Err(ProviderProblem::no_credentials(message).help(help));
+            return Err(ProviderProblem::new(message).help(help));
         }
         // One of the adapter's own endpoints is held in check by the granted origins alone.
         let is_named_endpoint = self.manifest.services.values().any(|service| {

@@ -131,6 +131,26 @@ mod tests {
     }
 
     #[test]
+    fn the_first_variant_that_applies_is_used() {
+        let service: Service = serde_json::from_value(serde_json::json!({
+            "base_url": "https://{zone}.acme.test",
+            "url_variants": [
+                {"url": "https://{zone}.east.test", "when": {"zone": "e-"}},
+                {"url": "https://{zone}.strict.test", "when": {"strict": "true"}},
+            ],
+        }))
+        .unwrap();
+        let url = |zone: &str, strict: &str| {
+            let settings = [("zone", zone), ("strict", strict)];
+            let settings = settings.map(|(name, it)| (name.to_owned(), it.to_owned()));
+            own_url(&service, &settings.into()).unwrap()
+        };
+        assert_eq!(url("w-1", "false"), "https://w-1.acme.test");
+        assert_eq!(url("w-1", "true"), "https://w-1.strict.test");
+        assert_eq!(url("E-1", "true"), "https://E-1.east.test");
+    }
+
+    #[test]
     fn a_placeholder_is_one_label_beneath_a_domain() {
         for template in ["https://{a}.acme.test/{b}", "http://localhost:1/{a}"] {
             assert!(keeps_its_domain(template), "{template}");

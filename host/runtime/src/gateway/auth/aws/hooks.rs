@@ -12,7 +12,6 @@ use reqsign_aws_v4::Credential;
 use reqsign_core::crypto::CryptoProvider;
 use reqsign_core::{
     CommandExecute, CommandOutput, Context, Env, Error, FileRead, HttpSend, ProvideCredential,
-    Result,
 };
 use url::{Position, Url};
 
@@ -22,6 +21,8 @@ use crate::gateway::auth::token::{ask, ask_machine};
 use crate::gateway::link::{Outgoing, Reply};
 use crate::gateway::recorded::Visible;
 use crate::gateway::{Link, Purpose};
+
+type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// The start of each of the single sign-on hosts, and the variable that overrides it.
 const SSO_HOSTS: [(&str, &str); 2] = [
