@@ -230,9 +230,7 @@ impl Sources<'_> {
             (value.clone(), Origin::Block)
         } else if let Some((name, text)) = variable {
             if let Some(permit) = self.permit.filter(|_| !secret) {
-                permit
-                    .variable(name)
-                    .map_err(ProviderProblem::new)?;
+                permit.variable(name).map_err(ProviderProblem::new)?;
             }
             (typed(setting, text, name)?, Origin::Variable(name.clone()))
         } else if let Some((text, file)) = in_file() {
@@ -287,7 +285,7 @@ impl Sources<'_> {
                 && (value.as_str()).is_some_and(|text| service.named_urls.contains_key(text))
         });
         if self.steers_access(setting) && !is_named_endpoint {
-            (permit.argument(argument(setting))).map_err(ProviderProblem::no_credentials)?;
+            (permit.argument(argument(setting))).map_err(ProviderProblem::new)?;
         }
         Ok(())
     }
