@@ -33,7 +33,7 @@ impl RemoteStates {
         let source = Source::of(backend, folder.config.root())?;
         let reading = async || {
             permit(folder, &source.place)?;
-            let parsed = parse(&read(&source).await?);
+            let parsed = parse(&read(&source, folder.catalog.policy()).await?);
             parsed.map_err(|why| Diagnostic::error(format!("cannot read {}: {why}", source.place)))
         };
         let name = source.place.to_string();
@@ -77,12 +77,12 @@ fn permit_by(policy: &Policy, place: &Place) -> Result<(), Diagnostic> {
     Ok(())
 }
 
-async fn read(source: &Source) -> Result<Bytes, Diagnostic> {
+async fn read(source: &Source, policy: Option<&Policy>) -> Result<Bytes, Diagnostic> {
     let place = &source.place;
     match place {
         Place::File(path) => read_file(path)
             .map_err(|cause| Diagnostic::error(format!("cannot read {place}: {cause}"))),
-        Place::Object { bucket, key } => read_object(bucket, key).await.map_err(|error| {
+        Place::Object { bucket, key } => read_object(bucket, key, policy).await.map_err(|error| {
             let problem = Diagnostic::error(error.to_string());
             match source.unused.is_empty() {
                 true => problem,
