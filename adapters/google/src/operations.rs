@@ -13,6 +13,8 @@ use crate::provider::CONTAINER;
 const MISSING_POLLS: usize = 5;
 /// Appended to the continuation for each of them.
 const MISSED: char = '?';
+/// Starts the ending of a continuation that tells the host how many nodes are done.
+const NODES: &str = "#nodes=";
 
 pub(crate) fn refusal(response: &Response) -> Refusal {
     let error = response.json().unwrap_or_default().pull("error");
@@ -101,6 +103,7 @@ fn replied(
 }
 
 fn poll(cx: &Context, continuation: &str) -> Result<Outcome> {
+    let continuation = continuation.split(NODES).next().unwrap_or_default();
     let path = continuation.trim_end_matches(MISSED);
     Ok(match cx.get(&Request::get(CONTAINER, path))? {
         Some(operation) => outcome(&operation, path),
@@ -112,7 +115,10 @@ fn poll(cx: &Context, continuation: &str) -> Result<Outcome> {
 /// A failed operation is still `DONE`, with the cause in either of two places.
 fn outcome(operation: &Value, path: &str) -> Outcome {
     if operation.text("status") != Some("DONE") {
-        return Outcome::Poll(path.to_owned());
+        return Outcome::Poll(match metric(operation, "NODES_TOTAL") {
+            0 => path.to_owned(),
+            total => format!("{path}{NODES}{}/{total}", metric(operation, "NODES_DONE")),
+        });
     }
     let message = match operation
         .text("error.message")
@@ -131,6 +137,13 @@ fn outcome(operation: &Value, path: &str) -> Outcome {
         message,
         request_id: operation.text("name").map(Into::into),
     })
+}
+
+fn metric(operation: &Value, name: &str) -> u32 {
+    let mut metrics = operation.items("progress.metrics").iter();
+    let found = metrics.find(|one| one.text("name") == Some(name));
+    let number = found.and_then(|one| one.text("intValue")?.parse().ok());
+    number.unwrap_or_default()
 }
 
 /// Of a cluster or a pool.

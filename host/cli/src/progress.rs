@@ -26,6 +26,8 @@ pub(crate) struct Progress {
 struct Work {
     action: Action,
     step: String,
+    /// Which of how many numbered steps this is.
+    position: Option<(usize, usize)>,
     started: Instant,
     bar: Option<ProgressBar>,
 }
@@ -55,6 +57,12 @@ impl Progress {
     pub(crate) fn observe(&self, event: Event) {
         let mut running = self.running.borrow_mut();
         let (address, work) = match event {
+            // A replacement starts again for each of its parts, which is no news.
+            Event::Started { address, action }
+                if running.get(&address).is_some_and(|it| it.action == action) =>
+            {
+                return;
+            }
             Event::Started { address, action } => {
                 let entry = running.entry(address.clone());
                 let work = entry.or_insert_with(|| Work::new(action));
@@ -68,6 +76,17 @@ impl Progress {
                 (address, work)
             }
             Event::Resumed { address } => return drop(running.remove(&address)),
+            Event::Advanced {
+                address,
+                steps_left,
+            } => {
+                // What the step does is said next, and is shown with its number.
+                if let Some(work) = running.get_mut(&address) {
+                    let done = work.position.map_or(0, |(number, _)| number);
+                    work.position = Some((done + 1, done + steps_left));
+                }
+                return;
+            }
             Event::Step { address, step } => {
                 let entry = running.entry(address.clone());
                 let work = entry.or_insert_with(|| Work::new(Action::NoOp));
@@ -85,6 +104,7 @@ impl Progress {
                     }
                     (true, action) => verbs(action).1.to_owned(),
                 };
+                work.position = work.position.filter(|_| !succeeded);
                 let line = work.line(&address);
                 drop(work);
                 return match &self.bars {
@@ -96,7 +116,7 @@ impl Progress {
         let Some(bars) = &self.bars else {
             return remark(work.line(&address));
         };
-        let message = inert(&format!("{address}: {}", work.step)).into_owned();
+        let message = work.message(&address);
         if let Some(bar) = &work.bar {
             return bar.set_message(message);
         }
@@ -147,14 +167,24 @@ impl Work {
         Self {
             action,
             step: verbs(action).0.to_owned(),
+            position: None,
             started: Instant::now(),
             bar: None,
         }
     }
 
+    fn message(&self, address: &ObjectAddr) -> String {
+        let step = &self.step;
+        let message = match self.position {
+            Some((number, total)) => format!("{address}: step {number} of {total}: {step}"),
+            None => format!("{address}: {step}"),
+        };
+        inert(&message).into_owned()
+    }
+
     fn line(&self, address: &ObjectAddr) -> String {
         let elapsed = Duration::from_secs(self.started.elapsed().as_secs());
         let elapsed = humantime::format_duration(elapsed);
-        inert(&format!("{address}: {} [{elapsed}]", self.step)).into_owned()
+        format!("{} [{elapsed}]", self.message(address))
     }
 }

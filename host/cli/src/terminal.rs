@@ -30,6 +30,13 @@ pub(crate) fn write(bytes: impl AsRef<[u8]>) {
     }
 }
 
+/// The width that standard output is read at: `COLUMNS`, or else that of its terminal.
+pub(crate) fn width() -> Option<usize> {
+    let given = std::env::var("COLUMNS").ok().and_then(|it| it.parse().ok());
+    let measured = || Some(usize::from(console::Term::stdout().size_checked()?.1));
+    given.filter(|columns| *columns > 0).or_else(measured)
+}
+
 pub(crate) fn output_was_lost() -> bool {
     OUTPUT_LOST.load(Ordering::Relaxed)
 }

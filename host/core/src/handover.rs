@@ -132,6 +132,25 @@ impl Handover {
         1 + u8::from(needs_stopgap)
     }
 
+    /// How many of the steps that a plan numbers are left, including the one that `step` is part of.
+    /// Each hop creates a successor, applies the dependents, drains if it may, and deletes.
+    pub fn steps_left(&self, step: &Step) -> Option<usize> {
+        let per_hop = 3 + usize::from(self.drains);
+        let done = match step {
+            Step::Settle => return None,
+            Step::Restore
+            | Step::DiscardSuccessor(_)
+            | Step::CreateSuccessor(_)
+            | Step::UpdateSuccessor(..)
+            | Step::AwaitNodes(_) => 0,
+            Step::ApplyDependents(_) => 1,
+            Step::AwaitRoom | Step::PauseAutoscaler(_) | Step::Drain => 2,
+            Step::DeleteOld => per_hop - 1,
+        };
+        let all = usize::from(self.hops()) * per_hop;
+        (all > 0).then(|| all - done)
+    }
+
     pub(crate) fn fit_successor(&self) -> Option<(&Arc<Record>, &Observed)> {
         let (record, live) = self
             .succession

@@ -114,19 +114,22 @@ pub(crate) async fn drain(job: &Job<'_>, nodes: &dyn PoolNodes) -> Result<(), Di
         .for_each(|pod| job.warn(unmanaged_warning(pod)));
     let mut since = job.now();
     loop {
-        match persist(job, async || drain.step().await).await? {
+        let progress = persist(job, async || drain.step().await).await?;
+        let (drained, total) = drain.nodes_drained();
+        let say = |what| job.step(format_args!("{what}, {drained} of {total} nodes drained"));
+        match progress {
             DrainProgress::Done => {
                 job.renew();
                 return Ok(());
             }
-            DrainProgress::Waiting(what) | DrainProgress::Blocked(what) => job.step(what),
+            DrainProgress::Waiting(what) | DrainProgress::Blocked(what) => say(what),
             DrainProgress::Ending(what) => {
                 job.renew();
-                job.step(what);
+                say(what);
             }
             DrainProgress::Evicted(what) => {
                 job.renew();
-                job.step(what);
+                say(what);
                 since = job.now();
             }
         }

@@ -13,6 +13,8 @@ use crate::{Outcome, Task, drain, watch, writes};
 pub struct Hop<'t> {
     task: Task<'t>,
     handover: Handover,
+    /// As it was last reported.
+    steps_left: usize,
 }
 
 /// Where taking steps has to stop.
@@ -35,7 +37,11 @@ impl<'t> Hop<'t> {
         task: Task<'t>,
         handover: Handover,
     ) -> Result<Outcome<'t>, Diagnostics> {
-        let mut hop = Box::new(Self { task, handover });
+        let mut hop = Box::new(Self {
+            task,
+            handover,
+            steps_left: 0,
+        });
         Ok(match hop.advance(OldPool::Deleted).await? {
             Halt::ForDependents(both) => Outcome::Paused { hop, both },
             Halt::Settled(live) => Outcome::Done(Some(live)),
@@ -82,6 +88,7 @@ impl<'t> Hop<'t> {
                 self.unreserve_successor(&self.job(Action::Update)).await;
                 return Ok(Halt::OldPoolEmpty);
             }
+            self.count(&step);
             let can_stand_down = !matches!(step, Step::Restore | Step::DeleteOld | Step::Settle);
             let taken = self.take(step).await;
             self.catch_up();
@@ -91,6 +98,15 @@ impl<'t> Hop<'t> {
                 Err(problems) if can_stand_down => return Err(self.stand_down(problems).await),
                 Err(problems) => return Err(problems),
             }
+        }
+    }
+
+    /// Reports the start of each of the steps that the plan numbers.
+    fn count(&mut self, step: &Step) {
+        if let Some(left) = self.handover.steps_left(step)
+            && std::mem::replace(&mut self.steps_left, left) != left
+        {
+            self.job(Action::Update).advance(left);
         }
     }
 

@@ -140,6 +140,15 @@ impl<'j> Job<'j> {
         }
     }
 
+    /// Counts the start of a numbered step. `steps_left` includes it.
+    pub(crate) fn advance(&self, steps_left: usize) {
+        let address = self.facts.address.clone();
+        (self.world.observer)(Event::Advanced {
+            address,
+            steps_left,
+        });
+    }
+
     pub(crate) fn warn(&self, message: impl Display) {
         let message = self.facts.without_secrets(message.to_string());
         (self.world.warn)(Diagnostic::warning(format!(

@@ -16,6 +16,7 @@ mod gather;
 mod handover;
 mod job;
 mod locks;
+mod operation;
 mod ports;
 mod preflight;
 mod propose;

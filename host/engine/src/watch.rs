@@ -96,7 +96,7 @@ pub(crate) async fn follow(
 ) -> Result<Progress, Diagnostic> {
     let since = job.now();
     while let Outcome::Poll(continuation) = &progress.outcome {
-        job.step("waiting for the operation");
+        job.step(crate::operation::waiting_for(continuation));
         job.pause(since).await?;
         let poll = async || job.world.cloud.resumed(job.kind(), continuation).await;
         let mut next = patiently(job, poll).await?;

@@ -39,6 +39,12 @@ pub enum Event {
     Resumed {
         address: ObjectAddr,
     },
+    /// The next of its numbered steps begins: a request, or a stage of a pool's replacement.
+    Advanced {
+        address: ObjectAddr,
+        /// Including this one.
+        steps_left: usize,
+    },
     /// Such as "waiting for the operation". Sent when the step changes.
     Step {
         address: ObjectAddr,

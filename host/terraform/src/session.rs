@@ -1,6 +1,6 @@
 //! The engine, set up for one object. Terraform owns the state, so the journal is only in memory.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use async_trait::async_trait;
@@ -20,6 +20,8 @@ pub(crate) struct EngineSession {
     run: Rc<Run>,
     journal: Notebook,
     observer: Box<dyn Fn(Event)>,
+    /// Which of how many steps of the plan's list is under way.
+    position: Rc<Cell<Option<(u8, u8)>>>,
     warn: Box<dyn Fn(Diagnostic)>,
     warnings: Rc<RefCell<Vec<String>>>,
 }
@@ -37,6 +39,7 @@ impl EngineSession {
             run: connection.run.clone(),
             journal: Notebook::default(),
             observer: Box::new(drop),
+            position: Rc::default(),
             warn: Box::new(move |it| heard.borrow_mut().push(it.message)),
             warnings,
         })
@@ -48,15 +51,21 @@ impl EngineSession {
             change.resource.connection.run.clone(),
             change.name().to_owned(),
         );
+        let quiet = Self::quiet(change)?;
+        let position = quiet.position.clone();
         let observer = Box::new(move |event| {
             if let Event::Step { step, .. } = event {
-                run.say(&format!("{name}: {step}"));
+                run.say(&match position.get() {
+                    Some((number, total)) => format!("{name}: step {number} of {total}: {step}"),
+                    None => format!("{name}: {step}"),
+                });
             }
         });
-        Ok(Self {
-            observer,
-            ..Self::quiet(change)?
-        })
+        Ok(Self { observer, ..quiet })
+    }
+
+    pub(crate) fn begin_step(&self, number: u8, total: u8) {
+        self.position.set(Some((number, total)));
     }
 
     pub(crate) fn world<'w>(&'w self, cloud: &'w dyn Cloud) -> World<'w> {

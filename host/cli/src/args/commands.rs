@@ -122,6 +122,8 @@ pub(crate) enum Command {
         saved: Option<PathBuf>,
         #[command(flatten)]
         format: flags::Format,
+        #[command(flatten)]
+        detail: flags::Detail,
     },
     /// Show the outputs of the last apply
     Output {

@@ -267,6 +267,13 @@ impl Format {
     }
 }
 
+#[derive(Args, Clone, Copy, Default)]
+pub(crate) struct Detail {
+    /// Show each request's whole path and body, instead of what fits the terminal
+    #[arg(long)]
+    pub full_requests: bool,
+}
+
 #[derive(Args)]
 pub(crate) struct PlanArgs {
     /// Save the plan, for `trueup apply FILE` and `trueup show FILE`
@@ -280,6 +287,8 @@ pub(crate) struct PlanArgs {
     pub destroy: bool,
     #[command(flatten)]
     pub format: Format,
+    #[command(flatten)]
+    pub detail: Detail,
     #[command(flatten)]
     pub inputs: Inputs,
     #[command(flatten)]
@@ -295,6 +304,11 @@ pub(crate) struct ApplyArgs {
     /// Do not ask before writing
     #[arg(long)]
     pub auto_approve: bool,
+    /// Change at most this many node pools at a time, and begin no more of them after a failure
+    #[arg(long, value_name = "N")]
+    pub pools_at_once: Option<std::num::NonZeroUsize>,
+    #[command(flatten)]
+    pub detail: Detail,
     #[command(flatten)]
     pub inputs: Inputs,
     #[command(flatten)]

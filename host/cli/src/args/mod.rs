@@ -11,7 +11,7 @@ pub(crate) use commands::{
     Cli, Command, Invocation, SimCommand, StateCommand, StateEdit, WorkspaceCommand,
 };
 pub(crate) use flags::{
-    ApplyArgs, Global, Inputs, Locking, PlanArgs, PlanFormat, Planning, ReplaceStrategy, Switch,
-    VerifyArgs,
+    ApplyArgs, Detail, Global, Inputs, Locking, PlanArgs, PlanFormat, Planning, ReplaceStrategy,
+    Switch, VerifyArgs,
 };
 pub(crate) use wrapping::Wrapping;

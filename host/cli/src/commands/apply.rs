@@ -12,7 +12,7 @@ use trueup_runtime::store::Session;
 
 use super::Exit;
 use crate::adapters::{self, Reach};
-use crate::args::{ApplyArgs, Planning};
+use crate::args::ApplyArgs;
 use crate::progress::{Progress, verbs};
 use crate::project::Project;
 use crate::render::plan::Setting;
@@ -66,7 +66,8 @@ async fn locked(
     saved: Option<&SavedPlan>,
     cancel: &CancellationToken,
 ) -> Result<Exit> {
-    let options = project.options(args.planning.options(&args.pace), &args.inputs)?;
+    let mut options = project.options(args.planning.options(&args.pace), &args.inputs)?;
+    options.pools_at_once = args.pools_at_once.map(usize::from);
     let catalog = adapters::catalog(project, Reach::Cloud)?;
     if let Some(saved) = saved {
         saved.basis.check_inputs(config, &catalog).await?;
@@ -98,7 +99,7 @@ async fn locked(
     for error in errors.iter().flatten() {
         exit = render::failure(error);
     }
-    summarise(&total, exit, &args.planning, cancel.is_cancelled());
+    summarise(&total, exit, args, cancel.is_cancelled());
     if exit == Exit::Success && !outputs.is_empty() {
         terminal::write(format!("\nOutputs:\n{outputs}"));
     }
@@ -159,7 +160,7 @@ impl Run<'_> {
     }
 
     fn show(&self, plan: &Plan) {
-        let setting = Setting::of(self.project, &self.args.planning);
+        let setting = Setting::of(self.project, &self.args.planning, self.args.detail);
         terminal::write(render::plan::text(plan, setting));
     }
 
@@ -179,7 +180,8 @@ impl Run<'_> {
     }
 }
 
-fn summarise(total: &Report, exit: Exit, planning: &Planning, interrupted: bool) {
+fn summarise(total: &Report, exit: Exit, args: &ApplyArgs, interrupted: bool) {
+    let planning = &args.planning;
     let mut tally = BTreeMap::new();
     for action in total.done.values() {
         if !matches!(action, Action::NoOp | Action::Read) {
@@ -213,6 +215,9 @@ fn summarise(total: &Report, exit: Exit, planning: &Planning, interrupted: bool)
         list("done", total.done.keys());
         list(left, &total.failed);
         list("skipped", &total.skipped);
+        if args.pools_at_once.is_some() && !interrupted && skipped > 0 {
+            say("\nUnder --pools-at-once, no pool was begun after the first failure.");
+        }
     }
     if !total.advice.is_empty() {
         say("");

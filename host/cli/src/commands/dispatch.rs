@@ -72,7 +72,11 @@ pub(crate) async fn run(Cli { command, global }: Cli) -> Result<Exit> {
         } => {
             adopt::import(&project()?, (address, id), &inputs, &locking).await?;
         }
-        Command::Show { saved, format } => show::show(&project()?, saved, format.chosen()).await?,
+        Command::Show {
+            saved,
+            format,
+            detail,
+        } => show::show(&project()?, saved, format.chosen(), detail).await?,
         Command::Output { name, json, raw } => show::output(&project()?, name, json, raw).await?,
         Command::State(command) => state::run(&project()?, command).await?,
         Command::Workspace(command) => workspace::run(&global, command).await?,

@@ -28,7 +28,7 @@ pub(super) async fn run(project: &Project, mut args: PlanArgs) -> Result<Exit> {
     report(&planned.warnings);
 
     let plan = &planned.plan;
-    let setting = Setting::of(project, &args.planning);
+    let setting = Setting::of(project, &args.planning, args.detail);
     let context = JsonContext::new(&config, plan, outputs);
     print(&catalog, plan, &context, setting, args.format.chosen()).await?;
     let differs = plan.has_changes();

@@ -8,7 +8,7 @@ use serde_json::Value;
 use trueup_core::closest;
 
 use crate::adapters::{self, Reach, Schemas};
-use crate::args::PlanFormat;
+use crate::args::{Detail, PlanFormat};
 use crate::project::Project;
 use crate::render::plan::Setting;
 use crate::render::{self, terraform_json};
@@ -19,6 +19,7 @@ pub(super) async fn show(
     project: &Project,
     saved: Option<PathBuf>,
     format: PlanFormat,
+    detail: Detail,
 ) -> Result<()> {
     let catalog = adapters::catalog(project, Reach::Offline)?;
     if let Some(path) = saved {
@@ -27,6 +28,7 @@ pub(super) async fn show(
             workspace: &saved.basis.workspace,
             simulated: saved.basis.simulated,
             planning: &saved.planning,
+            detail,
         };
         let context = &saved.json_context;
         return super::plan::print(&catalog, &saved.plan, context, setting, format).await;

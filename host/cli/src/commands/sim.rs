@@ -21,9 +21,10 @@ pub(super) async fn run(command: SimCommand) -> Result<()> {
         ..defaults
     })?;
     let stop = cancel_on_signal()?;
-    for (name, value) in simulator.environment() {
-        say(format_args!("export {name}={value}"));
-    }
+    // In one write, so that a script that waits for the output never reads half of it.
+    let variables = simulator.environment().into_iter();
+    let lines = variables.map(|(name, value)| format!("export {name}={value}"));
+    say(lines.collect::<Vec<_>>().join("\n"));
     stop.cancelled().await;
     Ok(())
 }

@@ -4,6 +4,7 @@ use trueup_core::plan::Plan;
 use trueup_runtime::folder::Verification;
 
 use super::plan::{self, Setting};
+use super::request::Requests;
 use super::rows::{self, Medium};
 use super::{diagnostic, verification};
 
@@ -11,7 +12,8 @@ use super::{diagnostic, verification};
 const LONGEST: usize = 60_000;
 
 pub(crate) fn plan(plan: &Plan, setting: Setting) -> String {
-    let details = rows::join(&plan::blocks(plan, setting.workspace), Medium::Diff);
+    let blocks = plan::blocks(plan, setting.workspace, Requests::of(setting.detail, None));
+    let details = rows::join(&blocks, Medium::Diff);
     let summary = plan::summary(plan, setting);
     page("plan", setting.simulated, &summary, ("diff", &details))
 }

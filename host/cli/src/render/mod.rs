@@ -6,6 +6,7 @@ mod field;
 mod json_context;
 pub(crate) mod markdown;
 pub(crate) mod plan;
+mod request;
 mod rows;
 pub(crate) mod schema;
 pub(crate) mod state;

@@ -3,17 +3,15 @@
 use std::collections::BTreeSet;
 
 use trueup_core::Health;
-use trueup_core::plan::{Action, Disruption, ObjectPlan, Plan, PlannedCall, Strategy};
+use trueup_core::plan::{Action, Disruption, ObjectPlan, Plan, Strategy};
 use trueup_runtime::store::DEFAULT_WORKSPACE;
 
 use super::field::{self, SENSITIVE, shown};
+use super::request::Requests;
 use super::rows::{self, Block, Medium, Sign};
-use crate::args::Planning;
+use crate::args::{Detail, Planning};
 use crate::project::Project;
-use crate::terminal::count;
-
-/// `show -json` has the whole of a longer body.
-const LONGEST_BODY: usize = 400;
+use crate::terminal::{self, count};
 
 /// What a plan does not say about itself.
 #[derive(Clone, Copy)]
@@ -21,21 +19,28 @@ pub(crate) struct Setting<'a> {
     pub workspace: &'a str,
     pub simulated: bool,
     pub planning: &'a Planning,
+    pub detail: Detail,
 }
 
 impl<'a> Setting<'a> {
-    pub(crate) fn of(project: &'a Project, planning: &'a Planning) -> Self {
+    pub(crate) fn of(project: &'a Project, planning: &'a Planning, detail: Detail) -> Self {
         Self {
             workspace: &project.workspace,
             simulated: project.global.sim,
             planning,
+            detail,
         }
     }
 }
 
 pub(crate) fn text(plan: &Plan, setting: Setting) -> String {
-    let mut blocks = blocks(plan, setting.workspace);
+    let requests = Requests::of(setting.detail, terminal::width());
+    let mut blocks = blocks(plan, setting.workspace, requests);
     let mut ending = Block::default();
+    if blocks.iter().any(Block::is_cut) {
+        let hint = "Request bodies are cut to fit; --full-requests shows them whole.";
+        ending.line(0, Sign::Detail, hint);
+    }
     for line in summary(plan, setting) {
         ending.line(0, Sign::Plain, &line);
     }
@@ -43,15 +48,15 @@ pub(crate) fn text(plan: &Plan, setting: Setting) -> String {
     rows::join(&blocks, Medium::Terminal)
 }
 
-pub(super) fn blocks(plan: &Plan, workspace: &str) -> Vec<Block> {
+pub(super) fn blocks(plan: &Plan, workspace: &str, requests: Requests) -> Vec<Block> {
     let mut blocks = vec![preamble(plan, workspace)];
     // What Terraform destroys comes first, so that a comment that is cut short still has it.
-    blocks.extend(forecast(plan));
+    blocks.extend(forecast(plan, requests));
     let foreseen = plan.forecast.objects.iter().filter(|it| !it.leftover);
     let foreseen: BTreeSet<_> = foreseen.map(|it| &it.address).collect();
     let own = plan.objects.iter();
     let own = own.filter(|it| it.has_work() || !foreseen.contains(&it.address));
-    blocks.extend(own.filter_map(|it| object(it, "")));
+    blocks.extend(own.filter_map(|it| object(it, "", requests)));
     let mut deferred = Block::default();
     for block in &plan.deferred {
         let reason = format!("planned in a further round: {}", block.reason);
@@ -95,12 +100,12 @@ fn preamble(plan: &Plan, workspace: &str) -> Block {
     block
 }
 
-fn forecast(plan: &Plan) -> Vec<Block> {
+fn forecast(plan: &Plan, requests: Requests) -> Vec<Block> {
     let mut objects: Vec<_> = plan.forecast.objects.iter().collect();
     objects.sort_by_key(|it| !matches!(it.action, Action::Delete | Action::Replace(_)));
     let objects = objects.into_iter();
     let mut blocks: Vec<_> = objects
-        .filter_map(|it| object(it, "Terraform will "))
+        .filter_map(|it| object(it, "Terraform will ", requests))
         .collect();
     let mut unseen = Block::default();
     for block in &plan.forecast.deleted_unseen {
@@ -112,7 +117,7 @@ fn forecast(plan: &Plan) -> Vec<Block> {
 }
 
 /// `actor` goes before the action.
-fn object(object: &ObjectPlan, actor: &str) -> Option<Block> {
+fn object(object: &ObjectPlan, actor: &str, requests: Requests) -> Option<Block> {
     let health = match &object.health {
         Some(Health::Settling(why)) => Some(format!("not ready yet: {why}")),
         Some(Health::Failed(why)) => Some(format!("unhealthy: {why}")),
@@ -137,7 +142,9 @@ fn object(object: &ObjectPlan, actor: &str) -> Option<Block> {
         }
     }
     match &object.calls {
-        Some(calls) => calls.iter().for_each(|each| call(&mut block, each)),
+        Some(calls) => calls
+            .iter()
+            .for_each(|each| requests.show(&mut block, each)),
         None if matches!(object.action, Action::NoOp | Action::Read | Action::Forget) => {}
         None => block.line(1, Sign::Detail, "(requests known after apply)"),
     }
@@ -205,28 +212,6 @@ fn successor_steps(object: &ObjectPlan, hops: u8, drain: bool) -> Vec<String> {
         (hops > 1).then(|| "do the same once more, to end under the declared name".to_owned()),
     ];
     steps.into_iter().flatten().collect()
-}
-
-fn call(block: &mut Block, call: &PlannedCall) {
-    // The address says which object it is, and the last segments which call.
-    let segments: Vec<_> = call.path.trim_start_matches('/').split('/').collect();
-    let mut request = match segments.len().checked_sub(4) {
-        Some(skipped @ 1..) => format!("{} …/{}", call.method, segments[skipped..].join("/")),
-        _ => format!("{} {}", call.method, call.path),
-    };
-    for (position, (name, value)) in call.query.iter().enumerate() {
-        let separator = if position == 0 { '?' } else { '&' };
-        request.push_str(&format!("{separator}{name}={value}"));
-    }
-    let body = match call.body.as_deref().unwrap_or_default() {
-        _ if call.body_withheld => "(body withheld: it is sensitive)".to_owned(),
-        body if body.len() > LONGEST_BODY => {
-            let start = &body[..body.floor_char_boundary(LONGEST_BODY)];
-            format!("{start}… ({} bytes)", body.len())
-        }
-        body => body.to_owned(),
-    };
-    block.row(1, Sign::Detail, &request, &body);
 }
 
 /// The closing lines. They hold only trueup's own words.

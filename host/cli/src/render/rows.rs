@@ -2,10 +2,11 @@
 
 use std::fmt::Write;
 
-use console::{Style, measure_text_width};
+use console::{Style, measure_text_width, truncate_str};
 
 use crate::terminal::inert;
 
+const INDENT: usize = 4;
 /// Where the right column starts, unless a block's left column is wider.
 const COLUMN: usize = 50;
 const WIDEST_COLUMN: usize = 72;
@@ -52,6 +53,23 @@ struct Row {
     sign: Sign,
     left: String,
     right: String,
+    /// The width that the right column must end within, and what to end it with if it is cut.
+    fit: Option<(usize, String)>,
+}
+
+impl Row {
+    fn indent(&self) -> usize {
+        self.depth * INDENT
+    }
+
+    /// The right column as it is shown on a line of its own, if it is too long even for that.
+    fn cut(&self) -> Option<String> {
+        let (width, ending) = self.fit.as_ref()?;
+        let room = width.saturating_sub(self.indent() + INDENT);
+        let room = room.max(measure_text_width(ending));
+        (measure_text_width(&self.right) > room)
+            .then(|| truncate_str(&self.right, room, ending).into_owned())
+    }
 }
 
 /// Rows that line up with each other.
@@ -72,7 +90,28 @@ impl Block {
             sign,
             left: inert(left).into_owned(),
             right: inert(right).into_owned(),
+            fit: None,
         });
+    }
+
+    /// A row whose right column moves to the next line if it would pass the width in `fit`. If it is
+    /// still too long there, it is cut and gets the ending in `fit`.
+    pub(super) fn fitted_row(
+        &mut self,
+        depth: usize,
+        sign: Sign,
+        left: &str,
+        right: &str,
+        fit: (usize, String),
+    ) {
+        self.row(depth, sign, left, right);
+        if let Some(row) = self.0.last_mut() {
+            row.fit = Some(fit);
+        }
+    }
+
+    pub(super) fn is_cut(&self) -> bool {
+        self.0.iter().any(|row| row.cut().is_some())
     }
 
     pub(super) fn line(&mut self, depth: usize, sign: Sign, text: &str) {
@@ -81,13 +120,13 @@ impl Block {
 
     fn write(&self, medium: Medium, text: &mut String) {
         let width = |row: &Row| {
-            row.depth * 4 + row.sign.symbol().chars().count() + measure_text_width(&row.left)
+            row.indent() + row.sign.symbol().chars().count() + measure_text_width(&row.left)
         };
         let paired = self.0.iter().filter(|row| !row.right.is_empty());
         let widths = paired.map(width).filter(|width| *width <= WIDEST_COLUMN);
         let column = widths.fold(COLUMN, usize::max);
         for row in &self.0 {
-            let (indent, symbol) = (" ".repeat(row.depth * 4), row.sign.symbol());
+            let (indent, symbol) = (" ".repeat(row.indent()), row.sign.symbol());
             let _ = match medium {
                 Medium::Diff => write!(text, "{symbol}{indent}{}", row.left),
                 Medium::Terminal => {
@@ -96,8 +135,15 @@ impl Block {
                 }
             };
             if !row.right.is_empty() {
-                text.push_str(&" ".repeat(column.saturating_sub(width(row)) + 2));
-                text.push_str(&row.right);
+                let gap = column.saturating_sub(width(row)) + 2;
+                let end = width(row) + gap + measure_text_width(&row.right);
+                let _ = match row.fit.as_ref().is_some_and(|(most, _)| end > *most) {
+                    true => {
+                        let right = row.cut().unwrap_or_else(|| row.right.clone());
+                        write!(text, "\n{indent}{:INDENT$}{right}", "")
+                    }
+                    false => write!(text, "{:gap$}{}", "", row.right),
+                };
             }
             text.push('\n');
         }

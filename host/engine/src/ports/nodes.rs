@@ -55,6 +55,9 @@ pub trait Drain {
     /// The pods that nothing will make again.
     fn unmanaged(&self) -> Vec<String>;
 
+    /// How many of the nodes have no pod left to move as of the last step, and how many there are.
+    fn nodes_drained(&self) -> (usize, usize);
+
     async fn step(&mut self) -> Result<DrainProgress, NodesError>;
 }
 

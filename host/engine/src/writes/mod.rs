@@ -13,6 +13,7 @@ use std::time::Duration;
 pub(crate) use create::create;
 pub(crate) use delete::delete;
 use trueup_core::decide::Facts;
+use trueup_core::plan::{Action, Strategy};
 use trueup_core::state::Purpose;
 use trueup_core::{Approval, Call, Diagnostic, Diagnostics, Fault, Owned, Write};
 pub(crate) use update::{fingerprint, update};
@@ -109,7 +110,7 @@ async fn pursue(
     goal: &mut impl Goal,
 ) -> Result<(), Diagnostics> {
     let (mut held, mut attempts) = (Held::default(), Attempts::default());
-    let (mut has_turn, mut sent) = (false, 0);
+    let (mut has_turn, mut sent, mut counted) = (false, 0, None);
     loop {
         let admitting = async {
             let Some(write) = goal.write()? else {
@@ -123,9 +124,10 @@ async fn pursue(
             let admitted = approval
                 .admit(&write, &calls[0])
                 .map_err(|it| job.refusal(it))?;
-            Ok::<_, Diagnostics>(Some((calls, admitted)))
+            let steps_left = steps_left(approval, &write, &calls);
+            Ok::<_, Diagnostics>(Some((calls, admitted, steps_left)))
         };
-        let (calls, admitted) = match admitting.await {
+        let (calls, admitted, steps_left) = match admitting.await {
             Ok(Some(next)) => next,
             Ok(None) => return Ok(()),
             Err(problems) => {
@@ -135,6 +137,12 @@ async fn pursue(
                     .map_or_else(|it| Err(it.into()), |()| Err(problems));
             }
         };
+        // A retry is the same step again.
+        if let Some(left) = steps_left
+            && counted.replace((sent, left)) != Some((sent, left))
+        {
+            job.advance(left);
+        }
         let call = &calls[0];
         let mut has_waited = held.take(job, call.lock.as_ref()).await?;
         if !std::mem::replace(&mut has_turn, true) {
@@ -198,6 +206,15 @@ async fn pursue(
                 }
             }
         }
+    }
+}
+
+/// Each call is a step, except in a replacement by a successor, which counts its own stages.
+fn steps_left(approval: &Approval, write: &Write, calls: &[Call]) -> Option<usize> {
+    match (approval.action(), write) {
+        (Action::Replace(Strategy::Successor { .. }), _) => None,
+        (Action::Replace(Strategy::DeleteFirst), Write::Delete { .. }) => Some(calls.len() + 1),
+        _ => Some(calls.len()),
     }
 }
 

@@ -436,6 +436,10 @@ impl Drain for NodesOf {
         Vec::new()
     }
 
+    fn nodes_drained(&self) -> (usize, usize) {
+        (0, 1)
+    }
+
     async fn step(&mut self) -> Result<DrainProgress, NodesError> {
         if self.0.oracle.borrow().flags.budget_is_spent {
             self.0.machine.pass(Duration::from_secs(600));

@@ -25,6 +25,8 @@ pub struct Options {
     pub max_disruption: MaxDisruption,
     /// How many objects may be written at once. Without it, only the vendors' limits count.
     pub parallelism: Option<usize>,
+    /// How many pools may be changed at once. With it, no pool begins after a failure.
+    pub pools_at_once: Option<usize>,
     /// How long reads may lag behind a write. Without it, each adapter's own figure.
     pub settle: Option<Duration>,
     pub terraform: Option<TerraformState>,

@@ -19,6 +19,7 @@ use super::{Error, Nodes, nodes, pods};
 /// chasing it would never end.
 pub(crate) struct Drain<'n> {
     nodes: &'n Nodes,
+    node_count: usize,
     left: Groups,
     /// How many pods of each workload were serving.
     goals: BTreeMap<Workload, u32>,
@@ -30,7 +31,8 @@ impl<'n> Drain<'n> {
         nodes: &'n Nodes,
         journalled: &BTreeMap<String, u32>,
     ) -> Result<Self, Error> {
-        let mut present = nodes.pods_on(&nodes.list().await?).await?;
+        let hosts = nodes.list().await?;
+        let mut present = nodes.pods_on(&hosts).await?;
         present.retain(pods::must_move);
         let left = workload::group(&nodes.client, present).await?;
         let mut goals: BTreeMap<_, _> = (journalled.iter())
@@ -41,7 +43,12 @@ impl<'n> Drain<'n> {
             let goal = goals.entry(workload.clone()).or_default();
             *goal = serving.max(*goal);
         }
-        Ok(Self { nodes, left, goals })
+        Ok(Self {
+            nodes,
+            node_count: hosts.len(),
+            left,
+            goals,
+        })
     }
 
     /// To be journalled before the first step.
@@ -54,6 +61,17 @@ impl<'n> Drain<'n> {
     pub(crate) fn unmanaged(&self) -> impl Iterator<Item = String> {
         let unmanaged = self.left.get(&None).into_iter().flatten();
         unmanaged.map(|pod| self.nodes.client.printable(pods::full_name(pod)))
+    }
+
+    /// How many of the nodes have no pod left to move, and how many there were when it began.
+    pub(crate) fn nodes_drained(&self) -> (usize, usize) {
+        let drained = self.node_count.saturating_sub(self.occupied().len());
+        (drained, self.node_count)
+    }
+
+    fn occupied(&self) -> BTreeSet<&String> {
+        let left = self.left.values().flatten();
+        left.filter_map(pods::node_name).collect()
     }
 
     pub(crate) async fn step(&mut self) -> Result<Progress, Error> {
@@ -70,9 +88,7 @@ impl<'n> Drain<'n> {
 
     /// Reads the pods again, and forgets those that have gone.
     async fn refresh(&mut self) -> Result<(), Error> {
-        let occupied: BTreeSet<_> = (self.left.values().flatten())
-            .filter_map(pods::node_name)
-            .collect();
+        let occupied = self.occupied();
         let mut hosts = self.nodes.list().await?;
         hosts.retain(|node| occupied.contains(&node.name_any()));
         let down = hosts.iter().filter(|node| !nodes::is_ready(node));

@@ -106,6 +106,10 @@ impl Drain for Draining<'_> {
         self.0.unmanaged().collect()
     }
 
+    fn nodes_drained(&self) -> (usize, usize) {
+        self.0.nodes_drained()
+    }
+
     async fn step(&mut self) -> Result<DrainProgress, NodesError> {
         Ok(self.0.step().await?)
     }

@@ -15,6 +15,9 @@ use crate::change::{Change, Part};
 use crate::notes::Reason;
 use crate::session::EngineSession;
 
+/// The plan lists four steps: each of the two hops creates a pool, and then drains and deletes one.
+const STEPS: u8 = 4;
+
 pub(super) struct Hops {
     pub change: Change,
     pub session: EngineSession,
@@ -61,7 +64,9 @@ impl Hops {
         stopgap: Option<&Observed>,
     ) -> Result<Observed, Reason> {
         let proposal = self.propose(pool, stopgap).await?;
-        self.take(proposal, pool, |_| true).await.map(|(it, _)| it)
+        self.take(1, proposal, pool, |_| true)
+            .await
+            .map(|(it, _)| it)
     }
 
     /// Returns the pool under the declared name, and whether the stopgap is still there. It is
@@ -79,7 +84,7 @@ impl Hops {
             .and_then(|it| it.unfit_successor());
         let Some(pool) = unfit.cloned() else {
             return self
-                .take(proposal, stopgap, |it| own_id == Some(&it.id))
+                .take(3, proposal, stopgap, |it| own_id == Some(&it.id))
                 .await;
         };
         // Its provider finds it right, and an adapter that disagrees must not have it deleted. The
@@ -96,6 +101,7 @@ impl Hops {
             has_newcomer: self.has_pods_to_move(stopgap),
             ..Neighbours::default()
         };
+        self.session.begin_step(STEPS, STEPS);
         let by = (&self.session, &self.writer);
         remove(&self.change, by, stopgap, (false, &neighbours)).await
     }
@@ -129,6 +135,7 @@ impl Hops {
     /// Returns the successor, and whether `old` is still there.
     async fn take(
         &self,
+        first_step: u8,
         proposal: Proposal,
         old: &Observed,
         may_delete_for: impl Fn(&Observed) -> bool,
@@ -136,12 +143,14 @@ impl Hops {
         let (session, neighbours) = (&self.session, Neighbours::default());
         let cloud = Mediator::writing(session.access.cloud(), &self.writer);
         let approval = Approval::of(&proposal, &Guards::default());
+        session.begin_step(first_step, STEPS);
         let outcome = session.carry_out(&cloud, (&proposal, &approval), &neighbours);
         let changed = || Reason::because("its pools changed while it was being replaced");
         let Outcome::Paused { hop, .. } = outcome.await? else {
             return Err(changed());
         };
         let successor = hop.successor().cloned().ok_or_else(changed)?;
+        session.begin_step(first_step + 1, STEPS);
         let stays = !may_delete_for(&successor);
         let ending = match stays {
             true => hop.empty_old_pool().await,

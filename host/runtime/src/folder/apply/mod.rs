@@ -6,6 +6,7 @@ mod handback;
 mod hops;
 mod object;
 mod retire;
+mod staging;
 mod sweep;
 mod tally;
 
@@ -22,6 +23,7 @@ use trueup_engine::{Journal, Task, World};
 
 use self::hops::Hops;
 use self::retire::Retirements;
+use self::staging::Staging;
 use self::sweep::Sweep;
 use self::tally::Tally;
 use super::plan::Fates;
@@ -44,6 +46,8 @@ struct Run<'r> {
     tally: Tally<'r>,
     retirements: Retirements<'r>,
     hops: Hops<'r>,
+    /// Only under `--pools-at-once`.
+    staging: Option<Staging>,
     /// What has become of the objects that others live in, or is certain to.
     fates: RefCell<Fates>,
     /// What each finished object was made to match, and how it then read.
@@ -122,6 +126,7 @@ async fn write(folder: &Folder<'_>, session: &Session, planned: &Planned) -> Rep
         tally: Tally::new(folder, planned),
         retirements: Retirements::new(folder, planned),
         hops: Hops::default(),
+        staging: (folder.options.pools_at_once).map(|limit| Staging::new(limit, planned)),
         fates: RefCell::new(fates),
         finished: RefCell::default(),
     };
@@ -139,10 +144,13 @@ impl<'r> Run<'r> {
         // A pool's replacement takes a sweep for each hop, and one more for its dependents to settle.
         loop {
             walk(self.folder, &blocks, &Sweep::of(self)).await;
-            if !hops::finish_all(self).await || self.folder.clock.cancel.is_cancelled() {
+            let has_hops_left = hops::finish_all(self).await;
+            let has_stages_left = self.staging.as_ref().is_some_and(Staging::end_sweep);
+            if !(has_hops_left || has_stages_left) || self.folder.clock.cancel.is_cancelled() {
                 break;
             }
         }
+        self.staging.iter().for_each(Staging::end_sweeps);
         if !self.planned.postpones_deletes() {
             retire::retire_the_rest(self).await;
         }

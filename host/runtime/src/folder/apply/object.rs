@@ -57,6 +57,26 @@ pub(super) async fn apply(run: &Run<'_>, block: &Block, desired: &Desired) -> Op
             .map_err(|problem| tally.fail(address, problem))
             .ok()?;
     }
+    let _place = match (&run.staging, proposal.decision.handover()) {
+        (None, _) => None,
+        (Some(staging), Some(handover)) => {
+            // The cluster's turn comes first, so that no pool holds a place that it cannot use.
+            if !run.hops.takes_turn(run, address, &handover.old)
+                || !staging.admits_replacement(address, tally)
+            {
+                return Some(handover.old.clone());
+            }
+            None
+        }
+        (Some(staging), None) => {
+            let has_begun = run.retirements.has_gone(address);
+            let Ok(place) = staging.place(proposal, has_begun, tally).await else {
+                tally.skip(block.address.clone());
+                return None;
+            };
+            place
+        }
+    };
     let prepared = Box::pin(make_way(run, proposal, desired)).await;
     let Some(action) = prepared
         .map_err(|problems| tally.fail(address, problems))
@@ -172,6 +192,7 @@ async fn carry_out<'r>(
     }
     if let Some((handover, live)) = handover.zip(live.as_ref()) {
         run.hops.end_turn(address, &handover.old);
+        (run.staging.iter()).for_each(|it| it.end_replacement(address));
         let renewed_ids = &run.folder.renewed_ids;
         if handover.owner == Owner::Terraform
             && is_renewed

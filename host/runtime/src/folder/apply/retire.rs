@@ -16,6 +16,7 @@ use trueup_core::{BlockAddr, Diagnostic, ObjectAddr, Observed, Owned, Proposal, 
 use trueup_engine::{Journal, Neighbours};
 
 use super::Run;
+use super::staging::Stopped;
 use super::tally::Stage;
 use crate::folder::plan::{Graph, member};
 use crate::folder::walk::{managed_dependencies, upstream};
@@ -94,6 +95,13 @@ impl<'r> Retirements<'r> {
         self.objects
             .get(address)
             .is_some_and(|it| it.has_begun.get())
+    }
+
+    /// Whether the object has been deleted, or goes with its parent, or is on its way.
+    pub(super) fn has_gone(&self, address: &ObjectAddr) -> bool {
+        self.objects
+            .get(address)
+            .is_some_and(|it| it.has_begun.get() && it.outcome.get() != Some(&false))
     }
 
     /// Calls off a replacement's delete. False if it has begun.
@@ -185,6 +193,13 @@ async fn clear_the_way(run: &Run<'_>, proposal: &Proposal, ids: &[String]) -> bo
 
 async fn delete(run: &Run<'_>, proposal: &Proposal, ids: &[String]) -> bool {
     let (address, action) = (&proposal.facts.address, proposal.action());
+    let _place = match &run.staging {
+        Some(staging) => match staging.place_to_delete(proposal, &run.tally).await {
+            Ok(place) => place,
+            Err(Stopped) => return false,
+        },
+        None => None,
+    };
     let work = async || {
         let mut task = run.task(address, None)?;
         let decided = task.reconsider().await?;
@@ -391,6 +406,11 @@ async fn retire_predecessors(run: &Run<'_>, proposal: &Proposal) {
     };
     let action = Some(proposal.action()).filter(|it| *it != Action::NoOp);
     if !ids.is_empty() {
+        // Its heir is there already, so a failure elsewhere does not stop it.
+        let _place = match &run.staging {
+            Some(staging) => staging.place(proposal, true, &run.tally).await.ok(),
+            None => None,
+        };
         run.tally
             .attempt(address, action.unwrap_or(Action::Delete), work)
             .await;

@@ -111,6 +111,10 @@ impl<'t> Tally<'t> {
         self.failed.borrow().contains(address)
     }
 
+    pub(super) fn has_any_failure(&self) -> bool {
+        !self.failed.borrow().is_empty() || self.report.borrow().diagnostics.has_errors()
+    }
+
     pub(super) fn fail_block(&self, block: BlockAddr, problems: Diagnostics) {
         self.report.borrow_mut().diagnostics.append(problems);
         self.skip(block);
