@@ -100,19 +100,26 @@ fn a_drain_counts_the_nodes_that_are_empty() {
 }
 
 #[test]
-fn deleting_first_is_two_steps_each_with_its_request_id() {
+fn deleting_first_is_two_steps() {
     let scene = Scene::new(&IONOS);
     let run = scene.ok(&scene.replacing("--replace-strategy delete-first"));
     assert_eq!(steps(&run, "DELETE"), ["1 of 2"]);
     assert_eq!(steps(&run, "POST"), ["2 of 2"]);
+    assert_eq!(scene.inventory(), ["web big"]);
+}
+
+#[test]
+fn a_queued_request_is_named_by_the_id_that_is_polled() {
+    let project = IONOS.project();
+    let run = project.ok("apply -auto-approve -target ionoscloud_datacenter.main");
     let lines = run.stderr.lines();
     let ids = lines.filter_map(|it| it.split_once("the operation ")?.1.split(' ').next());
-    let requests = scene.sim.requests();
+    let requests = project.sim.requests();
     let was_polled = |id: &&str| {
         let path = format!("/requests/{id}/status");
         requests.iter().any(|it| it.path.ends_with(&path))
     };
-    assert_eq!(ids.filter(was_polled).count(), 2, "{run}");
+    assert_eq!(ids.filter(was_polled).count(), 1, "{run}");
 }
 
 #[test]
