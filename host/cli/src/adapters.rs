@@ -35,6 +35,9 @@ const BUNDLED: &[Bundled] = &[
     },
 ];
 
+/// Those that the first release did not have.
+const NEWCOMERS: &[&str] = &["aws", "azurerm"];
+
 #[derive(Clone, Copy)]
 pub(crate) enum Reach {
     /// Schemas only: no credentials, and no simulator.
@@ -59,6 +62,7 @@ pub(crate) fn catalog_with(project: &Project, reach: Reach, lock: &LockFile) -> 
     };
     let mut catalog = Catalog::new(CatalogOptions {
         bundled: BUNDLED,
+        newcomers: NEWCOMERS,
         root: project.root.join("."),
         cache: cache_folder(project),
         environment,

@@ -156,11 +156,17 @@ impl Connection {
         }
     }
 
-    /// `None` for a type that the adapter lacks.
+    /// `None` for a type that the adapter lacks, or that is left alone.
     async fn resource(self: &Rc<Self>, type_name: &str) -> Result<Option<Resource>, Status> {
         let Some((_, schema)) = self.stand_in.adapter.resource(type_name) else {
             return Ok(None);
         };
+        if let Err(Reason(why)) = self.access()
+            && self.run.may_leave_alone(&self.stand_in.adapter)
+        {
+            self.run.say_unchecked(&self.stand_in.address, &why);
+            return Ok(None);
+        }
         let schemas = self.schemas().await?;
         let mut blocks = self.blocks.borrow_mut();
         let block = (blocks.entry(type_name.to_owned()))

@@ -1,7 +1,7 @@
 //! What all the connections of one run share.
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -9,6 +9,7 @@ use futures::future::LocalBoxFuture;
 use tokio_util::sync::CancellationToken;
 use trueup_core::{Guards, MaxDisruption, Objection, Value};
 use trueup_engine::Locks;
+use trueup_runtime::adapters::Adapter;
 
 use crate::lifecycle::Lifecycles;
 use crate::plan::Intervention;
@@ -71,6 +72,8 @@ pub(crate) struct Run {
     pub interventions: RefCell<HashMap<String, Intervention>>,
     afterwards: RefCell<Vec<Afterwards>>,
     has_fallen_short: Cell<bool>,
+    /// The providers that are said to be left alone.
+    unchecked: RefCell<HashSet<String>>,
     say: fn(&str),
 }
 
@@ -87,12 +90,29 @@ impl Run {
             interventions: RefCell::default(),
             afterwards: RefCell::default(),
             has_fallen_short: Cell::new(false),
+            unchecked: RefCell::default(),
             say,
         }
     }
 
     pub(crate) fn say(&self, line: &str) {
         (self.say)(&format!("trueup: {line}"));
+    }
+
+    /// Earlier releases left this adapter's provider to the tool. A run that asks for no guard
+    /// still does, if trueup cannot work there.
+    pub(crate) fn may_leave_alone(&self, adapter: &Adapter) -> bool {
+        adapter.is_newcomer()
+            && !self.options.must_check
+            && self.options.objection_to_losing_pools().is_none()
+    }
+
+    pub(crate) fn say_unchecked(&self, provider: &str, why: &str) {
+        if self.unchecked.borrow_mut().insert(provider.to_owned()) {
+            self.say(&format!(
+                "the resources of {provider} are not checked: {why}"
+            ));
+        }
     }
 
     pub(crate) fn say_note(&self, note: &Note) {

@@ -75,6 +75,10 @@ async fn stand_in(
             .any(|it| it.rsplit('/').next() == Some(locked.name()));
         let program = match locked.program(&run.tool.data_folder())? {
             Some(program) if !is_taken => program,
+            _ if run.may_leave_alone(&adapter) => {
+                run.say_unchecked(address, "trueup cannot stand in for it");
+                return Ok(None);
+            }
             found => {
                 let (why, help) = match found {
                     Some(_) => ("is reattached already", "unset TF_REATTACH_PROVIDERS"),

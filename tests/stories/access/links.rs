@@ -13,7 +13,10 @@ fn only_the_server_sees_a_links_signature() {
     ]));
     scene.env("TRUEUP_LOG", "trace");
     let run = scene.ok("apply -auto-approve --audit-log ../audit --record ../recording");
-    run.shows("operations/7?api-version=1").lacks(SIGNATURE);
+    run.shows("operations/7?api-version=1")
+        .lacks(SIGNATURE)
+        .lacks("entra-token")
+        .lacks("secret-of-the-app");
     let seen = scene.mock.take();
     assert_eq!(seen[2].header("if-match"), "\"tag\"");
     let polled = (&*seen[3].path, seen[3].query.clone());

@@ -6,3 +6,4 @@ mod azure;
 mod buckets;
 mod links;
 mod scene;
+mod services;

@@ -202,7 +202,8 @@ output "replies" { value = data.rogue_relay.all.replies }
 
     /// Sets what the component asks for in each later run.
     pub(super) fn ask(&self, requests: Value) {
-        self.var("requests", requests);
+        let variables = json!({"requests": requests.to_string()});
+        self.write("terraform.tfvars.json", variables.to_string());
     }
 
     /// What the server sees of a plan that works.

@@ -16,6 +16,7 @@ use crate::sandbox::Program;
 pub(super) struct Provenance {
     pub(super) digest: String,
     pub(super) bundled: bool,
+    pub(super) is_newcomer: bool,
     /// None without a policy.
     pub(super) permit: Option<Permit>,
 }
@@ -58,6 +59,11 @@ impl Adapter {
 
     pub fn digest(&self) -> &str {
         &self.provenance.digest
+    }
+
+    /// Whether it is bundled, and earlier releases lacked it.
+    pub fn is_newcomer(&self) -> bool {
+        self.provenance.is_newcomer
     }
 
     /// What a `provider` block may hold.

@@ -31,6 +31,9 @@ pub struct Bundled {
 #[derive(Default)]
 pub struct CatalogOptions {
     pub bundled: &'static [Bundled],
+    /// The bundled adapters that earlier releases lacked. A folder that worked then must still work,
+    /// so they give way to a third party's adapter, and to a policy that does not list them.
+    pub newcomers: &'static [&'static str],
     /// The folder of `.tf` files.
     pub root: PathBuf,
     /// For compiled components. Under a policy, one that the checkout controls is not used.
@@ -56,6 +59,7 @@ struct Entry {
     aliases: &'static [&'static str],
     component: Bytes,
     bundled: bool,
+    is_newcomer: bool,
     /// Only the policy names it, so the folder may well have no use for it.
     is_absent: bool,
     approved: Option<Grants>,
@@ -102,6 +106,7 @@ impl Catalog {
             aliases: bundled.aliases,
             component: Bytes::from_static(bundled.component),
             bundled: true,
+            is_newcomer: options.newcomers.contains(&bundled.name),
             is_absent: false,
             approved: None,
             loaded: OnceCell::new(),
@@ -133,6 +138,7 @@ impl Catalog {
         if !manifest::is_adapter_name(expected_name) {
             return refuse("a name has only lower-case letters, digits and `-`");
         }
+        (self.entries).retain(|entry| !(entry.is_newcomer && entry.name == expected_name));
         if self.has(expected_name) {
             return refuse("another adapter has that name");
         }
@@ -141,6 +147,7 @@ impl Catalog {
             aliases: &[],
             component: component.into(),
             bundled: false,
+            is_newcomer: false,
             is_absent: false,
             approved: grants.filter(|_| self.policy().is_none()),
             loaded: OnceCell::new(),
@@ -150,6 +157,23 @@ impl Catalog {
 
     pub(crate) fn has(&self, name: &str) -> bool {
         self.entries.iter().any(|entry| entry.answers_to(name))
+    }
+
+    fn newcomer(&self, name: &str) -> Option<&Entry> {
+        (self.entries.iter()).find(|entry| entry.is_newcomer && entry.name == name)
+    }
+
+    /// Whether it has the adapter that a policy means by this name and digest.
+    pub(crate) fn has_pinned(&self, name: &str, digest: &str) -> bool {
+        self.has(name) && (self.newcomer(name)).is_none_or(|it| digest_of(&it.component) == digest)
+    }
+
+    /// The policy's refusal, if this type is a newcomer's and the policy does not list that.
+    pub(crate) fn ungranted(&self, type_name: &str) -> Option<Diagnostic> {
+        let entry = self.newcomer(type_name.split('_').next()?)?;
+        let policy = self.policy().filter(|it| !it.lists(&entry.name))?;
+        let denial = policy.permit(&entry.name, "", true).err()?;
+        Some(Diagnostic::error(denial.0))
     }
 
     /// Reserves the name of an adapter whose bytes are not at hand. Using it fails with `why`.
@@ -173,7 +197,9 @@ impl Catalog {
     /// A warning if the adapter `name` has this type only by an alias that the policy does not list.
     pub(crate) fn unlisted_alias(&self, name: &str, type_name: &str) -> Option<Diagnostic> {
         let word = type_name.split('_').next()?;
-        (!self.has(word) && !self.policy()?.lists_alias(name, word)).then(|| {
+        ((!self.has(word) || (word != name && self.newcomer(word).is_some()))
+            && !self.policy()?.lists_alias(name, word))
+        .then(|| {
             let message =
                 format!("a checkout with no trueup.lock could have the {word}_ types passed over");
             Diagnostic::warning(message).help(format!(
@@ -201,7 +227,8 @@ impl Catalog {
     /// The adapter whose name or alias is the type's first word. A provider's name works as well.
     pub async fn for_type(&self, type_name: &str) -> Result<Option<Arc<Adapter>>, Diagnostics> {
         let name = type_name.split('_').next().unwrap_or_default();
-        if let Some(entry) = self.entries.iter().find(|entry| entry.answers_to(name)) {
+        let mut settled = self.entries.iter().filter(|entry| !entry.is_newcomer);
+        if let Some(entry) = settled.find(|entry| entry.answers_to(name)) {
             return self.load(entry).await.map(Some);
         }
         let mut claimants = Vec::new();
@@ -223,7 +250,12 @@ impl Catalog {
         if claimants.len() > 1 {
             return Err(Diagnostic::error(format!("two adapters have the alias {name:?}")).into());
         }
-        Ok(claimants.pop())
+        match self.newcomer(name) {
+            Some(entry) if claimants.is_empty() && self.ungranted(name).is_none() => {
+                self.load(entry).await.map(Some)
+            }
+            _ => Ok(claimants.pop()),
+        }
     }
 
     /// Under a policy, only those that it lets load.
@@ -285,7 +317,11 @@ impl Catalog {
             let fault = format!("it calls itself {:?}", manifest.name);
             return Err(self.unloadable(name, [fault]));
         }
-        let others = || self.entries.iter().filter(|other| other.name != *name);
+        let others = || {
+            self.entries
+                .iter()
+                .filter(|other| other.name != *name && !other.is_newcomer)
+        };
         let mut aliases = manifest.aliases.iter();
         if let Some(alias) = aliases.find(|alias| others().any(|other| other.answers_to(alias))) {
             let fault = format!("its alias {alias:?} is another adapter's name");
@@ -299,6 +335,7 @@ impl Catalog {
         let provenance = Provenance {
             digest,
             bundled: entry.bundled,
+            is_newcomer: entry.is_newcomer,
             permit,
         };
         let surroundings = Arc::clone(&self.surroundings);

@@ -33,7 +33,7 @@ impl Shelf<'_> {
     /// adapter's resources would be passed over as Terraform's, and escape the plan and its guards.
     fn stock_for_policy(&self, catalog: &mut Catalog) -> Result<(), Diagnostics> {
         for (name, digest) in self.policy.iter().flat_map(|it| it.pinned_adapters()) {
-            if catalog.has(name) {
+            if catalog.has_pinned(name, digest) {
                 continue;
             }
             let kept = self.place(digest).and_then(|it| read_component(&it).ok());

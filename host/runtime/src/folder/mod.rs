@@ -15,6 +15,7 @@ mod data;
 mod desires;
 mod exemptions;
 mod ledger;
+mod newcomers;
 mod options;
 mod pass;
 mod plan;
@@ -58,6 +59,7 @@ pub struct Folder<'a> {
     catalog: &'a Catalog,
     options: Options,
     providers: Providers<'a>,
+    newcomers: newcomers::Newcomers,
     remote_states: RemoteStates,
     exemptions: Exemptions,
     clusters: Clusters,
@@ -88,6 +90,7 @@ impl<'a> Folder<'a> {
                 kubeconfig: options.kubeconfig.clone(),
             },
             providers,
+            newcomers: Default::default(),
             remote_states: RemoteStates::default(),
             options,
             clock: SystemClock::new(catalog.traffic()),

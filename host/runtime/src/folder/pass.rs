@@ -64,6 +64,7 @@ impl<'p> Pass<'p> {
         cloud: Vendors,
     ) -> Self {
         secrets::read_holders(folder, &state).await;
+        folder.newcomers.note_state(&state);
         let mut diagnostics = folder.config.warnings().clone();
         let mut pass = Self {
             folder,
@@ -145,6 +146,8 @@ impl<'p> Pass<'p> {
                 .borrow_mut()
                 .foreign
                 .push(block.address.clone());
+            let warning = super::newcomers::warning(self.folder, block);
+            self.report(Diagnostics(Vec::from_iter(warning)));
         }
         Ok(publish_foreign(
             self.folder,

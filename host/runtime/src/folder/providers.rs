@@ -116,7 +116,13 @@ impl<'p> Providers<'p> {
             suggestion =
                 closest(type_name, names.into_iter().map(String::as_str)).map(str::to_owned);
         }
-        Ok(Support::Foreign(no_adapter(block, suggestion)))
+        let mut problem = no_adapter(block, suggestion);
+        if let Some(denial) = self.catalog.ungranted(type_name) {
+            problem.help = problem
+                .help
+                .map(|help| format!("{}; or else, {help}", denial.message));
+        }
+        Ok(Support::Foreign(problem))
     }
 
     /// `None` while the provider block holds something unknown.

@@ -8,7 +8,7 @@ use trueup_config::{Block, BuiltIn, Config, Evaluator, Expansion};
 use trueup_core::{BlockAddr, Diagnostic, Diagnostics, Mode};
 
 use super::providers::{Served, Support};
-use super::{Folder, built_in};
+use super::{Folder, built_in, newcomers};
 
 /// What a command does with each block. It publishes the block's instances to its evaluator.
 pub(super) trait Visitor<'c> {
@@ -31,7 +31,7 @@ pub(super) trait Visitor<'c> {
     /// for whatever it waits for. `deferred` says why some of its instances are not known yet.
     fn built_in(&self, block: &Block, deferred: Option<String>);
 
-    /// Whether other stacks' states are left unread.
+    /// Whether it needs no credentials, and leaves other stacks' states unread.
     fn is_offline(&self) -> bool {
         false
     }
@@ -46,6 +46,13 @@ pub(super) async fn walk<'c>(folder: &Folder<'_>, blocks: &[&Block], visitor: &i
         Support::Foreign(problem) => visitor.foreign(block, problem),
         Support::BuiltIn(kind) => built_in::visit(folder, block, kind, visitor).await,
         Support::Served(served) => {
+            let subject = (&block.provider, block.address.mode);
+            if !visitor.is_offline()
+                && let Some(problem) =
+                    newcomers::obstacle(folder, evaluator, subject, &served.adapter)
+            {
+                return visitor.foreign(block, problem);
+            }
             visitor
                 .served(block, &served, evaluator.expand(block)?)
                 .await

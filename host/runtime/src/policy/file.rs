@@ -86,6 +86,10 @@ impl Policy {
             .filter(|(_, digest)| digest.starts_with("sha256:"))
     }
 
+    pub(crate) fn lists(&self, name: &str) -> bool {
+        self.adapters.contains_key(name)
+    }
+
     /// Whether it says that the types which start with `word` are those of the adapter `name`.
     pub(crate) fn lists_alias(&self, name: &str, word: &str) -> bool {
         (self.adapters.get(name)).is_some_and(|permit| permit.aliases.contains(word))

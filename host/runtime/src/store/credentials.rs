@@ -10,6 +10,9 @@ use super::StoreError;
 use crate::adapters::{ProviderProblem, Surroundings};
 use crate::gateway::auth::{GoogleBucket, S3Bucket};
 
+/// As the client spells it.
+const TRUE: [&str; 5] = ["1", "true", "on", "yes", "y"];
+
 pub(super) fn for_s3(
     mut builder: AmazonS3Builder,
     has_endpoint: bool,
@@ -23,7 +26,8 @@ pub(super) fn for_s3(
             .iter()
             .fold(builder, |it, region| it.with_region(region));
     }
-    let is_true = |name| (around.variable(name)).is_some_and(|it| it.eq_ignore_ascii_case("true"));
+    let is_true =
+        |name| (around.variable(name)).is_some_and(|it| TRUE.contains(&&*it.to_ascii_lowercase()));
     let may_ask_instance = !is_true("AWS_EC2_METADATA_DISABLED");
     match S3Bucket::discover(around, &region.unwrap_or_default()) {
         _ if is_true("AWS_SKIP_SIGNATURE") => Ok(builder),

@@ -70,6 +70,9 @@ async fn refuse_takeover(
     let catalog = adapters::catalog_with(project, Reach::Offline, others)?;
     let mut problems = Diagnostics::default();
     for holder in catalog.all().await? {
+        if holder.is_newcomer() {
+            continue;
+        }
         for clash in clashes(&candidate.manifest, holder.manifest()) {
             problems.push(Diagnostic::error(format!(
                 "cannot add {}: {clash}",

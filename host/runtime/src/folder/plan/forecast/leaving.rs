@@ -15,6 +15,7 @@ use trueup_engine::{Answer, Cloud, Journal};
 use super::{all, uncounted};
 use crate::adapters::{Adapter, IdSource};
 use crate::folder::TerraformState;
+use crate::folder::newcomers;
 use crate::folder::pass::Pass;
 use crate::folder::terraform::{Instance, recorded_value};
 
@@ -48,8 +49,17 @@ pub(in crate::folder) async fn leaving(
             false => address,
         };
         let is_forgotten = terraform.forgets(config, &address);
+        let is_served = |adapter: &Arc<Adapter>| {
+            let provider = (config.block(&address.block())).map_or_else(
+                || config.provider_named(&stored.provider),
+                |it| it.provider.clone(),
+            );
+            let subject = (&provider, Mode::Managed);
+            adapter.resource(&address.type_name).is_some()
+                && newcomers::obstacle(pass.folder, &pass.evaluator, subject, adapter).is_none()
+        };
         match pass.folder.catalog.for_type(&address.type_name).await {
-            Ok(Some(adapter)) if adapter.resource(&address.type_name).is_some() => {
+            Ok(Some(adapter)) if is_served(&adapter) => {
                 served.push((stored, address, adapter, is_forgotten));
             }
             Ok(_) if config.block(&address.block()).is_some() || is_forgotten => {}

@@ -93,3 +93,29 @@ pub(super) fn cluster_token(
     let presigned = format!("{url}?{query}&X-Amz-Signature={}", hex::encode(signature));
     format!("k8s-aws-v1.{}", BASE64_URL_SAFE_NO_PAD.encode(presigned))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The signature is the one that botocore's `SigV4QueryAuth` gives for the same input.
+    #[test]
+    fn a_cluster_token_is_signed_as_the_vendors_library_does() {
+        let keys = Credential {
+            access_key_id: "KEY".into(),
+            secret_access_key: "secret".into(),
+            session_token: Some("to/ken+=".into()),
+            expires_in: None,
+        };
+        let url = "https://sts.eu-west-1.amazonaws.com".parse().unwrap();
+        let now = "2026-01-02T03:04:05Z".parse().unwrap();
+        let token = cluster_token(&keys, (&url, "eu-west-1"), "shop", now);
+        let presigned = BASE64_URL_SAFE_NO_PAD.decode(token.strip_prefix("k8s-aws-v1.").unwrap());
+        let presigned = String::from_utf8(presigned.unwrap()).unwrap();
+        let (_, signature) = presigned.split_once("&X-Amz-Signature=").unwrap();
+        assert_eq!(
+            signature,
+            "e63e5c4ddea98136745528a598ee311af13054c112b56e6d45b3271f059976ad"
+        );
+    }
+}
