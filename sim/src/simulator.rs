@@ -247,6 +247,15 @@ impl Simulator {
         self.world.lock().cloud.cluster_nodes(cluster)
     }
 
+    /// For a vendor that is mocked elsewhere: replaces a pool's nodes, in a cluster that is made if
+    /// need be and has nothing but a Kubernetes API.
+    pub fn set_nodes(&self, cluster: &str, pool: &str, nodes: Vec<Node>) {
+        let cloud = &mut self.world.lock().cloud;
+        cloud.register_cluster(cluster, "1.33.0");
+        cloud.set_nodes(cluster, pool, nodes);
+        kubernetes::Cluster::open(cloud, cluster);
+    }
+
     /// A name for each node of every cluster. A node that is rebuilt gets another.
     pub fn node_names(&self) -> BTreeSet<String> {
         self.world.lock().cloud.node_names()

@@ -8,6 +8,9 @@ use crate::{Auth, ConfigFile, DataSchema, Field, ResourceSchema, Service, Settin
 /// The newest manifest format. A host refuses a higher one.
 pub const MANIFEST_FORMAT: u32 = 2;
 
+/// Starts a line that an adapter logs as it crashes. The host shows the rest in its error.
+pub const PANICKED_AT: &str = "panicked at ";
+
 /// Stands in for the idempotency token in a call. See [`Manifest::idempotency_token`].
 pub const TOKEN_TO_COME: &str = "{token}";
 

@@ -48,7 +48,30 @@ pub struct InstanceAddr {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ChildKey {
     pub field: String,
+    /// Empty for the child of a single block, which is the same child whatever its name.
     pub key: String,
+}
+
+impl ChildKey {
+    pub fn single(field: &str) -> Self {
+        Self {
+            field: field.to_owned(),
+            key: String::new(),
+        }
+    }
+
+    pub fn is_single(&self) -> bool {
+        self.key.is_empty()
+    }
+
+    /// What a sentence calls it.
+    pub fn name(&self) -> &str {
+        if self.is_single() {
+            &self.field
+        } else {
+            &self.key
+        }
+    }
 }
 
 /// One remote object: an instance, or a child of one, as in `some_type.main.node_pool["web"]`.
@@ -89,6 +112,13 @@ impl From<InstanceAddr> for ObjectAddr {
             instance,
             child: None,
         }
+    }
+}
+
+impl ObjectAddr {
+    /// Whether it is the child of a single block.
+    pub fn is_single_child(&self) -> bool {
+        self.child.as_ref().is_some_and(ChildKey::is_single)
     }
 }
 
@@ -176,14 +206,14 @@ impl fmt::Display for InstanceAddr {
 impl fmt::Display for ObjectAddr {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.instance.fmt(f)?;
-        self.child.iter().try_for_each(|child| {
-            write!(
-                f,
-                ".{}{}",
-                child.field,
-                InstanceKey::Name(child.key.clone())
-            )
-        })
+        let Some(child) = &self.child else {
+            return Ok(());
+        };
+        write!(f, ".{}", child.field)?;
+        match child.is_single() {
+            true => Ok(()),
+            false => InstanceKey::Name(child.key.clone()).fmt(f),
+        }
     }
 }
 
@@ -283,6 +313,7 @@ impl FromStr for ObjectAddr {
         };
         let child = match after.as_slice() {
             [] => None,
+            [(field, None)] => Some(ChildKey::single(field)),
             [(field, Some(InstanceKey::Name(key)))] => Some(ChildKey {
                 field: field.clone(),
                 key: key.clone(),
@@ -341,6 +372,7 @@ mod tests {
         for text in [
             "a_b.c",
             "data.a_b.c[3]",
+            "a_b.c.default_node_pool",
             r#"module.m["x.y]\"z"].module.n.a_b.c["é"]"#,
             r#"a_b.c[0].node_pool["default-pool"]"#,
         ] {
@@ -351,7 +383,7 @@ mod tests {
     #[test]
     fn malformed_addresses_are_refused() {
         for text in [
-            "", "a", "a.", "a.b[", "a.b[x]", "a.b[\"x]", "a.b.c", "module.m", "a[0].b",
+            "", "a", "a.", "a.b[", "a.b[x]", "a.b[\"x]", "a.b.c.d", "module.m", "a[0].b",
         ] {
             assert!(text.parse::<ObjectAddr>().is_err(), "{text}");
         }

@@ -1,7 +1,9 @@
 //! Children that are declared inside their parent's block, such as a cluster's default pool.
 
-use crate::schema::{ChangeEffect, Embedded, Embedding, Field, Naming, ResourceSchema};
-use crate::{ChildKey, FieldPath, Ignored, Step, Value, covers, secrecy};
+use crate::schema::{
+    ChangeEffect, Embedded, Embedding, Field, Fields, INLINE_IN, Kind, ResourceSchema,
+};
+use crate::{ChildKey, Desired, FieldPath, Ignored, Step, Value, covers, secrecy};
 
 /// Whether this top-level field describes children rather than the resource itself.
 pub fn declares_children(schema: &ResourceSchema, name: &str) -> bool {
@@ -65,10 +67,10 @@ pub struct Child {
     pub sensitive: Vec<String>,
 }
 
-/// The children that a parent's value declares, or `None` while that is unknown. Children are keyed
-/// by name, so moving a block in the file changes nothing.
+/// The children that a parent's value declares, or `None` while that is unknown. Those of a repeated
+/// block are keyed by name, so moving a block in the file changes nothing.
 pub fn children(
-    embedded: &Embedded,
+    (parent_schema, embedded): (&ResourceSchema, &Embedded),
     child_schema: &ResourceSchema,
     parent: &Value,
     ignored: &Ignored,
@@ -76,6 +78,22 @@ pub fn children(
 ) -> Option<Vec<Child>> {
     let naming = child_schema.naming.as_ref();
     let name_field = naming.map_or("name", |naming| &naming.field);
+    if let Some(fields) = single_block(parent_schema, &embedded.field) {
+        let Some(block) = parent.at(&embedded.field) else {
+            return Some(Vec::new());
+        };
+        let names = block.as_object()?.keys().filter(|name| *name != name_field);
+        let mut written = block.clone();
+        written.put(INLINE_IN, Some(embedded.field.as_str().into()));
+        return Some(vec![Child {
+            key: ChildKey::single(&embedded.field),
+            role: Role::Declared,
+            written,
+            position: Some(0),
+            ignored: ignored_in_single((embedded, fields), child_schema, ignored),
+            sensitive: sensitive_in_single(&embedded.field, names, sensitive),
+        }]);
+    }
     let blocks = match parent.at(&embedded.field) {
         Some(blocks) => blocks.as_list()?,
         None => &[],
@@ -84,8 +102,8 @@ pub fn children(
     for (position, block) in blocks.iter().enumerate() {
         let prefix = naming.and_then(|naming| block.at(naming.prefix_field.as_deref()?));
         let mut key = match block.at(name_field).or(prefix) {
-            Some(name) => name.as_str()?.to_owned(),
-            None => format!("#{position}"),
+            Some(name) if name.as_str() != Some("") => name.as_str()?.to_owned(),
+            _ => format!("#{position}"),
         };
         if block.at(name_field).is_none() && found.iter().any(|child| child.key.key == key) {
             key = format!("{key}#{position}");
@@ -200,8 +218,53 @@ pub fn children(
     Some(found)
 }
 
+/// A field that only the block has stands for some that only the child has, and nothing says which.
+fn ignored_in_single(
+    (embedded, block): (&Embedded, &Fields),
+    child_schema: &ResourceSchema,
+    ignored: &Ignored,
+) -> Ignored {
+    let own = [Step::Field(embedded.field.clone())];
+    let within = (ignored.paths.iter()).filter_map(|path| path.0.strip_prefix(&own));
+    let (mut paths, derived): (Vec<_>, Vec<_>) = within
+        .map(|rest| FieldPath(rest.to_vec()))
+        .filter(|path| !path.0.is_empty())
+        .partition(|path| {
+            matches!(&path.0[0], Step::Field(name) if child_schema.fields.get(name).is_some())
+        });
+    if !derived.is_empty() {
+        let names = child_schema.fields.iter().map(|field| &field.name);
+        let lacking =
+            names.filter(|it| block.get(it).is_none() && !embedded.link.contains_key(*it));
+        paths.extend(lacking.map(|name| FieldPath::dotted(name)));
+    }
+    Ignored {
+        all: ignored.covers(&embedded.field),
+        paths,
+    }
+}
+
+fn sensitive_in_single<'n>(
+    field: &str,
+    members: impl Iterator<Item = &'n String>,
+    sensitive: &[String],
+) -> Vec<String> {
+    if sensitive.iter().any(|path| path == field) {
+        return members.cloned().collect();
+    }
+    let within = (sensitive.iter()).filter_map(|path| path.strip_prefix(field)?.strip_prefix('.'));
+    within.map(str::to_owned).collect()
+}
+
 /// The path in the parent's block that declares a child's path, to point at its line.
-pub fn origin(embedded: &Embedded, position: Option<usize>, path: &str) -> String {
+pub fn origin(
+    (schema, embedded): (&ResourceSchema, &Embedded),
+    position: Option<usize>,
+    path: &str,
+) -> String {
+    if single_block(schema, &embedded.field).is_some_and(|fields| fields.at(path).is_some()) {
+        return format!("{}.{path}", embedded.field);
+    }
     let (first, rest) = path.split_at(path.find('.').unwrap_or(path.len()));
     let implicit = embedded
         .implicit
@@ -213,17 +276,25 @@ pub fn origin(embedded: &Embedded, position: Option<usize>, path: &str) -> Strin
     }
 }
 
-/// A name within the vendor's rules: the prefix, cut if need be, and then `suffix`.
-pub fn generated_name(naming: &Naming, value: &Value, suffix: &str) -> String {
-    let own = naming
-        .prefix_field
-        .as_deref()
-        .and_then(|field| value.at(field))
-        .and_then(Value::as_str);
-    fitted_name(naming, own.unwrap_or(&naming.default_prefix), suffix)
+/// The fields of the single block that holds this child, if it is one.
+pub fn single_block<'s>(schema: &'s ResourceSchema, field: &str) -> Option<&'s Fields> {
+    match &schema.fields.get(field)?.kind {
+        Kind::Object(fields) => Some(fields),
+        _ => None,
+    }
 }
 
-pub fn fitted_name(naming: &Naming, prefix: &str, suffix: &str) -> String {
-    let room = (naming.max_length as usize).saturating_sub(suffix.len());
-    prefix.chars().take(room).chain(suffix.chars()).collect()
+/// Lays a single block's child over that block, both as expressions see them. The parent's own
+/// reading cannot be trusted to know which of its children that is.
+pub fn expose_single(schema: &ResourceSchema, parent: &mut Value, child: &Desired, seen: &Value) {
+    let Some(key) = child.address.child.as_ref().filter(|it| it.is_single()) else {
+        return;
+    };
+    let block = single_block(schema, &key.field).into_iter();
+    for field in block.flat_map(|fields| fields.iter()) {
+        if child.kind.schema.fields.get(&field.name).is_some() {
+            let path = format!("{}.{}", key.field, field.name);
+            parent.put(&path, seen.at(&field.name).cloned());
+        }
+    }
 }

@@ -8,11 +8,12 @@ use std::sync::Arc;
 
 use crate::decide::{Existing, Facts};
 use crate::desired::{blank_record, creation_value, record_of};
+use crate::naming::{self, SUFFIX_TO_COME};
 use crate::omitted::{Enforced, Inherited};
 use crate::plan::Strategy;
 use crate::schema::{Naming, Pool};
 use crate::state::{Record, Succession};
-use crate::{Desired, Health, Ignored, Observed, Owner, Value, Write, embedded, pool};
+use crate::{Desired, Health, Ignored, Observed, Owner, Value, Write, pool};
 
 #[derive(Clone)]
 pub struct Handover {
@@ -78,9 +79,6 @@ pub struct Foreseen {
     /// Its object does not exist yet, so it was modelled on the old pool and bears that one's id.
     pub is_modelled: bool,
 }
-
-/// Stands in, in the calls that a plan shows, for the part of a name that apply will invent.
-const SUFFIX_TO_COME: &str = "{..}";
 
 impl Handover {
     /// `None` if the type is not a pool that can have a successor.
@@ -242,12 +240,9 @@ impl Handover {
 
     fn first_shape(&self, suffix: &str) -> Desired {
         let (mut value, field) = ((*self.desired.value).clone(), &self.naming.field);
-        if let Some(name) = value
-            .at(field)
-            .filter(|name| self.old.value.at(field) == Some(name))
-            && let Some(name) = name.as_str()
+        if value.at(field) == self.old.value.at(field)
+            && let Some(stopgap) = naming::stopgap(&self.desired.kind.schema, &value, suffix)
         {
-            let stopgap = embedded::fitted_name(&self.naming, name, &format!("-{suffix}"));
             value.put(field, Some(Value::String(stopgap)));
             for path in &self.pool.commitments {
                 let off =
@@ -379,9 +374,10 @@ impl Handover {
                     (self.successor, self.succession.successor) = (None, None);
                 }
                 Step::CreateSuccessor(desired) => {
-                    let value = creation_value(&desired, |naming| {
-                        Value::String(embedded::generated_name(
-                            naming,
+                    let value = creation_value(&desired, |rule| {
+                        Value::String(naming::generated(
+                            &desired.kind.schema,
+                            rule,
                             &desired.value,
                             SUFFIX_TO_COME,
                         ))

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::schema::{ChangeEffect, Field, Manifest, ResourceSchema};
+use crate::schema::{ChangeEffect, Field, Manifest, ResourceSchema, TokenPlace};
 use crate::{Value, covers};
 
 #[derive(Debug)]
@@ -24,6 +24,9 @@ pub struct ResourceType {
     pub calls_per_lock: u32,
     /// How long reads may lag behind a write.
     pub settling_window: Duration,
+    /// The shortest pause between two looks at something that is awaited.
+    pub least_poll: Duration,
+    pub token_place: Option<TokenPlace>,
     /// Each of the provider's settings, with its value if that is not the adapter's own default.
     chosen: BTreeMap<String, Option<Value>>,
     child_schemas: BTreeMap<String, Arc<ResourceSchema>>,
@@ -78,6 +81,8 @@ impl ResourceType {
             hosts_pools: hosts_pools(manifest, name),
             calls_per_lock: manifest.limits.calls_per_lock,
             settling_window: Duration::from_secs(manifest.limits.settle_seconds.into()),
+            least_poll: Duration::from_millis(manifest.limits.least_poll_millis.into()),
+            token_place: manifest.idempotency_token.clone(),
             chosen: chosen.collect(),
             child_schemas: child_schemas.collect(),
             schema,

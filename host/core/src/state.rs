@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::omitted::{Enforced, Inheritance};
-use crate::{BlockAddr, ObjectAddr, Place, Value};
+use crate::{BlockAddr, ObjectAddr, Place, Token, Value};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct State {
@@ -101,6 +101,8 @@ pub struct Intent {
     /// Where a create was sent, and so where to look for what it made.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub place: Option<Place>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub token: Option<Token>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

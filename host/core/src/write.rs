@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::schema::{ChangeEffect, ResourceSchema};
+use crate::schema::{ChangeEffect, INLINE_IN, ResourceSchema};
 use crate::{Call, Change, Desired, Diff, Observed, Value, declared, overlaps, pool};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -46,6 +46,16 @@ impl Write {
     pub fn delete(live: &Observed, declared: &Arc<Value>) -> Self {
         let (live, declared) = (live.clone(), declared.clone());
         Self::Delete { live, declared }
+    }
+
+    pub(crate) fn marked_inline(mut self, field: &str) -> Self {
+        let declared = match &mut self {
+            Self::Create { value } => value,
+            Self::Update(update) => &mut update.desired,
+            Self::Delete { declared, .. } => declared,
+        };
+        Arc::make_mut(declared).put(INLINE_IN, Some(field.into()));
+        self
     }
 
     /// As an adapter is given it.

@@ -25,7 +25,7 @@ pub(crate) async fn gather(
                 facts.evidence.add_reading(&id, object, rigor);
             }
             Need::Check(write) => {
-                let verdict = world.cloud.check(&facts.kind, &write).await;
+                let verdict = (world.cloud.check(&facts.kind, &facts.for_adapter(&write))).await;
                 let verdict = verdict.map_err(|error| facts.error(error.path(), &error))?;
                 facts.evidence.add_verdict(write, verdict);
             }

@@ -4,7 +4,7 @@
 use trueup_core::handover::{Aside, Step};
 use trueup_core::plan::Action;
 use trueup_core::state::Succession;
-use trueup_core::{Desired, Diagnostic, Diagnostics, Handover, Observed, Slot};
+use trueup_core::{Desired, Diagnostic, Diagnostics, Handover, Observed, Slot, naming};
 
 use crate::job::Job;
 use crate::{Outcome, Task, drain, watch, writes};
@@ -81,8 +81,9 @@ impl<'t> Hop<'t> {
     async fn advance(&mut self, old_pool: OldPool) -> Result<Halt, Diagnostics> {
         loop {
             let address = self.task.facts.address.to_string();
+            let length = naming::stopgap_suffix_length(&self.task.facts.kind.schema);
             let suffix = (self.task.facts.situation.stopgap_suffix.clone())
-                .unwrap_or_else(|| self.task.world.clock.random_text(&address, 4));
+                .unwrap_or_else(|| self.task.world.clock.random_text(&address, length));
             let step = self.handover.next_step(&suffix);
             if matches!(step, Step::DeleteOld) && old_pool == OldPool::Kept {
                 self.unreserve_successor(&self.job(Action::Update)).await;

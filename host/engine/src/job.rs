@@ -114,8 +114,8 @@ impl<'j> Job<'j> {
     /// Sleeps for a fifth of the time waited so far, so polls start fast and back off.
     pub(crate) async fn pause(&self, since: Duration) -> Result<(), Diagnostic> {
         let delay = ((self.now() - since) / 5).clamp(FIRST_POLL, SLOWEST_POLL);
-        self.sleep(delay.mul_f64(0.9 + self.world.clock.jitter() / 5.0))
-            .await
+        let delay = delay.mul_f64(0.9 + self.world.clock.jitter() / 5.0);
+        self.sleep(delay.max(self.kind().least_poll)).await
     }
 
     /// The deadline cuts it short, so that what is awaited gets a last look.

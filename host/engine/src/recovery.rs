@@ -6,7 +6,7 @@ use std::time::Duration;
 use trueup_core::decide::Facts;
 use trueup_core::plan::Action;
 use trueup_core::state::{Intent, Purpose, Record};
-use trueup_core::{Diagnostic, Fault, Observed, Outcome, Owned, Progress, Value};
+use trueup_core::{Diagnostic, Fault, Observed, Outcome, Owned, Progress, Token, Value};
 
 use crate::job::Job;
 use crate::writes::fingerprint;
@@ -28,6 +28,8 @@ pub struct Recovered {
     pub owned: Owned,
     /// The vendor's message, if its operation failed.
     pub failure: Option<String>,
+    /// The call's token, if the vendor was not seen to take it. A repeat of the call has to bear it.
+    pub token: Option<Token>,
 }
 
 pub async fn recover(
@@ -40,6 +42,7 @@ pub async fn recover(
         return Ok(Recovered {
             owned,
             failure: None,
+            token: None,
         });
     };
     let action = match intent.purpose {
@@ -63,13 +66,18 @@ pub async fn recover(
         }
     };
     let (id, failure) = found?;
+    let is_unseen = id.is_none() && intent.continuation.is_none();
     let is_unnamed =
         matches!(&intent.purpose, Purpose::Create { record, .. } if record.id.is_empty());
     let is_new = |id: &String| is_unnamed || !owned.ids().any(|known| known == id);
     if let Some(id) = id.filter(is_new) {
         owned.name(&intent.purpose, &id);
     }
-    Ok(Recovered { owned, failure })
+    Ok(Recovered {
+        owned,
+        failure,
+        token: intent.token.filter(|_| is_unseen),
+    })
 }
 
 /// The id of the object that a create made or an update renamed, and the vendor's message on failure.

@@ -6,7 +6,8 @@ use crate::harness::{Project, repository};
 fn new_names_everything_after_the_adapter() {
     let project = Project::empty();
     project.ok("adapter new my-cloud --sdk https://git.test/trueup.git");
-    let source = project.read("my-cloud/src/lib.rs");
+    let files = ["api", "cluster", "lib", "pool", "tests"];
+    let source = (files.map(|it| project.read(&format!("my-cloud/src/{it}.rs")))).concat();
     assert!(source.contains("\"my-cloud_pool\"") && source.contains("MY_CLOUD_TOKEN"));
     assert!(!source.to_lowercase().contains("acme"));
     assert!(
@@ -14,6 +15,32 @@ fn new_names_everything_after_the_adapter() {
             .read("my-cloud/Cargo.toml")
             .contains(r#"{ git = "https://git.test/trueup.git" }"#)
     );
+}
+
+#[test]
+fn new_brings_its_own_copy_of_the_sdk() {
+    let project = Project::empty();
+    project.ok("adapter new fresh");
+    let manifest = project.read("fresh/Cargo.toml");
+    assert!(manifest.contains(r#"{ path = "sdk/adapter" }"#));
+    for (copy, source) in [
+        ("adapter/src/table/row.rs", "adapters/sdk/src/table/row.rs"),
+        ("adapter/wit/adapter.wit", "wit/v1/adapter.wit"),
+        ("contract/src/lib.rs", "wit/src/lib.rs"),
+    ] {
+        let source = std::fs::read_to_string(repository().join(source)).unwrap();
+        assert_eq!(project.read(&format!("fresh/sdk/{copy}")), source);
+    }
+    let manifest = project.read("fresh/sdk/adapter/Cargo.toml");
+    assert!(manifest.contains(r#"path = "../contract""#) && !manifest.contains("workspace"));
+}
+
+#[test]
+fn a_type_with_no_adapter_says_how_to_add_one() {
+    Project::new("resource \"acme_pool\" \"web\" {}")
+        .fails("plan")
+        .shows("no adapter")
+        .shows("trueup adapter add");
 }
 
 #[test]

@@ -101,16 +101,22 @@ impl Drop for Registry {
     }
 }
 
-/// Prints what the mock API holds, while the page's shell still has it running.
-const SHOW_POOL: &str = r#"python3 -c 'import os, urllib.request as r
-print(r.urlopen(r.Request(os.environ["ACME_URL"] + "/pools/web", headers={"Authorization": "Bearer x"})).read().decode())'
-"#;
+/// Prints a pool that the mock API holds, while the page's shell still has it running.
+fn show_pool(path: &str) -> String {
+    format!(
+        r#"python3 -c 'import os, urllib.request as r
+print(r.urlopen(r.Request(os.environ["ACME_URL"] + "{path}", headers={{"Authorization": "Bearer x"}})).read().decode())'
+"#
+    )
+}
 
 #[track_caller]
-fn assert_tested_and_applied(output: &str) {
+fn assert_tested_and_applied(output: &str, cases: usize) {
+    let passed = format!("{cases} passed, 0 failed");
     for expected in [
-        "4 passed, 0 failed",
-        r#""nodeCount": 2, "labels": {"team": "storefront"}"#,
+        &*passed,
+        r#""nodeCount": 2"#,
+        r#""labels": {"team": "storefront"}"#,
     ] {
         assert!(
             output.contains(expected),
@@ -124,12 +130,14 @@ fn assert_tested_and_applied(output: &str) {
 fn the_guide_leads_from_nothing_to_a_published_adapter() {
     let home = TempDir::new().unwrap();
     let _registry = Registry::start(home.path());
-    let script = commands("docs/adapters.md") + SHOW_POOL + "TRUEUP_CACHE_DIR=fresh trueup init";
+    let script = commands("docs/adapters.md")
+        + &show_pool("/clusters/shop/pools/web")
+        + "TRUEUP_CACHE_DIR=fresh trueup init";
     let output = exits(
         0,
         shell(home.path(), "WASM_CARGO", &script).env("REGISTRY", REGISTRY),
     );
-    assert_tested_and_applied(&output);
+    assert_tested_and_applied(&output, 11);
     assert!(output.contains("Fetched acme 0.1.0"), "{output}");
 
     let logged_out = format!(
@@ -137,6 +145,29 @@ fn the_guide_leads_from_nothing_to_a_published_adapter() {
     );
     let refusal = exits(1, &mut shell(home.path(), "WASM_CARGO", &logged_out));
     assert!(refusal.to_lowercase().contains("authorized"), "{refusal}");
+}
+
+#[test]
+#[ignore = "run by cargo xtask interop"]
+fn two_builds_in_different_folders_are_the_same_bytes() {
+    let home = TempDir::new().unwrap();
+    let script = "trueup adapter new acme
+        trueup adapter build acme
+        mkdir 'another folder'
+        cp -r acme 'another folder/copy'
+        CARGO_TARGET_DIR=$PWD/elsewhere trueup adapter build 'another folder/copy'";
+    exits(0, &mut shell(home.path(), "WASM_CARGO", script));
+    let built = |folder: &str| fs::read(home.path().join(folder).join("acme.wasm")).unwrap();
+    let component = built("acme");
+    assert!(
+        component == built("another folder/copy"),
+        "the builds differ"
+    );
+    let text = String::from_utf8_lossy(&component);
+    assert!(text.contains("/serde_json-"), "it names no source file");
+    for folder in [&*home.path().to_string_lossy(), "/registry/src/"] {
+        assert!(!text.contains(folder), "the component names {folder}");
+    }
 }
 
 #[test]
@@ -151,15 +182,15 @@ fn the_sdk_and_the_contract_can_be_packaged() {
 #[ignore = "run by cargo xtask interop"]
 fn the_python_example_passes_the_kit_and_applies() {
     let home = TempDir::new().unwrap();
-    let copy = r#"cp "$TRUEUP"/examples/python-adapter/{adapter.py,manifest.json} ."#;
+    let copy =
+        r#"cp "$TRUEUP"/examples/python-adapter/{adapter.py,manifest.json,mock_api.py,main.tf} ."#;
     let script = format!(
-        "{copy}\n{}{SHOW_POOL}",
-        commands("examples/python-adapter/README.md")
+        "{copy}\n{}{}",
+        commands("examples/python-adapter/README.md"),
+        show_pool("/pools/web")
     );
-    assert_tested_and_applied(&exits(
-        0,
-        &mut shell(home.path(), "COMPONENTIZE_PY", &script),
-    ));
+    let output = exits(0, &mut shell(home.path(), "COMPONENTIZE_PY", &script));
+    assert_tested_and_applied(&output, 4);
 }
 
 #[test]
@@ -170,6 +201,7 @@ fn the_python_example_and_the_mock_pass_ruff_and_mypy() {
     exits(0, &mut shell(home.path(), "COMPONENTIZE_PY", bindings));
     let files = [
         "examples/python-adapter/adapter.py",
+        "examples/python-adapter/mock_api.py",
         "host/cli/template/mock_api.py",
     ]
     .map(|file| repository().join(file));
@@ -182,9 +214,12 @@ fn the_python_example_and_the_mock_pass_ruff_and_mypy() {
                 .args(&files),
         );
     }
-    let mut mypy = python("mypy");
-    mypy.args(["--follow-imports=silent", "--cache-dir"])
-        .arg(kept("mypy-authors"))
-        .args(&files);
-    exits(0, mypy.env("MYPYPATH", home.path().join("bindings")));
+    // The two mocks have the same module name, so they cannot be checked in one run.
+    for files in files.chunks(2) {
+        let mut mypy = python("mypy");
+        mypy.args(["--follow-imports=silent", "--cache-dir"])
+            .arg(kept("mypy-authors"))
+            .args(files);
+        exits(0, mypy.env("MYPYPATH", home.path().join("bindings")));
+    }
 }

@@ -7,7 +7,7 @@ use super::{build, sources};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
-    /// Folders under adapters/, or the test fixtures `flawed` and `rogue` [default: all]
+    /// Folders under adapters/, or the test fixtures `flawed`, `guide` and `rogue` [default: all]
     names: Vec<String>,
     /// Write nothing, and fail unless the checked-in components are the same bytes
     #[arg(long)]

@@ -12,11 +12,13 @@ use crate::workspace;
 const ROGUE: &str = "rogue";
 /// The adapter whose bugs the conformance kit must catch. It is not bundled.
 const FLAWED: &str = "flawed";
+/// The adapter that `trueup adapter new` writes. It is not bundled.
+const GUIDE: &str = "guide";
 
 /// Where the component and its digest are checked in, without their extensions.
 pub(super) fn stored(name: &str) -> PathBuf {
     let folder = match name {
-        ROGUE | FLAWED => "tests/fixtures",
+        ROGUE | FLAWED | GUIDE => "tests/fixtures",
         _ => "host/cli/bundled",
     };
     workspace().join(folder).join(name)
@@ -25,7 +27,7 @@ pub(super) fn stored(name: &str) -> PathBuf {
 pub(super) fn adapter_names() -> Result<Vec<String>> {
     let mut names = entries("adapters")?;
     names.retain(|name| name != "sdk");
-    names.extend([FLAWED, ROGUE].map(String::from));
+    names.extend([FLAWED, GUIDE, ROGUE].map(String::from));
     Ok(names)
 }
 
@@ -35,7 +37,7 @@ pub(super) fn digest(name: &str) -> Result<String> {
     if name == ROGUE {
         hash(&format!("tests/fixtures/{name}"), &mut hasher)?;
     } else {
-        let folder = if name == FLAWED {
+        let folder = if [FLAWED, GUIDE].contains(&name) {
             "tests/fixtures"
         } else {
             "adapters"
@@ -44,6 +46,9 @@ pub(super) fn digest(name: &str) -> Result<String> {
             hash(&format!("{package}/Cargo.toml"), &mut hasher)?;
             hash(&format!("{package}/src"), &mut hasher)?;
         }
+    }
+    if name == GUIDE {
+        hash("host/cli/template/src", &mut hasher)?;
     }
     hash("wit/v1", &mut hasher)?;
     Ok(hex::encode(hasher.finalize()) + "\n")

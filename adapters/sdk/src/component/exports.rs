@@ -3,6 +3,7 @@ use std::marker::PhantomData;
 use super::bindings::exports::trueup::adapter::resources::Guest;
 use super::bindings::trueup::adapter::types as wit;
 use super::convert::{self, parse};
+use super::imports::report_panics;
 use crate::{
     Adapter, Context, Evidence, NodeGroup, Progress, ReadOptions, Resource, Result, Verdict,
 };
@@ -19,6 +20,7 @@ pub struct Component<A>(PhantomData<A>);
 
 impl<A: Exported> Component<A> {
     fn context(subject: &wit::Subject) -> Result<Context> {
+        report_panics();
         let settings = parse(&subject.settings)?;
         Ok(Context::hosted(A::adapter(), A::evidence(), settings))
     }
@@ -31,6 +33,7 @@ impl<A: Exported> Component<A> {
 
 impl<A: Exported> Guest for Component<A> {
     fn describe() -> String {
+        report_panics();
         serde_json::to_string(&A::adapter().describe()).expect("a manifest has only string keys")
     }
 

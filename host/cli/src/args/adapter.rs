@@ -12,9 +12,9 @@ pub(crate) enum AdapterCommand {
     New {
         /// Of its provider block, and of the new folder
         name: String,
-        /// A checkout of trueup, or its Git URL, to take the SDK from
+        /// A checkout of trueup, or its Git URL, to take the SDK from [default: a copy in the new folder]
         #[arg(long, value_name = "PATH|URL", env = "TRUEUP_SDK")]
-        sdk: String,
+        sdk: Option<String>,
     },
     /// Compile an adapter's crate to the component NAME.wasm
     Build {
@@ -30,7 +30,7 @@ pub(crate) enum AdapterCommand {
         #[arg(long)]
         json: bool,
     },
-    /// Run the conformance kit: create, set, change, clear, reorder, import and delete
+    /// Run the conformance kit: create, set, change, clear, reorder, import, replace and delete
     Test(TestArgs),
     /// Approve an adapter for this folder, and pin it in trueup.lock
     Add {

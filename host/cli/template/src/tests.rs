@@ -1,8 +1,11 @@
 //! Native tests, with a fake host. `trueup adapter test` runs the component itself.
 
-use trueup_adapter_sdk::{FieldChange, Update};
+use trueup_adapter_sdk::{
+    Change, Context, FieldChange, ReadOptions, Resource, Response, Update, json,
+};
 
-use super::*;
+use crate::ADAPTER;
+use crate::pool::NodePool;
 
 #[test]
 fn every_updatable_field_has_a_call() {
@@ -17,12 +20,12 @@ fn removed_labels_are_sent_as_empty() {
         wanted: Vec::new(),
         raw: true,
     };
-    let mut readings = Pool.read(&cx, &["web".into()], &options).unwrap();
+    let mut readings = NodePool.read(&cx, &["shop/web".into()], &options).unwrap();
     let live = readings.remove(0).unwrap().unwrap();
     assert_eq!(live.value["node_count"], 2);
 
     let update = Update::new(live, vec![FieldChange::clear("labels")]);
-    let calls = Pool.translate(&cx, &Change::Update(update)).unwrap();
-    assert_eq!(calls[0].request.path, "pools/web");
+    let calls = NodePool.translate(&cx, &Change::Update(update)).unwrap();
+    assert_eq!(calls[0].request.path, "clusters/shop/pools/web");
     assert_eq!(calls[0].request.body, Some(json!({"labels": {}})));
 }

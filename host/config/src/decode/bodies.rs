@@ -145,7 +145,10 @@ impl<'a> Decoder<'a> {
             _ if !is_known => Some(Value::Unknown),
             Kind::Object(_) => self.at_most_one(items, location),
             _ if items.is_empty() && field.presence != Presence::Required => None,
-            kind => Some(self.list(kind, items, location, self.sensitive.is_empty())),
+            kind => {
+                self.check_count(field, items.len(), location);
+                Some(self.list(kind, items, location, self.sensitive.is_empty()))
+            }
         }
     }
 

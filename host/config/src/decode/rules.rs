@@ -109,6 +109,13 @@ impl<'a> Decoder<'a> {
         blocks.pop()
     }
 
+    pub(super) fn check_count(&mut self, field: &Field, count: usize, location: &Location) {
+        if let Some(most) = field.max_items.filter(|most| count > *most as usize) {
+            let why = format_args!("it takes at most {most}, but there are {count}");
+            self.refuse(location, why, None);
+        }
+    }
+
     pub(super) fn list(
         &mut self,
         kind: &Kind,

@@ -57,7 +57,10 @@ impl<'a> Decoder<'a> {
                 let items = items.iter().filter_map(|item| {
                     self.convert(field, of, &spelt_out(field, part(item)), location)
                 });
-                let items = items.collect();
+                let items: Vec<_> = items.collect();
+                if std::ptr::eq(kind, &field.kind) {
+                    self.check_count(field, items.len(), location);
+                }
                 return Some(self.list(kind, items, location, !given.has_sensitive()));
             }
             // JSON writes a repeated block that occurs once as an object.

@@ -66,6 +66,12 @@ impl Admitted {
     pub fn call(&self) -> &Call {
         &self.0
     }
+
+    /// With the token in place of the stand-in that the plan showed.
+    pub fn bearing(mut self, place: &crate::schema::TokenPlace, token: &crate::Token) -> Self {
+        token.fill_in(place, &mut self.0.request);
+        self
+    }
 }
 
 const PLAN_AGAIN: &str = "nothing beyond the plan was written; plan again to see it";

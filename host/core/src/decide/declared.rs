@@ -133,13 +133,15 @@ fn missing(
     })
 }
 
-/// Puts the new object to the adapter, unless no call of its own creates it.
+/// Puts the new object to the adapter, unless no call of its own creates it. The child of a single
+/// block is checked even so, since the mark in its value tells the adapter how it is made.
 pub(super) fn vet_creation(
     facts: &Facts,
     desired: &Desired,
     remarks: &mut Remarks,
 ) -> Result<(), Undecided> {
-    if facts.kind.schema.singleton.is_none() && facts.situation.creator != Creator::Parent {
+    let is_checked = facts.situation.creator != Creator::Parent || facts.address.is_single_child();
+    if facts.kind.schema.singleton.is_none() && is_checked {
         let write = Write::create(creation_value(desired, |_| Value::Unknown));
         remarks
             .warnings

@@ -1,5 +1,6 @@
 //! All that a decision about one address goes by.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::rc::Rc;
@@ -10,7 +11,7 @@ use crate::omitted::Inheritance;
 use crate::plan::Strategy;
 use crate::{
     BlockAddr, Claim, Depth, Desired, Diagnostic, Diagnostics, Location, ObjectAddr, Observed,
-    Owned, ResourceType, Target, Timeouts, Value, Verdict,
+    Owned, ResourceType, Target, Timeouts, Token, Value, Verdict, Write,
 };
 
 #[derive(Clone)]
@@ -47,6 +48,8 @@ pub struct Situation {
     pub inherits_nothing: bool,
     /// What a stopgap pool's name ends in, where a later run has only that name to know it by.
     pub stopgap_suffix: Option<String>,
+    /// That of a call which an earlier run sent, and of which nothing was seen.
+    pub token: Option<Token>,
     /// The order that was approved, which a replacement keeps whatever has become known since.
     pub approved_order: Option<Strategy>,
     /// Whether Terraform's state is at hand, and so values that it lacks stay unknown.
@@ -180,6 +183,14 @@ impl Facts {
     /// An inline child or a singleton is made and deleted by its parent's calls.
     pub(crate) fn is_part_of_parent(&self) -> bool {
         self.address.child.is_some() || self.kind.schema.singleton.is_some()
+    }
+
+    /// A write to this object, as its adapter is to see it.
+    pub fn for_adapter<'w>(&self, write: &'w Write) -> Cow<'w, Write> {
+        match self.address.child.as_ref().filter(|it| it.is_single()) {
+            Some(child) => Cow::Owned(write.clone().marked_inline(&child.field)),
+            None => Cow::Borrowed(write),
+        }
     }
 
     /// An error about this object, at the line of `path`.

@@ -159,10 +159,13 @@ fn order(
             false => Strategy::DeleteFirst,
         }));
     };
-    if situation.delete_first {
+    // A cluster cannot be without the pool of its single block, even for a moment.
+    let may_go_first = !facts.address.is_single_child();
+    if situation.delete_first && may_go_first {
         return Ok(Some(Strategy::DeleteFirst));
     }
     if let Some(ground) = &situation.upstream.deleted_first
+        && may_go_first
         && replacing(&old.diff).any(|change| change.after == Some(Value::Unknown))
     {
         (remarks.warnings).push(format!(
@@ -197,7 +200,11 @@ const NO_NAMING: &str = "its adapter does not say how to name a successor";
 
 fn needs_outage(facts: &Facts, why: &str) -> Diagnostic {
     let message = format!("it cannot be replaced without an outage: {why}");
-    (facts.error("", message)).help("accept the outage with --replace-strategy delete-first")
+    let help = match facts.address.is_single_child() {
+        true => "its cluster cannot be without it; undo the change, or -replace the cluster",
+        false => "accept the outage with --replace-strategy delete-first",
+    };
+    facts.error("", message).help(help)
 }
 
 /// A field in which the successor would hold something that the old pool holds.

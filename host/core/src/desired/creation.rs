@@ -2,9 +2,9 @@
 
 use super::Desired;
 use crate::declared::{self, Occasion};
-use crate::schema::Naming;
+use crate::schema::{Naming, ResourceSchema};
 use crate::state::Brought;
-use crate::{Value, embedded, secrecy};
+use crate::{Value, embedded, naming, secrecy};
 
 /// With every default, and with `name` if the files give none.
 pub fn creation_value(desired: &Desired, name: impl FnOnce(&Naming) -> Value) -> Value {
@@ -17,41 +17,48 @@ pub fn creation_value(desired: &Desired, name: impl FnOnce(&Naming) -> Value) ->
         value.put(&naming.field, Some(name(naming)));
     }
     for embedding in &schema.embedded {
-        if let Some(naming) = child_naming(desired, &embedding.child_type)
-            && let Some(Value::List(mut blocks)) = value.at(&embedding.field).cloned()
-        {
-            for (position, block) in blocks.iter_mut().enumerate() {
-                if block.at(&naming.field).is_none() {
-                    let name = name_for_child(desired, naming, block, position);
-                    block.put(&naming.field, Some(name));
-                }
+        let Some(child @ (_, naming)) = child_naming(desired, &embedding.child_type) else {
+            continue;
+        };
+        let mut declared = value.at(&embedding.field).cloned();
+        let blocks = match &mut declared {
+            Some(Value::List(blocks)) => blocks.as_mut_slice(),
+            Some(block @ Value::Object(_)) => std::slice::from_mut(block),
+            _ => continue,
+        };
+        for (position, block) in blocks.iter_mut().enumerate() {
+            if block.at(&naming.field).is_none() {
+                let name = name_for_child(desired, child, block, position);
+                block.put(&naming.field, Some(name));
             }
-            value.put(&embedding.field, Some(Value::List(blocks)));
         }
+        value.put(&embedding.field, declared);
     }
     value
 }
 
-fn child_naming<'d>(parent: &'d Desired, child_type: &str) -> Option<&'d Naming> {
-    parent.kind.child_schema(child_type)?.naming.as_ref()
+fn child_naming<'d>(
+    parent: &'d Desired,
+    child_type: &str,
+) -> Option<(&'d ResourceSchema, &'d Naming)> {
+    let schema = parent.kind.child_schema(child_type)?;
+    Some((schema, schema.naming.as_ref()?))
 }
 
 /// The children that the object's create makes along with it.
 pub fn brought_along(desired: &Desired) -> Vec<Brought> {
     let mut all = Vec::new();
     for embedding in &desired.kind.schema.embedded {
-        let child_schema = desired.kind.child_schema(&embedding.child_type);
-        let Some((schema, naming)) = child_schema.zip(child_naming(desired, &embedding.child_type))
-        else {
+        let Some((schema, naming)) = child_naming(desired, &embedding.child_type) else {
             continue;
         };
-        let children =
-            embedded::children(embedding, schema, &desired.written, &desired.ignored, &[]);
+        let place = (&*desired.kind.schema, embedding);
+        let children = embedded::children(place, schema, &desired.written, &desired.ignored, &[]);
         all.extend(children.into_iter().flatten().map(|child| {
             let made_up = || {
                 name_for_child(
                     desired,
-                    naming,
+                    (schema, naming),
                     &child.written,
                     child.position.unwrap_or_default(),
                 )
@@ -75,13 +82,19 @@ pub fn brought_along(desired: &Desired) -> Vec<Brought> {
 pub fn as_made_with_parent(child: &Desired) -> Value {
     let position = child.inline.and_then(|it| it.position).unwrap_or_default();
     creation_value(child, |naming| {
-        name_for_child(child, naming, &child.value, position)
+        name_for_child(child, (&child.kind.schema, naming), &child.value, position)
     })
 }
 
 /// An unnamed child that is made with its parent gets a name that a later run can work out again.
-fn name_for_child(family: &Desired, naming: &Naming, block: &Value, position: usize) -> Value {
+fn name_for_child(
+    family: &Desired,
+    (schema, rule): (&ResourceSchema, &Naming),
+    block: &Value,
+    position: usize,
+) -> Value {
     let instance = family.address.instance.to_string();
     let suffix = secrecy::digest(&instance, &Value::from(position as i64));
-    Value::String(embedded::generated_name(naming, block, &suffix[..8]))
+    let suffix = &suffix[..naming::generated_suffix_length(schema)];
+    Value::String(naming::generated(schema, rule, block, suffix))
 }

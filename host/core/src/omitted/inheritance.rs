@@ -58,7 +58,12 @@ impl ChildInheritance {
     /// part of a parent, so they do not come to count as declared.
     pub fn add_to(&self, parent: Desired) -> Desired {
         let mut value = (*parent.value).clone();
-        if let Some(position) = self.position {
+        if let Some(fields) = embedded::single_block(&parent.kind.schema, &self.field) {
+            let mut left = self.left.clone();
+            left.retain(|it| fields.at(&it.change.path).is_some());
+            let block = value.at(&self.field).map(|block| inherit(block, &left));
+            value.put(&self.field, block);
+        } else if let Some(position) = self.position {
             if let Some(Value::List(mut blocks)) = value.at(&self.field).cloned()
                 && let Some(block) = blocks.get_mut(position)
             {
@@ -69,7 +74,8 @@ impl ChildInheritance {
             let embeddings = parent.kind.schema.embedded.iter();
             for embedding in embeddings.filter(|it| it.field == self.field) {
                 for left in &self.left {
-                    let path = embedded::origin(embedding, None, &left.change.path);
+                    let path =
+                        embedded::origin((&parent.kind.schema, embedding), None, &left.change.path);
                     if path != self.field {
                         value.put(&path, Some(left.in_cloud.clone()));
                     }

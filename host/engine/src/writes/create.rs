@@ -7,7 +7,7 @@ use trueup_core::proposal::Namesake;
 use trueup_core::state::{Purpose, Record};
 use trueup_core::{
     Approval, Call, Desired, Diagnostic, Diagnostics, Health, Lock, Observed, Owned, Slot, Value,
-    Write, embedded,
+    Write, naming,
 };
 
 use super::update::Convergence;
@@ -26,12 +26,11 @@ pub(crate) async fn create(
     deposed: Vec<String>,
 ) -> Result<Observed, Diagnostics> {
     // Until it is made, the defaults and the generated name count as declared.
-    let creating = desired.with_value(creation_value(desired, |naming| {
-        let suffix = job
-            .world
-            .clock
-            .random_text(&job.facts.address.to_string(), 8);
-        Value::String(embedded::generated_name(naming, &desired.value, &suffix))
+    let schema = &desired.kind.schema;
+    let creating = desired.with_value(creation_value(desired, |rule| {
+        let length = naming::generated_suffix_length(schema);
+        let suffix = (job.world.clock).random_text(&job.facts.address.to_string(), length);
+        Value::String(naming::generated(schema, rule, &desired.value, &suffix))
     }));
     let mut it = Convergence {
         job,
@@ -52,7 +51,6 @@ pub(crate) async fn create(
             raw: "".into(),
         },
     };
-    let schema = &desired.kind.schema;
     match schema.singleton {
         Some(_) => find_singleton(&mut it).await?,
         None => Creation::pursue(&mut it).await?,

@@ -15,7 +15,7 @@ pub(crate) use delete::delete;
 use trueup_core::decide::Facts;
 use trueup_core::plan::{Action, Strategy};
 use trueup_core::state::Purpose;
-use trueup_core::{Approval, Call, Diagnostic, Diagnostics, Fault, Owned, Write};
+use trueup_core::{Approval, Call, Diagnostic, Diagnostics, Fault, Owned, Token, Write};
 pub(crate) use update::{fingerprint, update};
 
 use self::send::{Sent, send};
@@ -69,7 +69,7 @@ pub(crate) async fn calls_for(
     write: &Write,
 ) -> Result<Vec<Call>, Diagnostics> {
     let kind = &*facts.kind;
-    let calls = world.cloud.translate(kind, write).await;
+    let calls = world.cloud.translate(kind, &facts.for_adapter(write)).await;
     let calls = calls.map_err(|error| facts.error(error.path(), &error))?;
     let lost = write.undelivered(&kind.schema, &calls).into_iter().map(|path| {
         let adapter = &kind.adapter;
@@ -100,6 +100,8 @@ struct Attempts {
     unanswered: u32,
     declined: u32,
     busy_since: Option<Duration>,
+    /// That of a send which may yet arrive.
+    token: Option<Token>,
 }
 
 /// The intent stays in the journal until its outcome is known, so an error leaves it for the next
@@ -111,6 +113,7 @@ async fn pursue(
 ) -> Result<(), Diagnostics> {
     let (mut held, mut attempts) = (Held::default(), Attempts::default());
     let (mut has_turn, mut sent, mut counted) = (false, 0, None);
+    attempts.token.clone_from(&job.facts.situation.token);
     loop {
         let admitting = async {
             let Some(write) = goal.write()? else {
@@ -155,7 +158,8 @@ async fn pursue(
             continue;
         }
         has_turn = false;
-        match send(job, approval, admitted, |owned| {
+        let token = attempts.token_for(job, call);
+        match send(job, approval, (admitted, token.clone()), |owned| {
             goal.announce(&calls, owned)
         })
         .await?
@@ -185,6 +189,7 @@ async fn pursue(
             }
             Sent::Unanswered(why) => {
                 attempts.unanswered += 1;
+                attempts.token = token;
                 job.sleep(retry::backoff(
                     attempts.unanswered - 1,
                     job.world.clock.jitter(),
@@ -219,6 +224,12 @@ fn steps_left(approval: &Approval, write: &Write, calls: &[Call]) -> Option<usiz
 }
 
 impl Attempts {
+    fn token_for(&self, job: &Job<'_>, call: &Call) -> Option<Token> {
+        let random = || (job.world.clock).random_text(&format!("token {}", job.facts.address), 24);
+        let place = job.kind().token_place.as_ref()?;
+        Token::for_request(place, &call.request, self.token.as_ref(), random)
+    }
+
     /// Nothing is in flight now, unless an earlier send went unanswered and may yet arrive.
     async fn close(&self, job: &Job<'_>) -> Result<(), Diagnostic> {
         match self.unanswered {

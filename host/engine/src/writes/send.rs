@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use trueup_core::state::{Entry, Intent, Purpose};
-use trueup_core::{Admitted, Approval, Diagnostic, Outcome, Owned, Progress};
+use trueup_core::{Admitted, Approval, Diagnostic, Outcome, Owned, Progress, Token};
 
 use crate::job::Job;
 use crate::{AdapterError, SendError, retry, watch};
@@ -33,12 +33,15 @@ pub(super) enum Sent {
 pub(super) async fn send(
     job: &Job<'_>,
     approval: &Approval,
-    admitted: Admitted,
+    (mut admitted, token): (Admitted, Option<Token>),
     announce: impl FnOnce(&mut Owned) -> Purpose,
 ) -> Result<Sent, Diagnostic> {
     job.may_go_on()?;
+    if let Some((place, token)) = job.kind().token_place.as_ref().zip(token.as_ref()) {
+        admitted = admitted.bearing(place, token);
+    }
     let (cloud, kind, request) = (job.world.cloud, job.kind(), admitted.call().request.clone());
-    let written = journal_intent(job, &admitted, announce).await?;
+    let written = journal_intent(job, &admitted, token, announce).await?;
     job.step(&request);
     job.has_written.set(true);
     let response = match cloud.send(kind, admitted).await {
@@ -99,6 +102,7 @@ pub(super) async fn send(
 async fn journal_intent(
     job: &Job<'_>,
     admitted: &Admitted,
+    token: Option<Token>,
     announce: impl FnOnce(&mut Owned) -> Purpose,
 ) -> Result<Option<String>, Diagnostic> {
     let (address, kind, call) = (&job.facts.address, job.kind(), admitted.call());
@@ -122,6 +126,7 @@ async fn journal_intent(
         repeatable: call.repeatable,
         continuation: None,
         place,
+        token,
     };
     // It is committed even if the journal has the same, so that a run that has lost its lock stops.
     let mut entries = owned.changes_from(&earlier, address);

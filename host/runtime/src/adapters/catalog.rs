@@ -78,6 +78,12 @@ pub fn digest_of(component: &[u8]) -> String {
 }
 
 impl Catalog {
+    /// Lets a simulated run reach the Kubernetes API at this URL too.
+    pub(crate) fn admit_lent(&self, url: &str) {
+        let origin = || crate::gateway::origin_of(url).unwrap_or_default();
+        self.surroundings.network.lent.get_or_init(origin);
+    }
+
     pub fn new(options: CatalogOptions) -> Result<Self, Diagnostics> {
         let audit_log = options.audit_log.as_deref();
         if let (Some(policy), Some(path)) = (&options.policy, audit_log)

@@ -118,7 +118,10 @@ fn without_credentials(manifest: &Manifest, settings: &Value) -> serde_json::Val
 }
 
 /// An adapter states the vendor's usual request quota. An account may have been granted more.
-fn raised(limits: &Limits, surroundings: &Surroundings) -> Result<Limits, ProviderProblem> {
+pub(super) fn raised(
+    limits: &Limits,
+    surroundings: &Surroundings,
+) -> Result<Limits, ProviderProblem> {
     const VARIABLE: &str = "TRUEUP_QUOTA_FACTOR";
     let Some(text) = surroundings.environment.get(VARIABLE) else {
         return Ok(limits.clone());
@@ -136,6 +139,7 @@ fn raised(limits: &Limits, surroundings: &Surroundings) -> Result<Limits, Provid
     Ok(Limits {
         reads_per_minute: scaled(limits.reads_per_minute),
         writes_per_minute: scaled(limits.writes_per_minute),
+        least_poll_millis: (f64::from(limits.least_poll_millis) / factor) as u32,
         ..limits.clone()
     })
 }

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use serde::Deserialize;
 use trueup_core::schema::{
-    ChangeEffect, Discovery, Fields, Guard, Kind, MANIFEST_FORMAT, Manifest, Omitted, Presence,
-    ResourceSchema, Scheme, Service,
+    ChangeEffect, Discovery, Fields, Guard, Kind, MANIFEST_FORMAT, Manifest, NameSuffix, Omitted,
+    Presence, ResourceSchema, Scheme, Service,
 };
 
 use crate::gateway::{auth, is_declarable_header, origin_of, template};
@@ -183,6 +183,9 @@ impl Review<'_> {
         self.require(manifest.limits.calls_per_lock > 0, || {
             "calls_per_lock is 0".to_owned()
         });
+        self.require(manifest.limits.least_poll_millis <= 60_000, || {
+            "least_poll_millis is over a minute".to_owned()
+        });
     }
 
     /// These are shown one to a line when the user is asked to grant them.
@@ -315,8 +318,8 @@ impl Review<'_> {
         }
     }
 
-    /// `top` is what paths start from. There is none inside a collection, whose blocks may be copies
-    /// of an embedded child's.
+    /// `top` is what paths start from. There is none inside a collection or an embedded child's
+    /// block, whose fields may be copies of that child's.
     fn fields(&mut self, owner: &str, top: Option<&Fields>, fields: &Fields, depth: usize) {
         let mut taken = BTreeSet::new();
         for field in fields.iter() {
@@ -354,7 +357,10 @@ impl Review<'_> {
             if let Some(name) = &field.setting {
                 self.setting(name);
             }
-            self.kind(owner, top, &field.kind, depth + 1);
+            let resource = self.manifest.resources.get(owner).filter(|_| depth == 0);
+            let mut embedded = resource.iter().flat_map(|it| &it.embedded);
+            let is_childs = embedded.any(|it| it.field == field.name);
+            self.kind(owner, top.filter(|_| !is_childs), &field.kind, depth + 1);
         }
     }
 
@@ -428,6 +434,10 @@ impl Review<'_> {
         if let Some(naming) = &schema.naming {
             paths.extend(naming.prefix_field.iter().chain([&naming.field]));
         }
+        if let Some(suffix) = &schema.name_suffix {
+            paths.extend(suffix.shorter.iter().map(|it| &it.field));
+            self.name_suffix(name, schema, suffix);
+        }
         if let Some(pool) = &schema.pool {
             let counts = [&pool.initial_count, &pool.minimum, &pool.maximum];
             let others = [&pool.autoscaler, &pool.zones, &pool.node_labels];
@@ -445,6 +455,11 @@ impl Review<'_> {
             self.require(child.parent.as_deref() == Some(name), || {
                 format!("{name} embeds {child_type}, which is not its child")
             });
+            if schema.embeds_one(embedded) {
+                self.require(child.naming.is_some() && embedded.implicit.is_none(), || {
+                    format!("{name} embeds {child_type} as a single block, which needs a child with `naming`, and no `implicit`")
+                });
+            }
             let implicit = embedded.implicit.iter();
             let links = implicit.clone().flat_map(|it| &it.fields);
             for (in_child, in_parent) in embedded.link.iter().chain(links) {
@@ -455,6 +470,19 @@ impl Review<'_> {
             paths.push(&embedded.field);
         }
         self.paths(name, &schema.fields, paths);
+    }
+
+    fn name_suffix(&mut self, name: &str, schema: &ResourceSchema, suffix: &NameSuffix) {
+        let is_plain = matches!(suffix.separator.as_str(), "" | "-" | "_" | ".");
+        self.require(is_plain && (3..=8).contains(&suffix.length), || {
+            format!("the name suffix of {name} needs a length from 3 to 8, and no separator but `-`, `_` or `.`")
+        });
+        let longest = schema.naming.as_ref().map_or(0, |it| it.max_length);
+        let shortest = (suffix.shorter.iter().map(|it| it.max_length)).fold(longest, Ord::min);
+        let room = (shortest as usize).saturating_sub(suffix.separator.len());
+        self.require(room > suffix.length as usize, || {
+            format!("{name} has no `naming` that leaves room for its name suffix")
+        });
     }
 }
 

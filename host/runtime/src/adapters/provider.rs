@@ -221,6 +221,14 @@ impl Provider {
         })
     }
 
+    /// The shortest pause between polls. It spares the vendor's quota, which a simulator does not have.
+    pub(crate) fn least_poll(&self) -> std::time::Duration {
+        let surroundings = &self.adapter.surroundings;
+        let limits = super::connection::raised(&self.adapter.manifest().limits, surroundings).ok();
+        let limits = limits.filter(|_| !surroundings.simulated);
+        std::time::Duration::from_millis(limits.map_or(0, |it| it.least_poll_millis.into()))
+    }
+
     /// Waits until the vendor's rate limit has room for a write. True if that took a wait.
     pub(crate) async fn take_turn_to_write(&self) -> bool {
         self.gateway.take_turn_to_write().await

@@ -2,7 +2,7 @@
 
 use serde_json::Value as Json;
 use trueup_core::Value;
-use trueup_core::schema::{Fields, Kind};
+use trueup_core::schema::{Fields, INLINE_IN, Kind};
 
 /// The first thing about `value` that the schema does not allow. It never quotes the value.
 pub(super) fn misfit(fields: &Fields, value: &Value) -> Option<String> {
@@ -64,8 +64,11 @@ pub(crate) fn unknown_paths(fields: &Fields, value: &Value) -> Vec<String> {
 /// the adapter may have moved or dropped the `null`, and it is normalized again once it is known.
 pub(super) fn with_unknowns_of(fields: &Fields, input: &Value, normalized: &Json) -> Option<Value> {
     let mut value = Value::from_json(normalized)?;
+    value.put(INLINE_IN, None);
     for path in unknown_paths(fields, input) {
-        value.put(&path, input.at(&path).cloned());
+        // What only a single block has is not the child's, known or not.
+        let own = input.at(&path).filter(|_| fields.at(&path).is_some());
+        value.put(&path, own.cloned());
     }
     Some(value)
 }

@@ -1,8 +1,9 @@
 //! The places where one type's fields can be declared.
 
 use trueup_core::schema::{Embedded, Embedding, Fields, Kind, Manifest, ResourceSchema};
-use trueup_core::{Value, embedded};
+use trueup_core::{ObjectAddr, Value, embedded};
 
+use super::files::SUBJECT;
 use super::samples::{is_updatable, is_version};
 
 /// A type's own block, or its place inside a parent's. Cases are written in the type's own paths,
@@ -21,6 +22,8 @@ pub(super) struct Home<'a> {
 enum Place<'a> {
     Own,
     Inline(&'a Embedded),
+    /// With the fields of its block.
+    Single(&'a Embedded, &'a Fields),
     Implicit(&'a Embedding),
 }
 
@@ -39,7 +42,11 @@ pub(super) fn homes(manifest: &Manifest) -> Vec<Home<'_>> {
                 continue;
             };
             homes.extend((embedded.implicit.iter()).map(|it| home(child, Place::Implicit(it))));
-            homes.push(home(child, Place::Inline(embedded)));
+            let place = match embedded::single_block(block, &embedded.field) {
+                Some(fields) => Place::Single(embedded, fields),
+                None => Place::Inline(embedded),
+            };
+            homes.push(home(child, place));
         }
     }
     homes
@@ -55,9 +62,22 @@ impl Home<'_> {
     pub(super) fn name(&self) -> Option<String> {
         match self.place {
             Place::Own => Some(self.type_name.to_owned()),
-            Place::Inline(embedded) => Some(format!("{}.{}", self.type_name, embedded.field)),
+            Place::Inline(embedded) | Place::Single(embedded, _) => {
+                Some(format!("{}.{}", self.type_name, embedded.field))
+            }
             Place::Implicit(_) => None,
         }
+    }
+
+    /// `None` unless this is a pool that keeps its address when it gets another name.
+    pub(super) fn pool_address(&self) -> Option<ObjectAddr> {
+        self.schema.pool.as_ref()?;
+        let child = match self.place {
+            Place::Own => String::new(),
+            Place::Single(embedded, _) => format!(".{}", embedded.field),
+            Place::Inline(_) | Place::Implicit(_) => return None,
+        };
+        format!("{}.{SUBJECT}{child}", self.type_name).parse().ok()
     }
 
     /// A field's path in the block. `None` if it cannot be declared here.
@@ -71,6 +91,9 @@ impl Home<'_> {
                 self.inline_fields(embedded)?.at(path)?;
                 Some(format!("{}.{path}", embedded.field))
             }
+            Place::Single(embedded, fields) => fields
+                .at(path)
+                .map(|_| format!("{}.{path}", embedded.field)),
             Place::Implicit(implicit) => {
                 let path = format!("{}{rest}", implicit.fields.get(first)?);
                 self.block.fields.at(&path).map(|_| path)
@@ -94,6 +117,9 @@ impl Home<'_> {
         match self.place {
             Place::Own => {}
             Place::Inline(embedded) => embedded.link.keys().for_each(|link| sample.put(link, None)),
+            Place::Single(embedded, _) => {
+                sample = (sample_of(self.block).at(&embedded.field).cloned()).unwrap_or(sample);
+            }
             Place::Implicit(_) => sample = Value::empty_object(),
         }
         sample
@@ -108,6 +134,11 @@ impl Home<'_> {
                 let implicit = embedded.implicit.iter().flat_map(|it| it.fields.values());
                 implicit.for_each(|field| block.put(field, None));
                 block.put(&embedded.field, Some(Value::List(vec![value.clone()])));
+            }
+            Place::Single(embedded, fields) => {
+                let mut members = value.as_object().cloned().unwrap_or_default();
+                members.retain(|name, _| fields.get(name).is_some());
+                block.put(&embedded.field, Some(Value::Object(members)));
             }
             Place::Implicit(implicit) => {
                 for (own, parents) in &implicit.fields {

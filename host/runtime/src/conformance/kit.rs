@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::time::Duration;
 
-use trueup_core::plan::{Action, FieldDiff, ObjectPlan, Plan};
+use trueup_core::plan::{Action, FieldDiff, ObjectPlan, Plan, Strategy};
 use trueup_core::schema::{Identity, Kind, Manifest};
 use trueup_core::{Diagnostic, Diagnostics, Severity, Value};
 
 use super::files::{self, SUBJECT};
 use super::workbench::{Setback, Workbench};
-use super::{Case, Move, Step, outputs};
+use super::{Case, KubernetesApi, Move, Step, outputs};
 use crate::adapters::Catalog;
 
 /// Each case gets an object of its own. Those that it refers to are shared with the next case.
@@ -64,6 +64,11 @@ impl<'a> Kit<'a> {
             manifest,
             bench: Workbench::open(catalog, settle).await?,
         })
+    }
+
+    /// For an API whose clusters have no Kubernetes of their own to drain.
+    pub fn lend(&mut self, api: Box<dyn KubernetesApi>) -> Result<(), Diagnostics> {
+        self.bench.borrow_api(api)
     }
 
     /// Takes a case's steps up to the first that fails, and deletes its object either way.
@@ -121,7 +126,8 @@ impl<'a> Kit<'a> {
                 .await
                 .map_err(failed)?;
         }
-        let applied = match self.bench.apply(&config).await {
+        let replace = (case.pool.as_ref()).filter(|_| step.action == Move::Replace);
+        let applied = match self.bench.apply(&config, replace).await {
             Ok(plan) => plan,
             Err(Setback::Refused(why)) if step.may_be_refused && !is_undelivered(&why) => {
                 let refusal = Some(errors(why).join("; "));
@@ -177,6 +183,15 @@ impl<'a> Kit<'a> {
         if step.action == Move::Change && work.peek().is_none() {
             return vec!["the plan was empty, so its `samples` do not differ".to_owned()];
         }
+        let is_drained = |object: &ObjectPlan| {
+            matches!(
+                object.action,
+                Action::Replace(Strategy::Successor { drain: true, .. })
+            )
+        };
+        if step.action == Move::Replace && !under_test(plan).any(is_drained) {
+            return vec!["it was not replaced by way of a successor and a drain".to_owned()];
+        }
         let fault = |object: &ObjectPlan| match step.action {
             Move::Reorder if !is_ordered => {
                 Some("order means nothing here, but the plan was not empty")
@@ -203,7 +218,7 @@ impl<'a> Kit<'a> {
         let config = self
             .bench
             .declare(&files::render(self.manifest, &BTreeSet::new(), None))?;
-        let mut problems = match self.bench.apply(&config).await {
+        let mut problems = match self.bench.apply(&config, None).await {
             Ok(_) => Diagnostics::default(),
             Err(Setback::Refused(why) | Setback::Failed(why)) => why,
         };

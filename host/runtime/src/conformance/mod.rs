@@ -7,6 +7,7 @@ mod case;
 mod files;
 mod home;
 mod kit;
+mod loan;
 mod outputs;
 mod samples;
 mod script;
@@ -14,4 +15,5 @@ mod workbench;
 
 pub use case::{Case, cases};
 pub use kit::{Failure, Kit, Taken};
+pub use loan::KubernetesApi;
 pub use script::{Move, Step};

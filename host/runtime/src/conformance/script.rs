@@ -3,7 +3,7 @@
 use std::fmt;
 
 use trueup_core::schema::{Identity, Kind, Presence};
-use trueup_core::{Value, covers, overlaps};
+use trueup_core::{Value, covers, naming, overlaps};
 
 use super::home::Home;
 use super::samples::{self, Leaf};
@@ -19,6 +19,8 @@ pub enum Move {
     /// Removes the block around the field.
     RemoveBlock,
     Import,
+    /// Replaces a pool by way of a successor and a drain.
+    Replace,
     Delete,
 }
 
@@ -33,6 +35,7 @@ impl fmt::Display for Move {
             Self::Remove => "remove",
             Self::RemoveBlock => "remove its block",
             Self::Import => "import",
+            Self::Replace => "replace",
             Self::Delete => "delete",
         })
     }
@@ -83,6 +86,28 @@ pub(super) fn for_type(home: Home<'_>, leaves: &[Leaf<'_>]) -> Vec<Step> {
         may_be_refused: false,
     };
     vec![step(Move::Create), step(Move::Import)]
+}
+
+/// A pool that keeps its name moves to a stopgap and back. Here each move is a step of its own.
+pub(super) fn for_replacement(home: Home<'_>) -> Vec<Step> {
+    let (schema, sample) = (home.schema, home.sample());
+    let step = |action, value: &Value| Step {
+        action,
+        value: None,
+        block: block_of(home, value.clone()),
+        may_be_refused: false,
+    };
+    let mut steps = vec![step(Move::Create, &sample)];
+    let suffix = &"kit0kit0"[..naming::stopgap_suffix_length(schema)];
+    if let Some((rule, name)) =
+        (schema.naming.as_ref()).zip(naming::stopgap(schema, &sample, suffix))
+    {
+        let mut stopgap = sample.clone();
+        stopgap.put(&rule.field, Some(Value::String(name)));
+        steps.push(step(Move::Replace, &stopgap));
+    }
+    steps.push(step(Move::Replace, &sample));
+    steps
 }
 
 /// Empty if the field has no samples.

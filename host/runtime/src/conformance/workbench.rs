@@ -1,16 +1,21 @@
 //! A temporary folder of files with its state, and the engine's commands on it.
 
 use std::path::PathBuf;
+use std::rc::Rc;
 use std::time::Duration;
 
 use tempfile::TempDir;
 use trueup_config::{Config, LoadOptions};
 use trueup_core::plan::{Action, Plan};
 use trueup_core::state::Entry;
-use trueup_core::{Diagnostic, Diagnostics, InstanceAddr, ObjectAddr, fill_import_id};
+use trueup_core::{
+    Diagnostic, Diagnostics, InstanceAddr, ObjectAddr, Observed, ResourceType, fill_import_id,
+};
 
-use crate::adapters::Catalog;
-use crate::folder::{Folder, Options};
+use super::files::SUBJECT;
+use super::loan::{KubernetesApi, Loan};
+use crate::adapters::{Catalog, NodeGroup};
+use crate::folder::{Folder, Options, ReplaceTarget};
 use crate::store::{Session, StateAddress, Store};
 
 pub(super) struct Workbench<'a> {
@@ -18,7 +23,10 @@ pub(super) struct Workbench<'a> {
     settle: Option<Duration>,
     folder: TempDir,
     session: Session,
+    loan: Option<Rc<Loan>>,
 }
+
+const KUBECONFIG: &str = "kubeconfig";
 
 pub(super) enum Setback {
     /// Nothing was written.
@@ -46,7 +54,15 @@ impl<'a> Workbench<'a> {
             settle,
             folder,
             session: session.map_err(problem)?,
+            loan: None,
         })
+    }
+
+    pub(super) fn borrow_api(&mut self, api: Box<dyn KubernetesApi>) -> Result<(), Diagnostics> {
+        std::fs::write(self.folder.path().join(KUBECONFIG), api.kubeconfig()).map_err(problem)?;
+        self.catalog.admit_lent(&api.url());
+        self.loan = Some(Rc::new(Loan::of(api)));
+        Ok(())
     }
 
     pub(super) fn declare(&self, text: &str) -> Result<Config, Diagnostics> {
@@ -61,39 +77,65 @@ impl<'a> Workbench<'a> {
         })
     }
 
-    fn folder_of<'e>(
-        &'e self,
-        config: &'e Config,
-        imports: Vec<(InstanceAddr, String)>,
-    ) -> Folder<'e> {
+    /// Only a replacement needs Kubernetes.
+    fn folder_of<'e>(&'e self, config: &'e Config, options: Options) -> Folder<'e> {
         let options = Options {
-            no_drain: true,
+            no_drain: options.replace.is_empty(),
             settle: self.settle,
-            imports,
-            ..Options::default()
+            kubeconfig: (self.loan.as_ref()).map(|_| self.folder.path().join(KUBECONFIG)),
+            ..options
         };
-        Folder::new(config, self.catalog, options)
+        let folder = Folder::new(config, self.catalog, options);
+        let Some(loan) = self.loan.clone() else {
+            return folder;
+        };
+        let provide = move |kind: &ResourceType, live: &Observed, group: &NodeGroup| {
+            loan.provide_nodes(kind, live, group)
+        };
+        folder.on_locate(Rc::new(provide))
     }
 
     pub(super) async fn plan(&self, config: &Config) -> Result<Plan, Diagnostics> {
-        let folder = self.folder_of(config, Vec::new());
+        let folder = self.folder_of(config, Options::default());
         Ok(folder.plan(self.session.state()).await?.plan)
     }
 
-    /// Returns the plan that it applied. No case is about a replacement, so one is refused.
-    pub(super) async fn apply(&self, config: &Config) -> Result<Plan, Setback> {
-        let folder = self.folder_of(config, Vec::new());
+    /// Returns the plan that it applied. Nothing but `replace` may be replaced, and no part of the
+    /// object under test deleted while the files still declare that object.
+    pub(super) async fn apply(
+        &self,
+        config: &Config,
+        replace: Option<&ObjectAddr>,
+    ) -> Result<Plan, Setback> {
+        let options = Options {
+            replace: Vec::from_iter(replace.cloned().map(ReplaceTarget::Child)),
+            ..Options::default()
+        };
+        let folder = self.folder_of(config, options);
         let planned = folder
             .plan_for_apply(&self.session)
             .await
             .map_err(Setback::Refused)?;
         let plan = planned.plan.clone();
-        let mut objects = plan.objects.iter();
-        if let Some(object) = objects.find(|object| matches!(object.action, Action::Replace(_))) {
-            let refusal = format!("it would replace {} rather than update it", object.address);
+        for object in &plan.objects {
+            let address = &object.address;
+            let is_declared = || config.block(&address.instance.block()).is_some();
+            let refusal = match object.action {
+                Action::Replace(_) if replace != Some(address) => {
+                    format!("it would replace {address} rather than update it")
+                }
+                Action::Delete if address.instance.name == SUBJECT && is_declared() => format!(
+                    "it would delete {address} rather than update it, with no successor for its pods; \
+                     a parent's only child belongs in a single block"
+                ),
+                _ => continue,
+            };
             return Err(Setback::Refused(problem(refusal)));
         }
         let report = folder.apply(&self.session, planned).await;
+        if let Some(loan) = &self.loan {
+            self.session.with(|state| loan.follow(state));
+        }
         match report.diagnostics.has_errors() {
             true => Err(Setback::Failed(report.diagnostics)),
             false => Ok(plan),
@@ -118,7 +160,11 @@ impl<'a> Workbench<'a> {
             .await
             .map_err(problem)?;
 
-        let folder = self.folder_of(config, vec![(address, id)]);
+        let options = Options {
+            imports: vec![(address, id)],
+            ..Options::default()
+        };
+        let folder = self.folder_of(config, options);
         let imported = folder.import(&self.session).await;
         if imported.is_err() {
             let restore = records

@@ -389,14 +389,15 @@ async fn offered_with_parent(
         return Ok(None);
     }
     let (kind, value) = (&child.kind, as_made_with_parent(child).known_part());
-    let found = pass
-        .cloud
-        .find(kind, &value)
-        .await
-        .map_err(failure(child))?;
-    let id = found
-        .into_iter()
-        .find(|id| pass.ledger.holder(&kind.name, id).is_none());
+    let mut id = None;
+    for sought in as_once_named(child, parents, &value).iter().chain([&value]) {
+        let found = pass.cloud.find(kind, sought).await;
+        let mut found = found.map_err(failure(child))?.into_iter();
+        id = found.find(|id| pass.ledger.holder(&kind.name, id).is_none());
+        if id.is_some() {
+            break;
+        }
+    }
     if let Some(id) = id.as_ref().filter(|_| is_implicit(child))
         && has_own_block(pass, child, id).await
     {
@@ -407,6 +408,9 @@ async fn offered_with_parent(
             &kind.schema.naming.as_ref()?.field,
             child.address.child.as_ref()?,
         );
+        if key.is_single() {
+            return terraform.at(&key.field).cloned().map(Arc::new);
+        }
         let mut blocks = terraform.at(&key.field)?.as_list()?.iter();
         blocks
             .find(|block| block.at(name) == value.at(name))
@@ -418,6 +422,21 @@ async fn offered_with_parent(
         terraform,
         ..Claim::new(id, parents.owner)
     }))
+}
+
+/// A single block's child under the name that its parent was made with, or that Terraform last saw.
+/// It is the same child if the files have renamed it since.
+fn as_once_named(child: &Desired, parents: &Claim, value: &Value) -> Option<Value> {
+    let key = child.address.child.as_ref().filter(|it| it.is_single())?;
+    let field = &child.kind.schema.naming.as_ref()?.field;
+    let mut brought = parents.prior().into_iter().flat_map(|it| &it.brought);
+    let name = match brought.find(|it| it.field == key.field) {
+        Some(brought) => &brought.name,
+        None => parents.terraform.as_ref()?.at(&key.field)?.at(field)?,
+    };
+    let mut earlier = value.clone();
+    earlier.put(field, Some(name.clone()));
+    Some(earlier).filter(|it| it != value)
 }
 
 /// Reads all of a provider's stored objects at once, without waiting for their blocks' turns.

@@ -126,19 +126,25 @@ pub(super) async fn of_children(
         },
         mut all,
     ) = (parent, Vec::new());
-    let shared = Rc::new(Shared {
-        dependencies: parent.shared.dependencies.clone(),
-        referenced: Vec::new(),
-        salt: parent.shared.salt.clone(),
-        conceals_values: false,
-    });
     for (index, embedding) in parent.kind.schema.embedded.iter().enumerate() {
         let kind = folder
             .providers
             .sibling(&parent.kind, &embedding.child_type)?;
         let fields = &kind.schema.fields;
+        // Expressions see a single block's child through that block.
+        let is_referenced = |path: &str| {
+            let block = embedded::single_block(&parent.kind.schema, &embedding.field);
+            block.is_some_and(|block| block.at(path).is_some())
+                && (folder.config).refers_to(&parent.address.instance.block(), &embedding.field)
+        };
+        let shared = Rc::new(Shared {
+            dependencies: parent.shared.dependencies.clone(),
+            referenced: declared::on_demand(fields, &is_referenced),
+            salt: parent.shared.salt.clone(),
+            conceals_values: false,
+        });
         let children = embedded::children(
-            embedding,
+            (&parent.kind.schema, embedding),
             &kind.schema,
             &parent.written,
             &parent.ignored,
@@ -190,7 +196,11 @@ pub(super) async fn of_children(
                 triggers: Vec::new(),
                 shared: shared.clone(),
                 origin: Rc::new(move |path| {
-                    Some(lines.location(&embedded::origin(&schema.embedded[index], position, path)))
+                    Some(lines.location(&embedded::origin(
+                        (&schema, &schema.embedded[index]),
+                        position,
+                        path,
+                    )))
                 }),
             };
             Ok(Declared {

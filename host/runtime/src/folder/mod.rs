@@ -86,6 +86,7 @@ impl<'a> Folder<'a> {
             catalog,
             exemptions: Exemptions::new(&options.ignore),
             clusters: Clusters {
+                on_locate: None,
                 connections: providers.connections.clone(),
                 kubeconfig: options.kubeconfig.clone(),
             },
@@ -112,6 +113,11 @@ impl<'a> Folder<'a> {
             observer(event);
         });
         Self { observer, ..self }
+    }
+
+    pub(crate) fn on_locate(mut self, listener: Rc<crate::ports::OnLocate>) -> Self {
+        self.clusters.on_locate = Some(listener);
+        self
     }
 
     pub fn cancelled_by(mut self, cancel: CancellationToken) -> Self {

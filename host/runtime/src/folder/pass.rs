@@ -43,6 +43,8 @@ pub(super) struct Findings {
     pub foreign: Vec<BlockAddr>,
     /// What an earlier run left unfinished, a sentence each.
     pub pending: Vec<String>,
+    /// The tokens of an earlier run's calls that may yet arrive.
+    pub tokens: HashMap<ObjectAddr, trueup_core::Token>,
     /// The objects that the files declare.
     pub declared: HashSet<ObjectAddr>,
     /// Instances whose stored objects stay as they are, though the pass did not look at them.
@@ -275,6 +277,8 @@ impl<'p> Pass<'p> {
             trueup_engine::recover(self.folder.world(&fresh, &self.ledger), &facts, waiting)
                 .await?;
         self.ledger.put_durably(address, &recovered.owned).await?;
+        let token = recovered.token.map(|token| (address.clone(), token));
+        self.findings.borrow_mut().tokens.extend(token);
         if waiting == Waiting::Not {
             let request = &intent.request;
             (self.findings.borrow_mut().pending)
@@ -288,10 +292,15 @@ impl<'p> Pass<'p> {
         Ok(())
     }
 
+    pub(super) fn token(&self, address: &ObjectAddr) -> Option<trueup_core::Token> {
+        self.findings.borrow().tokens.get(address).cloned()
+    }
+
     /// What the files still say about an object that is known from the state.
     pub(super) async fn stored_situation(&self, address: &ObjectAddr) -> Situation {
         let mut situation = Situation {
             no_drain: self.folder.options.no_drain,
+            token: self.token(address),
             ..Situation::default()
         };
         if let Some(block) = self.folder.config.block(&address.instance.block()) {

@@ -167,7 +167,7 @@ impl<'p> Providers<'p> {
     ) -> Result<Option<Rc<ResourceType>>, Diagnostics> {
         let adapter = self.catalog.for_type(type_name).await?.ok_or_else(|| {
             Diagnostic::error(format!(
-                "the state holds a {type_name}, and no adapter here has that type"
+                "the state holds a {type_name}, and no adapter here has that type; `trueup adapter add` brings back one that was removed"
             ))
             .help("add its adapter again, or forget the object with `trueup state rm`")
         })?;
@@ -228,7 +228,7 @@ fn no_adapter(block: &Block, suggestion: Option<String>) -> Diagnostic {
         Mode::Data => "data source",
         Mode::Managed => "resource type",
     };
-    let beside = "to leave it to Terraform, give trueup Terraform's state: `terraform state pull | trueup plan --tfstate -`";
+    let beside = "to leave it to Terraform, give trueup Terraform's state: `terraform state pull | trueup plan --tfstate -`; to manage it with someone else's adapter, run `trueup adapter add`";
     let help = suggestion.map_or_else(
         || beside.to_owned(),
         |name| format!("did you mean {name}? Otherwise, {beside}"),

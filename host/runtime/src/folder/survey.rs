@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use futures::future::join_all;
 use trueup_config::{Block, Evaluator, Expansion, Phase};
-use trueup_core::embedded::Role;
+use trueup_core::embedded::{self, Role};
 use trueup_core::state::State;
 use trueup_core::{
     Claim, Depth, Desired, Diagnostic, Diagnostics, ObjectAddr, Observed, Owner, Value, Verified,
@@ -169,7 +169,7 @@ impl<'s, 'c> Survey<'s, 'c> {
                 &desired.written,
             ));
         };
-        let exposed = desired.exposed(&live.value);
+        let mut exposed = desired.exposed(&live.value);
         if !desired.kind.schema.embedded.is_empty() {
             let children = claims::children(
                 self.pass,
@@ -182,8 +182,12 @@ impl<'s, 'c> Survey<'s, 'c> {
                 .iter()
                 .flatten()
                 .filter(|it| it.declared.desired.role() != Role::CreationOnly);
-            for outcome in join_all(lasting.map(|child| self.object(child))).await {
-                outcome?;
+            let outcomes = join_all(lasting.clone().map(|child| self.object(child))).await;
+            for (child, outcome) in lasting.map(|it| &it.declared.desired).zip(outcomes) {
+                if let Some(live) = outcome?.filter(|_| child.address.is_single_child()) {
+                    let seen = child.exposed(&live.value);
+                    embedded::expose_single(&desired.kind.schema, &mut exposed, child, &seen);
+                }
             }
         }
         Ok(exposed)

@@ -83,7 +83,9 @@ impl Link {
             audit.check()?;
         }
         let origin = url.origin().ascii_serialization();
-        if (self.network.simulator.as_ref()).is_some_and(|simulator| *simulator != origin) {
+        if (self.network.simulator.as_ref()).is_some_and(|simulator| *simulator != origin)
+            && self.network.lent.get() != Some(&origin)
+        {
             return Err(Denial(format!(
                 "{origin} is not the simulator, and --sim reaches nothing else"
             )));

@@ -27,6 +27,8 @@ pub(crate) struct Network {
     pub(super) audit: Option<AuditLog>,
     /// Under `--sim`, the one origin that can be reached.
     pub(super) simulator: Option<String>,
+    /// Besides that, the origin of the Kubernetes API that the conformance kit has started.
+    pub(crate) lent: OnceLock<String>,
     proxy: Option<String>,
     no_proxy: String,
     /// Each is built on first use: loading the system's CAs costs more than a whole warm plan.
@@ -66,6 +68,7 @@ impl Network {
             traffic,
             audit: audit_log.map(open).transpose()?,
             simulator: simulated.then(|| simulator.unwrap_or_default()),
+            lent: OnceLock::new(),
             proxy,
             no_proxy: first(&["NO_PROXY", "no_proxy"]).unwrap_or_default(),
             plain_loopback: OnceLock::new(),

@@ -6,16 +6,21 @@ use std::rc::Rc;
 
 use async_trait::async_trait;
 use trueup_core::{Observed, ResourceType};
-use trueup_engine::{Drain, DrainProgress, Nodes, NodesError, Outlook, PoolNodes, Survey};
+use trueup_engine::{Drain, DrainProgress, Nodes, NodesError, Outlook, PoolNodes, Survey, Trouble};
 
 use super::Connections;
+use crate::adapters::NodeGroup;
 use crate::kubernetes::{self, Error};
 
 pub(crate) struct Clusters {
     pub(crate) connections: Rc<Connections>,
     /// Stands in for the access that the adapter offers.
     pub(crate) kubeconfig: Option<PathBuf>,
+    pub(crate) on_locate: Option<Rc<OnLocate>>,
 }
+
+/// Hears where an adapter says that a pool's nodes are, before they are looked for, and may object.
+pub(crate) type OnLocate = dyn Fn(&ResourceType, &Observed, &NodeGroup) -> Result<(), String>;
 
 impl From<Error> for NodesError {
     fn from(error: Error) -> Self {
@@ -44,6 +49,14 @@ impl Nodes for Clusters {
         kind: &ResourceType,
         pool: &Observed,
     ) -> Result<Box<dyn PoolNodes>, NodesError> {
+        if let Some(on_locate) = &self.on_locate {
+            let provider = self.connections.serving(kind).map_err(Error::from)?;
+            let group = provider.locate_nodes(&kind.name, pool).await;
+            on_locate(kind, pool, &group.map_err(Error::from)?).map_err(|message| NodesError {
+                trouble: Trouble::Unusable,
+                message,
+            })?;
+        }
         Ok(Box::new(Located(self.nodes_of(kind, pool).await?)))
     }
 }

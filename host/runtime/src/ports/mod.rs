@@ -10,6 +10,6 @@ mod together;
 mod vendors;
 
 pub(crate) use clock::SystemClock;
-pub(crate) use clusters::Clusters;
+pub(crate) use clusters::{Clusters, OnLocate};
 pub use single::SingleProvider;
 pub(crate) use vendors::{Connections, Vendors, kind_of};

@@ -29,6 +29,7 @@ impl SingleProvider {
             fresh: Vendors::fresh(&connections),
             shared: Vendors::sharing_reads(&connections),
             clusters: Clusters {
+                on_locate: None,
                 connections,
                 kubeconfig,
             },

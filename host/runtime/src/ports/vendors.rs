@@ -62,8 +62,9 @@ pub(crate) fn kind_of(
             manifest.name
         )
     };
-    kind.map(Rc::new)
-        .ok_or_else(|| Diagnostic::error(lacking()))
+    let mut kind = kind.ok_or_else(|| Diagnostic::error(lacking()))?;
+    kind.least_poll = provider.least_poll();
+    Ok(Rc::new(kind))
 }
 
 pub(crate) struct Vendors {

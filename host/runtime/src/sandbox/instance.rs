@@ -1,11 +1,12 @@
 //! One call's instance: its life, its imports, and the accounting of its budget.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use futures::{StreamExt, stream};
 use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
+use trueup_core::schema::PANICKED_AT;
 use wasmtime::{ResourceLimiter, Result, Store, Trap, UpdateDeadline};
 
 use super::bindings::exports::trueup::adapter::resources::Guest as Exports;
@@ -21,6 +22,9 @@ static LIVE: Semaphore = Semaphore::const_new(limits::LIVE_INSTANCES);
 /// Reads of one `fetch` that are under way at once. The gateway holds them to the vendor's limit.
 const READS_AT_ONCE: usize = 64;
 
+/// In characters.
+const LONGEST_PANIC: usize = 1000;
+
 pub(super) struct Instance {
     pub(super) exports: Exports,
     pub(super) store: Store<State>,
@@ -32,6 +36,8 @@ pub(super) struct State {
     reader: Option<Reader>,
     budget: Budget,
     used: Usage,
+    /// What the adapter said of its own panic. It outlives the instance, which a trap ends.
+    panic: Arc<OnceLock<String>>,
 }
 
 #[derive(Default)]
@@ -60,7 +66,9 @@ where
     Running: Future<Output = Result<T>> + Send,
 {
     let budget = Budget::for_objects(objects);
+    let panic = Arc::new(OnceLock::new());
     let state = State {
+        panic: Arc::clone(&panic),
         program: Arc::clone(program),
         reader,
         budget,
@@ -75,7 +83,10 @@ where
     }));
     let why = match task.join_next().await {
         Some(Ok(Ok(output))) => return Ok(output),
-        Some(Ok(Err(error))) => explain(&error, &budget),
+        Some(Ok(Err(error))) => match panic.get().filter(|_| error.is::<Trap>()) {
+            Some(words) => format!("it {words}"),
+            None => explain(&error, &budget),
+        },
         Some(Err(_)) | None => "the call did not finish".to_owned(),
     };
     let (name, why) = (&program.name, program.network.redactor.printable(&why));
@@ -164,6 +175,10 @@ impl host::Host for State {
         spend(&mut self.used.log, size, limits::LOG_BYTES, Exceeded::Log)?;
         let adapter = &self.program.name;
         let text = || self.program.network.redactor.printable(&message);
+        if message.starts_with(PANICKED_AT) {
+            // Secrets are taken out first, since one that is cut in two would not be recognised.
+            (self.panic).get_or_init(|| text().chars().take(LONGEST_PANIC).collect());
+        }
         match level {
             wit::Level::Debug => tracing::debug!(adapter, "{}", text()),
             wit::Level::Info => tracing::info!(adapter, "{}", text()),

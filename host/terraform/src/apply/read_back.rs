@@ -156,7 +156,7 @@ async fn repair(
 fn describe(part: &Part, live: &Observed, change: &FieldChange) -> String {
     let desired = &part.desired;
     let place = match &desired.address.child {
-        Some(child) => format!("{} of {}", change.path, child.key),
+        Some(child) => format!("{} of {}", change.path, child.name()),
         None => change.path.clone(),
     };
     let sensitive = desired.sensitive_with(None, &live.value);

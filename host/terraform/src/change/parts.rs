@@ -7,7 +7,7 @@ use trueup_core::decide::{Facts, Situation};
 use trueup_core::declared::{self, Occasion};
 use trueup_core::desired::{Inline, Shared, new_record};
 use trueup_core::embedded::{self, Child, Role};
-use trueup_core::schema::Embedded;
+use trueup_core::schema::{Embedded, ResourceSchema};
 use trueup_core::state::Record;
 use trueup_core::terraform::{Planned, all_but, planned_paths};
 use trueup_core::{
@@ -58,7 +58,7 @@ pub(crate) async fn parts(change: &Change, state: &Dynamic) -> Result<Vec<Part>,
     for embedding in &kind.schema.embedded {
         let kind = resource.connection.access()?.kind(&embedding.child_type)?;
         let now = (state.attributes(), declared_only(state));
-        for (child, written) in children(embedding, &kind, &written, now)? {
+        for (child, written) in children((&resource.schema, embedding), &kind, &written, now)? {
             all.push(part(change, &kind, &written, Some(child)).await?);
         }
     }
@@ -78,6 +78,11 @@ pub(crate) fn lost_child(change: &Change) -> Option<String> {
                 .iter()
                 .any(|path| is_off(&prior, path) && !is_off(&config, path))
         });
+        if resource.schema.embeds_one(embedding) {
+            let has_one = |value: &Value| value.at(&embedding.field).is_some();
+            let goes = has_one(&prior) && !has_one(&resource.shaped(&change.planned));
+            return goes.then(|| format!("its {}", embedding.field));
+        }
         let count = |value: &Value| Some(value.at(&embedding.field)?.as_list()?.len());
         let has_fewer = count(&resource.shaped(&change.planned))
             .zip(count(&prior))
@@ -100,12 +105,12 @@ pub(crate) async fn as_created(change: &Change) -> Result<Part, Reason> {
 }
 
 fn children(
-    embedding: &Embedded,
+    place @ (_, embedding): (&ResourceSchema, &Embedded),
     kind: &ResourceType,
     parent: &Written,
     (attributes, state): (Value, Value),
 ) -> Result<Vec<(Child, Written)>, Reason> {
-    let of = |it: &Value| embedded::children(embedding, &kind.schema, it, &Ignored::default(), &[]);
+    let of = |it: &Value| embedded::children(place, &kind.schema, it, &Ignored::default(), &[]);
     let unknown = || Reason(format!("{} is not known yet", embedding.field));
     let declared = of(&parent.config).ok_or_else(unknown)?;
     let (prior, planned, state) = (
@@ -264,7 +269,7 @@ impl Part {
         let address = &self.desired.address;
         address.child.as_ref().map_or_else(
             || address.instance.name.clone(),
-            |it| format!("{} {}", it.field, it.key),
+            |it| format!("{} {}", it.field, it.key).trim_end().to_owned(),
         )
     }
 }

@@ -82,11 +82,19 @@ async fn disturbances(
         let facts = part.facts(&id.ok_or_else(missing)?, situation);
         let proposal = session.propose(&cloud, facts).await?;
         let whose = match &part.desired.address.child {
-            Some(child) => format!(" of {}", child.key),
+            Some(child) => format!(" of {}", child.name()),
             None => String::new(),
         };
         let cause = format!("It changes {}{whose}.", part.changed.join(", "));
         match &proposal.decision {
+            // A provider that plans this as an update deletes the pool and makes it again by itself.
+            Decision::Replace(_) if part.desired.address.is_single_child() => {
+                let objections = guards.against_losing_pools().into_iter();
+                objections.for_each(|it| notes.refuse(it));
+                let detail = format!("{cause} The provider does so, and trueup drains nothing.");
+                found.push((format!("replaces its {}", part.label()), detail));
+                continue;
+            }
             Decision::Replace(_) => {
                 let why =
                     "its adapter knows no way to make this change in place, so it may be lost";

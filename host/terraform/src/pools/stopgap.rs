@@ -8,8 +8,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use tokio::sync::OnceCell;
-use trueup_core::embedded::fitted_name;
-use trueup_core::{Depth, Observed, Value, secrecy};
+use trueup_core::{Depth, Observed, Value, naming, secrecy};
 use trueup_engine::Cloud;
 
 use super::cluster::name_in;
@@ -32,15 +31,28 @@ fn own_name(change: &Change) -> Option<&str> {
 /// this, or one would not find what another left.
 pub(super) fn suffix(change: &Change) -> Option<String> {
     let digest = secrecy::digest("stopgap", &own_name(change)?.into());
-    Some(format!("trueup{}", &digest[..4]))
+    let Some(rule) = &change.resource.schema.name_suffix else {
+        return Some(format!("trueup{}", &digest[..4]));
+    };
+    // Where there is no room for a word, it starts with a letter that few names have there.
+    let letters = (0..rule.length as usize).map(|position| {
+        let number = usize::from_str_radix(&digest[position * 4..][..4], 16).unwrap_or_default();
+        let alphabet: &[u8] = match position {
+            0 => b"jqxz",
+            _ => b"0123456789abcdefghijklmnopqrstuvwxyz",
+        };
+        char::from(alphabet[number % alphabet.len()])
+    });
+    Some(letters.collect())
 }
 
 /// `None` unless this is a pool that can have one.
 pub(crate) fn name(change: &Change) -> Option<String> {
     let schema = &change.resource.schema;
-    let naming = schema.pool.as_ref().and(schema.naming.as_ref())?;
-    let name = fitted_name(naming, own_name(change)?, &format!("-{}", suffix(change)?));
-    Some(name).filter(|it| it.len() <= naming.max_length as usize && !it.starts_with('-'))
+    schema.pool.as_ref()?;
+    let value = change.resource.shaped(change.subject());
+    let name = naming::stopgap(schema, &value, &suffix(change)?);
+    name.filter(|it| Some(it.as_str()) != own_name(change))
 }
 
 /// The pool of this name in the same cluster as the one that is changed.

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use wit_component::ComponentEncoder;
 
 use super::inspect::Candidate;
+use super::paths::remappings;
 use crate::project::Project;
 use crate::terminal::say;
 
@@ -26,7 +27,7 @@ pub(super) async fn run(project: &Project, folder: &Path) -> Result<()> {
         folder.display()
     );
     check_target(project, folder)?;
-    let module = fs::read(compile(folder)?).context("cannot read what cargo built")?;
+    let module = fs::read(compile(project, folder)?).context("cannot read what cargo built")?;
     let component = (ComponentEncoder::default().validate(true).module(&module))
         .and_then(|mut encoder| encoder.encode())
         .context("cannot make a component of the crate")?;
@@ -59,8 +60,14 @@ fn check_target(project: &Project, folder: &Path) -> Result<()> {
 }
 
 /// The core module's path.
-fn compile(folder: &Path) -> Result<PathBuf> {
+fn compile(project: &Project, folder: &Path) -> Result<PathBuf> {
+    let flags = remappings(folder, project.variable("RUSTC").unwrap_or("rustc"), TARGET)?;
+    let setting = format!("target.{TARGET}.rustflags = {}", toml::Value::from(flags));
     let output = Command::new("cargo")
+        // These would take the place of that setting, and are no part of the adapter's sources.
+        .env_remove("RUSTFLAGS")
+        .env_remove("CARGO_ENCODED_RUSTFLAGS")
+        .args(["--config", &setting])
         .args([
             "rustc",
             "--lib",

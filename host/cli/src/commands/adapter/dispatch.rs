@@ -11,7 +11,7 @@ pub(crate) async fn run(project: &Project, command: AdapterCommand) -> Result<Ex
         "`trueup adapter` does not run under a policy, which alone decides what adapters there are"
     );
     match command {
-        AdapterCommand::New { name, sdk } => new::run(&name, &sdk)?,
+        AdapterCommand::New { name, sdk } => new::run(&name, sdk.as_deref())?,
         AdapterCommand::Build { folder } => build::run(project, &folder).await?,
         AdapterCommand::Inspect { component, json } => {
             inspect::run(project, &component, json).await?

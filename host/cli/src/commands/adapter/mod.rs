@@ -5,6 +5,8 @@ mod dispatch;
 mod inspect;
 mod install;
 mod new;
+mod paths;
+mod sdk;
 mod test;
 
 pub(super) use dispatch::run;

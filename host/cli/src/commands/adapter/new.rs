@@ -4,6 +4,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use trueup_runtime::adapters::is_adapter_name;
 
+use super::sdk;
 use crate::adapters;
 use crate::terminal::say;
 
@@ -20,6 +21,12 @@ const TEMPLATE: &[(&str, &str)] = &[
         include_str!("../../../template/example/main.tf"),
     ),
     ("mock_api.py", include_str!("../../../template/mock_api.py")),
+    ("src/api.rs", include_str!("../../../template/src/api.rs")),
+    (
+        "src/cluster.rs",
+        include_str!("../../../template/src/cluster.rs"),
+    ),
+    ("src/pool.rs", include_str!("../../../template/src/pool.rs")),
     ("src/lib.rs", include_str!("../../../template/src/lib.rs")),
     (
         "src/tests.rs",
@@ -27,7 +34,7 @@ const TEMPLATE: &[(&str, &str)] = &[
     ),
 ];
 
-pub(super) fn run(name: &str, sdk: &str) -> Result<()> {
+pub(super) fn run(name: &str, source: Option<&str>) -> Result<()> {
     ensure!(
         is_adapter_name(name) && name.starts_with(|first: char| first.is_ascii_lowercase()),
         "{name:?} cannot name an adapter: start with a lower-case letter, and use only those, digits and `-`"
@@ -36,13 +43,22 @@ pub(super) fn run(name: &str, sdk: &str) -> Result<()> {
         !adapters::is_bundled(name),
         "{name} is the name of a bundled adapter"
     );
-    let dependency = dependency(sdk)?;
+    let (dependency, mut files) = match source {
+        Some(source) => (dependency(source)?, Vec::new()),
+        None => (
+            format!("{{ path = \"{}/adapter\" }}", sdk::FOLDER),
+            sdk::files()?,
+        ),
+    };
     let folder = Path::new(name);
     fs::create_dir(folder).with_context(|| format!("cannot make the folder {name}"))?;
     for (file, text) in TEMPLATE {
         let text = (text.replace("acme", name))
             .replace("ACME", &name.to_uppercase().replace('-', "_"))
             .replace("{ sdk }", &dependency);
+        files.push(((*file).to_owned(), text));
+    }
+    for (file, text) in files {
         let path = folder.join(file);
         fs::create_dir_all(path.with_file_name(""))
             .and_then(|()| fs::write(&path, text))

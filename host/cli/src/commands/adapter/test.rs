@@ -6,8 +6,8 @@ use anyhow::{Context, Result, bail, ensure};
 use console::style;
 use trueup_core::schema::Manifest;
 use trueup_runtime::adapters::{Catalog, CatalogOptions};
-use trueup_runtime::conformance::{Case, Kit, Taken, cases};
-use trueup_sim::Simulator;
+use trueup_runtime::conformance::{Case, Kit, KubernetesApi, Taken, cases};
+use trueup_sim::{Node, Simulator};
 
 use super::inspect::Candidate;
 use crate::adapters;
@@ -40,10 +40,7 @@ pub(super) async fn run(project: &Project, args: &TestArgs) -> Result<Exit> {
         _ if project.global.replay.is_some() => BTreeMap::new(),
         (Some(endpoint), false, false) => aimed_at(endpoint, &manifest, project)?,
         (None, true, false) => {
-            simulator = Simulator::start(trueup_sim::Options {
-                keep_log: false,
-                ..Default::default()
-            })?;
+            simulator = start_simulator()?;
             simulator.environment().into_iter().collect()
         }
         (None, false, true) => project.environment.clone(),
@@ -62,7 +59,10 @@ pub(super) async fn run(project: &Project, args: &TestArgs) -> Result<Exit> {
     })?;
     catalog.add(component, &manifest.name, None)?;
 
-    let kit = Kit::open(&catalog, &manifest, args.settle).await?;
+    let mut kit = Kit::open(&catalog, &manifest, args.settle).await?;
+    if args.endpoint.is_some() && manifest.resources.values().any(|it| it.pool.is_some()) {
+        kit.lend(Box::new(LentCluster(start_simulator()?)))?;
+    }
     let interrupt = cancel_on_signal()?;
     let (mut passed, mut failed) = (0, 0);
     // A case that has begun is seen through, so that its object is deleted.
@@ -82,6 +82,41 @@ pub(super) async fn run(project: &Project, args: &TestArgs) -> Result<Exit> {
     } else {
         Exit::Failure
     })
+}
+
+fn start_simulator() -> Result<Simulator> {
+    Ok(Simulator::start(trueup_sim::Options {
+        keep_log: false,
+        ..Default::default()
+    })?)
+}
+
+/// The simulator's Kubernetes API, for an author's mock that has none.
+struct LentCluster(Simulator);
+
+impl LentCluster {
+    const KEY: &str = "lent";
+}
+
+impl KubernetesApi for LentCluster {
+    fn url(&self) -> String {
+        self.0.url().to_owned()
+    }
+
+    fn kubeconfig(&self) -> String {
+        self.0.kubeconfig(Self::KEY)
+    }
+
+    fn set_nodes(&self, pool: &str, labels: &BTreeMap<String, String>, count: u64) {
+        let key = uuid::Uuid::new_v5(&uuid::Uuid::NAMESPACE_OID, pool.as_bytes()).to_string();
+        let node = |index| Node {
+            name: format!("{key}-{index}"),
+            labels: labels.clone(),
+            ready: true,
+            ..Node::default()
+        };
+        (self.0).set_nodes(Self::KEY, &key, (0..count).map(node).collect());
+    }
 }
 
 async fn play(kit: &Kit<'_>, case: &Case) -> bool {

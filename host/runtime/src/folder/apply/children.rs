@@ -9,25 +9,32 @@ use trueup_core::desired::{new_record, note_sent};
 use trueup_core::embedded::Role;
 use trueup_core::plan::Action;
 use trueup_core::state::Record;
-use trueup_core::{Approval, Desired, Diagnostic, Diagnostics, Observed, Owned};
+use trueup_core::{Approval, Desired, Diagnostic, Diagnostics, Observed, Owned, Value, exposed};
 use trueup_engine::{Journal, Neighbours, Outcome, Task};
 
 use super::tally::Stage;
 use super::{Run, object};
 use crate::folder::desires::{self, Declared};
 
-/// Returns the parent as it reads afterwards.
+/// A parent as it reads once its children are applied.
+pub(super) struct Family {
+    pub live: Observed,
+    /// The children of its single blocks, each as expressions see it.
+    pub singles: Vec<(Desired, Value)>,
+}
+
 pub(super) async fn apply(
     run: &Run<'_>,
     block: &Block,
     parent: &Declared,
-    live: Observed,
-) -> Result<Observed, Diagnostics> {
+    mut live: Observed,
+) -> Result<Family, Diagnostics> {
     let (address, exposed) = (&parent.desired.address, parent.desired.exposed(&live.value));
     let Some(children) =
         desires::of_children(run.folder, &run.planned.round.cloud, parent, &exposed).await?
     else {
-        return Ok(live);
+        let singles = Vec::new();
+        return Ok(Family { live, singles });
     };
     let is_unfinished = run
         .session
@@ -38,29 +45,41 @@ pub(super) async fn apply(
         .approvals
         .get(address)
         .filter(|it| is_unfinished && it.has_made_something());
-    if let Some(approval) = just_made {
+    let readings = if let Some(approval) = just_made {
         record_children(run, &parent.desired, &live, &children).await?;
-        join_all(
-            children
-                .iter()
-                .map(|child| finish_new_child(run, approval, child)),
-        )
-        .await;
+        let finishing = children.iter().map(async |child| {
+            finish_new_child(run, approval, child).await;
+            let finished = run.finished.borrow();
+            (finished.get(&child.desired.address)).map(|(_, live)| live.clone())
+        });
+        join_all(finishing).await
     } else {
-        let lasting = children
+        let applying = children
             .iter()
-            .filter(|it| it.desired.role() != Role::CreationOnly);
-        join_all(lasting.map(|child| object::apply(run, block, &child.desired))).await;
-    }
+            .map(async |child| match child.desired.role() {
+                Role::CreationOnly => None,
+                Role::Declared | Role::Incidental => {
+                    object::apply(run, block, &child.desired).await
+                }
+            });
+        join_all(applying).await
+    };
     let proposal = &run.planned.proposals[address];
-    if !block.referenced || (just_made.is_none() && !proposal.is_stale()) {
-        return Ok(live);
+    if block.referenced && (just_made.is_some() || proposal.is_stale()) {
+        let afresh = trueup_engine::read_at_rest(run.world, &proposal.facts, &live.id).await?;
+        live = afresh.unwrap_or(live);
     }
-    Ok(
-        trueup_engine::read_at_rest(run.world, &proposal.facts, &live.id)
-            .await?
-            .unwrap_or(live),
-    )
+    let singles = (children.into_iter().map(|it| it.desired).zip(readings))
+        .filter(|(child, _)| child.address.is_single_child())
+        .map(|(child, reading)| {
+            let seen = match reading {
+                Some(live) => object::exposed(run, &child, &live),
+                None => exposed::upcoming(&child.kind.schema.fields, &child.written),
+            };
+            (child, seen)
+        });
+    let singles = singles.collect();
+    Ok(Family { live, singles })
 }
 
 /// What the parent's create made is ours. Recording it completes that create.

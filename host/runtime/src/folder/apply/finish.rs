@@ -78,6 +78,8 @@ async fn plan_again(
         _ => !deferred.contains(&proposal.facts.address.instance.block()),
     };
     let written = applied.proposals.values().filter(|it| it.writes());
+    let least_pause =
+        (written.clone().map(|it| it.facts.kind.least_poll)).fold(LEAST_PAUSE, Ord::max);
     let window = written
         .map(|it| {
             folder
@@ -109,7 +111,7 @@ async fn plan_again(
             return Err(left);
         }
         clock
-            .sleep(((clock.now() - since) / 2).max(LEAST_PAUSE))
+            .sleep(((clock.now() - since) / 2).max(least_pause))
             .await;
     }
 }

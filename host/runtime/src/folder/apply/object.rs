@@ -3,7 +3,7 @@
 use trueup_config::Block;
 use trueup_core::decide::{Decision, Demand, Fate};
 use trueup_core::plan::{Action, Strategy};
-use trueup_core::{Desired, Diagnostics, Observed, Owner, Proposal};
+use trueup_core::{Desired, Diagnostics, Observed, Owner, Proposal, Value};
 use trueup_engine::{Journal, Outcome};
 
 use super::handback::advice_for_terraform;
@@ -104,6 +104,18 @@ pub(super) async fn apply(run: &Run<'_>, block: &Block, desired: &Desired) -> Op
             .set(&desired.kind.name, &old.live.id, Fate::Stays);
     }
     outcome?
+}
+
+/// The object as expressions see it. Partway through a replacement it has the name of the pool that is taking over.
+pub(super) fn exposed(run: &Run<'_>, desired: &Desired, live: &Observed) -> Value {
+    let mut exposed = desired.exposed(&live.value);
+    let proposal = run.planned.proposals.get(&desired.address);
+    if let Some(naming) = &desired.kind.schema.naming
+        && proposal.is_some_and(|it| it.decision.handover().is_some())
+    {
+        exposed.put(&naming.field, live.value.at(&naming.field).cloned());
+    }
+    exposed
 }
 
 /// Deletes what has to go first, if that is still needed now that the values are known. Returns the

@@ -6,7 +6,7 @@ use futures::future::join_all;
 use trueup_config::{Block, Evaluator, Expansion};
 use trueup_core::handover::together;
 use trueup_core::plan::Action;
-use trueup_core::{Diagnostic, Diagnostics, InstanceAddr, ResourceType, Value};
+use trueup_core::{Diagnostic, Diagnostics, InstanceAddr, ResourceType, Value, embedded};
 
 use super::{Run, children, object};
 use crate::adapters::Provider;
@@ -136,17 +136,17 @@ impl<'s, 'r> Sweep<'s, 'r> {
         let Some(mut live) = object::apply(run, block, desired).await else {
             return Ok(());
         };
+        let mut singles = Vec::new();
         if !schema.embedded.is_empty() {
-            live = Box::pin(children::apply(run, block, declared, live)).await?;
+            let family = Box::pin(children::apply(run, block, declared, live)).await?;
+            (live, singles) = (family.live, family.singles);
         }
         if !block.referenced {
             return Ok(());
         }
-        let mut exposed = desired.exposed(&live.value);
-        if let Some(naming) = &schema.naming
-            && run.planned.proposals[address].decision.handover().is_some()
-        {
-            exposed.put(&naming.field, live.value.at(&naming.field).cloned());
+        let mut exposed = object::exposed(run, desired, &live);
+        for (child, seen) in &singles {
+            embedded::expose_single(schema, &mut exposed, child, seen);
         }
         run.session
             .with(|state| mask_children(run.folder, state, block, schema, &mut exposed));

@@ -257,6 +257,7 @@ impl<'p, 'c> Planning<'p, 'c> {
             (false, false) => Creator::Trueup,
         };
         let (mut problems, mut inheritances) = (Diagnostics::default(), Vec::new());
+        let mut singles = Vec::new();
         for proposal in join_all(
             lasting
                 .iter()
@@ -271,6 +272,9 @@ impl<'p, 'c> Planning<'p, 'c> {
                         let left = proposal.decision.left_by_predecessor();
                         inheritances.extend(ChildInheritance::of(child, left));
                     }
+                    let single = proposal.facts.desired.iter();
+                    let single = single.filter(|it| it.address.is_single_child());
+                    singles.extend(single.map(|it| (it.clone(), proposal.exposed(it))));
                     self.add(proposal);
                 }
                 Err(more) => problems.append(more),
@@ -286,11 +290,14 @@ impl<'p, 'c> Planning<'p, 'c> {
                 .notes
                 .push(format!("{address} is created with it, and then deleted"));
         }
+        let schema = &declared.desired.kind.schema;
         if parent.children_change {
-            let schema = &declared.desired.kind.schema;
             let upcoming = exposed::upcoming(&schema.fields, &declared.desired.written);
             embedded::child_blocks(schema)
                 .for_each(|it| exposed.put(&it.name, upcoming.at(&it.name).cloned()));
+        }
+        for (child, seen) in &singles {
+            embedded::expose_single(schema, exposed, child, seen);
         }
         if problems.has_errors() {
             Err(problems)
@@ -336,6 +343,7 @@ impl<'p, 'c> Planning<'p, 'c> {
             demand: (self.demand(declared, claimed.claim().map(|it| it.owner)))
                 .or_else(|| self.changed_trigger(claimed)),
             inheritance: self.pass.ledger.inheritance(&declared.desired.address),
+            token: self.pass.token(&declared.desired.address),
             creator,
             timeouts: declared.declaration.timeouts,
             ..common.clone()

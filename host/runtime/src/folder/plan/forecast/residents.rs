@@ -91,7 +91,8 @@ async fn add_other_pools(pass: &Pass<'_>, proposals: &Proposals, prospects: &mut
             Vec::new()
         });
         for pool in pools {
-            let mut embedded = cluster.kind.schema.embedded.iter();
+            let schema = &cluster.kind.schema;
+            let mut embedded = schema.embedded.iter().filter(|it| !schema.embeds_one(it));
             let (name, nodes) = (pool.name(), pool.nodes());
             let Some(embedded) = embedded.find(|it| it.child_type == pool.kind.name) else {
                 (cluster.warnings).push(format!(
