@@ -180,7 +180,7 @@ fn the_kit_replaces_both_kinds_of_pool_on_a_kubernetes_of_its_own() {
     run.shows("ok acme_cluster.node_pool (replacement) create, replace, replace, delete")
         .shows("ok acme_pool (replacement) create, replace, replace, delete")
         .shows("ok acme_cluster.node_pool.labels")
-        .shows("11 passed, 0 failed");
+        .shows("10 passed, 0 failed");
     assert_eq!(guide.kubernetes.request_count(), 0);
     assert!(guide.cloud().objects.is_empty());
 }

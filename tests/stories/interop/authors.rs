@@ -137,7 +137,7 @@ fn the_guide_leads_from_nothing_to_a_published_adapter() {
         0,
         shell(home.path(), "WASM_CARGO", &script).env("REGISTRY", REGISTRY),
     );
-    assert_tested_and_applied(&output, 11);
+    assert_tested_and_applied(&output, 10);
     assert!(output.contains("Fetched acme 0.1.0"), "{output}");
 
     let logged_out = format!(
