@@ -4,6 +4,7 @@ use serde_json::json;
 use trueup_sim::Moment;
 
 use super::clusters::{APPLY, Guide};
+use crate::harness::Run;
 
 const POOL: &str = "acme_cluster.shop.node_pool";
 const CREATE: &str = "POST /clusters/shop/pools";
@@ -127,7 +128,7 @@ fn beside_terraform_it_is_known_by_its_name_in_the_state() {
         json!({"mode": "managed", "type": "acme_cluster", "name": "shop", "instances": [instance]});
     guide.write(
         "tf.json",
-        json!({"version": 4, "resources": [cluster]}).to_string(),
+        json!({"version": 4, "serial": 1, "resources": [cluster]}).to_string(),
     );
     guide.ok("state rm acme_cluster.shop");
     guide.ok("verify --tfstate tf.json");
@@ -170,17 +171,37 @@ fn a_replacement_survives_a_kill_at_every_write_to_kubernetes() {
     });
 }
 
+fn kit(guide: &Guide, only: &str) -> Run {
+    let endpoint = &guide.api.url;
+    let run = guide.run(&format!(
+        "adapter test acme.wasm --endpoint {endpoint} --only {only}"
+    ));
+    assert!(
+        guide.cloud().objects.is_empty(),
+        "something was left by {run}"
+    );
+    run
+}
+
 #[test]
 fn the_kit_replaces_both_kinds_of_pool_on_a_kubernetes_of_its_own() {
     let guide = Guide::new();
-    let run = guide.ok(&format!(
-        "adapter test acme.wasm --endpoint {}",
-        guide.api.url
-    ));
-    run.shows("ok acme_cluster.node_pool (replacement) create, replace, replace, delete")
+    (kit(&guide, "acme_cluster --only acme_pool").exits(0))
+        .shows("ok acme_cluster.node_pool (replacement) create, replace, replace, delete")
         .shows("ok acme_pool (replacement) create, replace, replace, delete")
         .shows("ok acme_cluster.node_pool.labels")
         .shows("10 passed, 0 failed");
     assert_eq!(guide.kubernetes.request_count(), 0);
-    assert!(guide.cloud().objects.is_empty());
+}
+
+#[test]
+fn the_kit_catches_a_selector_that_two_pools_share() {
+    (kit(&Guide::new(), "'acme_greedy (replacement)'").exits(1))
+        .shows("selects the same nodes for sample/sample and sample/samplekit");
+}
+
+#[test]
+fn the_kit_catches_a_rename_that_deletes_the_pool() {
+    (kit(&Guide::new(), "acme_listing.node_pool.name").exits(1))
+        .shows(r#"it would delete acme_listing.subject.node_pool["one"]"#);
 }

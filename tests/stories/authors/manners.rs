@@ -5,6 +5,7 @@ use std::time::Duration;
 use trueup_sim::Moment;
 
 use super::clusters::Guide;
+use super::mock::fixture;
 
 fn tokens(guide: &Guide) -> Vec<String> {
     let mut cloud = guide.cloud();
@@ -71,8 +72,12 @@ fn too_many_blocks_or_elements_are_refused_by_validate() {
 #[test]
 fn a_panic_shows_its_message_and_line() {
     let guide = Guide::new();
+    let source = String::from_utf8(fixture("fixtures/guide/src/lib.rs")).unwrap();
+    let line = source.lines().position(|it| it.contains("[2]")).unwrap() + 1;
     let output = "output \"third\" {\n value = data.acme_third_filter.it.filter\n}";
     (guide.write("data.tf", filters(2) + output).fails("plan"))
-        .shows("it panicked at tests/fixtures/guide/src/lib.rs:21:")
+        .shows(&format!(
+            "it panicked at tests/fixtures/guide/src/lib.rs:{line}:"
+        ))
         .shows("index out of bounds: the len is 2 but the index is 2");
 }
