@@ -157,21 +157,20 @@ pub fn declared_meanwhile(prior: &Value, desired: &Value) -> Value {
 
 /// The paths of the `on_demand` fields for which `needed` is true.
 pub fn on_demand(fields: &Fields, needed: &dyn Fn(&str) -> bool) -> Vec<String> {
-    fn collect(
-        fields: &Fields,
-        prefix: &str,
-        needed: &dyn Fn(&str) -> bool,
-        found: &mut Vec<String>,
-    ) {
+    // This runs for every object, so only the few paths that count are spelled out.
+    fn collect<'f>(fields: &'f Fields, above: &mut Vec<&'f str>, found: &mut Vec<String>) {
         for field in fields.iter() {
+            above.push(&field.name);
             if field.on_demand {
-                found.extend(Some(path::child(prefix, &field.name)).filter(|path| needed(path)));
+                found.push(above.join("."));
             } else if let Kind::Object(inner) = &field.kind {
-                collect(inner, &path::child(prefix, &field.name), needed, found);
+                collect(inner, above, found);
             }
+            above.pop();
         }
     }
     let mut found = Vec::new();
-    collect(fields, "", needed, &mut found);
+    collect(fields, &mut Vec::new(), &mut found);
+    found.retain(|path| needed(path));
     found
 }

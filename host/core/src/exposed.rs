@@ -112,14 +112,14 @@ fn merge(
 ) -> Value {
     let mut merged = Object::new();
     for field in fields.iter() {
-        let path = path::child(prefix, &field.name);
+        let path = || path::child(prefix, &field.name);
         let member = live.map(|live| live.at(&field.name));
         let written = written
             .and_then(|written| written.at(&field.name))
             .filter(|written| {
                 field.effect <= ChangeEffect::CreateOnly
                     || !(is_a_request(field, written)
-                        || (is_clouds(&path) && has_drifted(field, written, member.flatten())))
+                        || (is_clouds(&path()) && has_drifted(field, written, member.flatten())))
             });
         let value = match (&field.kind, written, member) {
             (_, Some(Value::Unknown), _) => Some(Value::Unknown),
@@ -127,11 +127,11 @@ fn merge(
                 inner,
                 written,
                 Some(&Value::empty_object()),
-                &path,
+                &path(),
                 is_clouds,
             )),
             (Kind::Object(inner), Some(_), _) | (Kind::Object(inner), None, Some(Some(_))) => {
-                Some(merge(inner, written, member.flatten(), &path, is_clouds))
+                Some(merge(inner, written, member.flatten(), &path(), is_clouds))
             }
             (Kind::List { of, identity }, Some(Value::List(items)), _)
                 if let Kind::Object(inner) = &**of =>
@@ -152,7 +152,7 @@ fn merge(
                         inner,
                         Some(item),
                         partner.or(member.map(|_| &nothing)),
-                        &path,
+                        &path(),
                         &|_| false,
                     )
                 });
@@ -165,7 +165,7 @@ fn merge(
             // A floor that is not written is no floor, whatever version the cloud has.
             _ if field.equality == Equality::VersionFloor
                 && field.presence == Presence::Optional
-                && !is_clouds(&path) =>
+                && !is_clouds(&path()) =>
             {
                 None
             }

@@ -86,7 +86,7 @@ pub(crate) fn child(prefix: &str, name: &str) -> String {
     if prefix.is_empty() {
         name.to_owned()
     } else {
-        format!("{prefix}.{name}")
+        [prefix, ".", name].concat()
     }
 }
 

@@ -120,8 +120,17 @@ impl Value {
 
     /// The value at a dotted path of field names.
     pub fn at(&self, path: &str) -> Option<&Value> {
-        path.split('.')
-            .try_fold(self, |value, name| value.as_object()?.get(name))
+        let (name, rest) = match path.bytes().position(|byte| byte == b'.') {
+            Some(dot) => (&path[..dot], Some(&path[dot + 1..])),
+            None => (path, None),
+        };
+        let members = self.as_object()?;
+        // Most keys differ in length, so a scan compares less text than a binary search would.
+        let member = match members.len() <= 48 {
+            true => members.iter().find(|(key, _)| *key == name)?.1,
+            false => members.get(name)?,
+        };
+        rest.map_or(Some(member), |rest| member.at(rest))
     }
 
     /// Sets or unsets the value at a dotted path, making the blocks above it if needed.

@@ -16,6 +16,9 @@ impl Mentions {
     }
 
     pub(super) fn search(&mut self, body: &str) {
+        if self.0.values().all(|seen| *seen) {
+            return;
+        }
         let mut json = serde_json::Deserializer::from_str(body);
         if self.deserialize(&mut json).is_err() {
             // An API that answers in XML or YAML still names its objects.
