@@ -19,7 +19,7 @@ const GATHERING: Duration = Duration::from_millis(2);
 
 /// A provider configuration, a type and a depth.
 type Key = (String, String, Depth);
-type Found = Shared<LocalBoxFuture<'static, Rc<HashMap<String, Observed>>>>;
+type Found = Shared<LocalBoxFuture<'static, Rc<HashMap<String, Option<Observed>>>>>;
 
 struct Batch {
     ids: BTreeSet<String>,
@@ -31,15 +31,15 @@ struct Batch {
 pub(super) struct Together(Rc<RefCell<BTreeMap<Key, Batch>>>);
 
 impl Together {
-    /// `None` leaves it to a read of this object alone, which then also says if it is gone or why it
-    /// cannot be read.
+    /// The object, or that the vendor said of this very one that it is gone. `None` leaves it to a
+    /// read of it alone, so that one object's trouble is not taken for another's.
     pub(super) async fn read(
         &self,
         provider: &Provider,
         kind: &ResourceType,
         id: &str,
         depth: &Depth,
-    ) -> Option<Observed> {
+    ) -> Option<Option<Observed>> {
         let key = (kind.provider.clone(), kind.name.clone(), depth.clone());
         let found = {
             let mut open = self.0.borrow_mut();
@@ -66,7 +66,7 @@ impl Together {
                 .read(type_name, &ids, &depth.on_demand, depth.raw)
                 .await;
             let found = ids.into_iter().zip(readings.ok()?);
-            Some(found.filter_map(|(id, it)| Some((id, it.ok()??))).collect())
+            Some(found.filter_map(|(id, it)| Some((id, it.ok()?))).collect())
         };
         reading
             .map(|found| Rc::new(found.unwrap_or_default()))

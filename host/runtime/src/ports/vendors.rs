@@ -197,7 +197,7 @@ impl Cloud for Vendors {
         if !provider.is_recorded()
             && let Some(object) = self.together.read(&provider, kind, id, depth).await
         {
-            return Ok(Some(object));
+            return Ok(object);
         }
         let mut readings = provider
             .read(&kind.name, &ids, &depth.on_demand, depth.raw)
