@@ -21,6 +21,19 @@ pub(crate) struct Request {
 }
 
 impl Request {
+    /// A create that the simulator asks of itself.
+    pub(crate) fn post(body: &Value) -> Self {
+        let json = axum::http::HeaderValue::from_static("application/json");
+        Self {
+            method: "POST".into(),
+            url: String::new(),
+            path: String::new(),
+            query: String::new(),
+            headers: HeaderMap::from_iter([(axum::http::header::CONTENT_TYPE, json)]),
+            body: body.to_string(),
+        }
+    }
+
     /// The decoded segments of the path.
     pub(crate) fn segments(&self) -> Vec<String> {
         self.path

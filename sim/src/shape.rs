@@ -21,6 +21,8 @@ pub(crate) enum Shape {
     /// For a member of an object, which is otherwise optional.
     Required(&'static Shape),
     Nullable(&'static Shape),
+    /// Text from the catalogue, or any text in a lenient cloud.
+    Offered(&'static Shape),
 }
 
 pub(crate) const UUID: Shape = Shape::Format("a UUID", |text| uuid::Uuid::try_parse(text).is_ok());
@@ -38,6 +40,10 @@ pub(crate) struct Misfit {
 
 impl Shape {
     pub(crate) fn check(&self, value: &Value) -> Result<(), Misfit> {
+        self.check_as(value, false)
+    }
+
+    pub(crate) fn check_as(&self, value: &Value, lenient: bool) -> Result<(), Misfit> {
         let expect = |fits: bool, wanted: &str| match fits {
             true => Ok(()),
             false => Err(Misfit::new(format!("{value} is not {wanted}"))),
@@ -60,23 +66,27 @@ impl Shape {
                 expect(value.is_array(), "an array")?;
                 let mut items = value.list("").iter().enumerate();
                 items.try_for_each(|(index, item)| {
-                    (element.check(item)).map_err(|misfit| misfit.under(format!("[{index}]")))
+                    (element.check_as(item, lenient))
+                        .map_err(|misfit| misfit.under(format!("[{index}]")))
                 })
             }
             Self::Object(members) => {
                 expect(value.is_object(), "an object")?;
-                check_members(members, value)
+                check_members(members, value, lenient)
             }
             Self::Nullable(_) if value.is_null() => Ok(()),
-            Self::Required(inner) | Self::Nullable(inner) => inner.check(value),
+            Self::Offered(_) if lenient && value != "" => Self::Text.check(value),
+            Self::Required(inner) | Self::Nullable(inner) | Self::Offered(inner) => {
+                inner.check_as(value, lenient)
+            }
         }
     }
 }
 
-fn check_members(members: &[(&str, Shape)], object: &Value) -> Result<(), Misfit> {
+fn check_members(members: &[(&str, Shape)], object: &Value, lenient: bool) -> Result<(), Misfit> {
     for (key, value) in object.as_object().into_iter().flatten() {
         match members.iter().find(|(name, _)| name == key) {
-            Some((_, shape)) => shape.check(value),
+            Some((_, shape)) => shape.check_as(value, lenient),
             None => Err(Misfit::new("unknown property")),
         }
         .map_err(|misfit| misfit.under(format!(".{key}")))?;

@@ -148,6 +148,17 @@ impl Simulator {
         true
     }
 
+    /// Tells a [lenient](Options::lenient) simulator the arguments of a resource or data source.
+    /// It then offers the versions and machine types in them, and has the objects that they name.
+    pub fn expect(&self, type_name: &str, arguments: &Value) {
+        self.world.lock().cloud.expect(type_name, arguments);
+    }
+
+    /// The UUID for the next object that is created, at a vendor whose ids are UUIDs.
+    pub fn give_next_id(&self, id: Option<&str>) {
+        self.world.lock().cloud.next_id = id.map(str::to_owned);
+    }
+
     /// Stores an object at once, unchecked.
     pub fn insert(&self, key: &str, value: Value) {
         control::set_object(&mut self.world.lock().cloud, key, Some(value));

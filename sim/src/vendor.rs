@@ -35,6 +35,9 @@ pub(crate) trait Vendor: Sync {
     /// Brings nodes and derived objects into line after `key` was edited or deleted from outside,
     /// as in a console. A deletion has already removed everything under `key/`.
     fn edited(&self, cloud: &mut Cloud, key: &str);
+
+    /// Renews any list of versions that objects hold, after a lenient cloud has learnt of another.
+    fn versions_changed(&self, _: &mut Cloud) {}
 }
 
 /// An injected fault that the vendor has its own error for.

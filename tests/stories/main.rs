@@ -33,3 +33,4 @@ mod stacks;
 mod strays;
 mod survival;
 mod team;
+mod trial;

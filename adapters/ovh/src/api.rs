@@ -5,7 +5,7 @@
 use trueup_adapter_sdk::row::string;
 use trueup_adapter_sdk::{
     Context, Document, Error, Exchange, Health, Json, Method, Outcome, Refusal, Request, Response,
-    Result, Row, Value, segment,
+    Result, Row, Value, from_segment, segment,
 };
 
 use crate::evidence;
@@ -85,7 +85,7 @@ pub(crate) fn path(id: &str) -> String {
 /// Fills in the fields that only an id holds.
 pub(crate) fn put_id_fields(value: &mut Value, id: &str, fields: &[&str]) {
     for (field, part) in fields.iter().zip(id.split('/')) {
-        value.put(field, part);
+        value.put(field, from_segment(part));
     }
 }
 

@@ -37,7 +37,7 @@ pub use context::{Context, Refusal, group_by};
 pub use evidence::Evidence;
 pub use json::Json;
 pub use listing::Listing;
-pub use request::{Call, Exchange, Request, Step, segment};
+pub use request::{Call, Exchange, Request, Step, from_segment, segment};
 pub use serde_json::{Map, Value, json};
 pub use table::{Codec, Creation, Row, Table, Target, Via, row};
 /// The manifest's format.

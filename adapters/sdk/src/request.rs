@@ -197,3 +197,13 @@ pub fn segment(text: &str) -> String {
     };
     utf8_percent_encode(text, reserved).to_string()
 }
+
+/// The text that [`segment`] was given, for an id that is made of segments.
+///
+/// ```
+/// assert_eq!(trueup_adapter_sdk::from_segment("a%2Fb%20c"), "a/b c");
+/// ```
+pub fn from_segment(segment: &str) -> String {
+    let text = percent_encoding::percent_decode_str(segment);
+    text.decode_utf8_lossy().into_owned()
+}

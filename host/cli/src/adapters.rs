@@ -51,7 +51,25 @@ pub(crate) fn catalog(project: &Project, reach: Reach) -> Result<Catalog> {
     catalog_with(project, reach, &lock)
 }
 
+/// For requests that only set the simulator up, and so belong in no recording or audit log.
+pub(crate) fn unrecorded_catalog(project: &Project) -> Result<Catalog> {
+    let options = CatalogOptions {
+        audit_log: None,
+        traffic: Default::default(),
+        ..options(project, Reach::Cloud)?
+    };
+    let mut catalog = Catalog::new(options)?;
+    shelf(project).stock(&mut catalog, &LockFile::load(&project.root, None)?)?;
+    Ok(catalog)
+}
+
 pub(crate) fn catalog_with(project: &Project, reach: Reach, lock: &LockFile) -> Result<Catalog> {
+    let mut catalog = Catalog::new(options(project, reach)?)?;
+    shelf(project).stock(&mut catalog, lock)?;
+    Ok(catalog)
+}
+
+fn options(project: &Project, reach: Reach) -> Result<CatalogOptions> {
     let environment = match reach {
         Reach::Offline => BTreeMap::new(),
         Reach::Cloud if project.global.replay.is_some() => BTreeMap::new(),
@@ -60,7 +78,7 @@ pub(crate) fn catalog_with(project: &Project, reach: Reach, lock: &LockFile) -> 
         }
         Reach::Cloud => project.environment.clone(),
     };
-    let mut catalog = Catalog::new(CatalogOptions {
+    Ok(CatalogOptions {
         bundled: BUNDLED,
         newcomers: NEWCOMERS,
         root: project.root.join("."),
@@ -70,9 +88,7 @@ pub(crate) fn catalog_with(project: &Project, reach: Reach, lock: &LockFile) -> 
         policy: project.policy.clone(),
         audit_log: project.global.audit_log.clone(),
         traffic: project.global.traffic.clone(),
-    })?;
-    shelf(project).stock(&mut catalog, lock)?;
-    Ok(catalog)
+    })
 }
 
 pub(crate) fn shelf(project: &Project) -> Shelf<'_> {

@@ -16,6 +16,7 @@ mod render;
 mod saved_plan;
 mod signals;
 mod terminal;
+mod trial;
 mod workspace;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};

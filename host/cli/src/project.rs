@@ -36,6 +36,8 @@ pub(crate) struct Project {
     pub workspace: String,
     pub policy: Option<Policy>,
     simulator: OnceCell<Simulator>,
+    /// Of Terraform's state. Each state is rehearsed in a simulated cloud of its own.
+    tfstate_digest: OnceCell<String>,
 }
 
 /// `trueup.toml`.
@@ -75,6 +77,7 @@ impl Project {
             workspace: workspace.to_owned(),
             policy: policy.transpose()?,
             simulator: OnceCell::new(),
+            tfstate_digest: OnceCell::new(),
         })
     }
 
@@ -111,12 +114,13 @@ impl Project {
             variables_on_demand: true,
             outputs_need_variables: true,
             texts: self.global.traffic.texts(),
+            stand_ins: (self.global.sim).then_some(crate::trial::usual_attributes),
         }
     }
 
     pub(crate) async fn config(&self, inputs: &Inputs) -> Result<Config> {
         let options = LoadOptions {
-            outputs_need_variables: inputs.tfstate.is_none(),
+            outputs_need_variables: inputs.tfstate.is_none() && !self.global.sim,
             ..self.load_options()
         };
         let mut config = self.load(&options, inputs.tfstate.is_some()).await?;
@@ -161,6 +165,11 @@ impl Project {
     ) -> Result<folder::Options> {
         if let Some(path) = &inputs.tfstate {
             let bytes = self.read_input(path)?;
+            if self.global.sim {
+                let digest = trueup_runtime::adapters::digest_of(&bytes);
+                self.tfstate_digest
+                    .get_or_init(|| digest[digest.len() - 12..].to_owned());
+            }
             let text = std::str::from_utf8(&bytes)
                 .map_err(|_| anyhow!("Terraform's state is not UTF-8 text; save it as UTF-8"))?;
             let state = TerraformState::parse(text.trim_start_matches('\u{feff}'));
@@ -187,16 +196,21 @@ impl Project {
         let simulator = Simulator::start(trueup_sim::Options {
             folder: Some(self.sim_folder()?),
             keep_log: false,
+            lenient: true,
             ..trueup_sim::Options::default()
         })?;
         Ok(self.simulator.get_or_init(|| simulator))
     }
 
-    fn sim_folder(&self) -> Result<PathBuf> {
+    pub(crate) fn sim_folder(&self) -> Result<PathBuf> {
         if self.policy.is_some() {
             bail!("--sim keeps its cloud inside the checkout, so it cannot be used with a policy");
         }
-        Ok(self.root.join(SIM_FOLDER))
+        let folder = self.root.join(SIM_FOLDER);
+        Ok(match self.tfstate_digest.get() {
+            Some(digest) => folder.join(format!("rehearsal-{digest}")),
+            None => folder,
+        })
     }
 
     /// `None` under a policy that names no place for it.

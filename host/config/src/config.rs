@@ -26,6 +26,7 @@ pub struct Config {
     pub(crate) untrusted: bool,
     pub(crate) is_partial: bool,
     pub(crate) texts: Option<Arc<Texts>>,
+    pub(crate) stand_ins: Option<fn(&crate::Skipped) -> serde_json::Value>,
     pub(crate) moves: Moves,
     pub(crate) awaited: BTreeMap<NodeId, AwaitedModule>,
     blocks: Vec<Block>,
@@ -106,6 +107,7 @@ impl Config {
         let config = Self {
             is_partial: false,
             texts: options.texts.clone(),
+            stand_ins: options.stand_ins,
             inputs,
             unset,
             outputs_need_variables: options.outputs_need_variables,
@@ -159,6 +161,18 @@ impl Config {
     /// The folder of the root module, as an absolute path.
     pub fn root(&self) -> &std::path::Path {
         self.disk.root()
+    }
+
+    /// Whether stand-ins take the place of values that cannot be had.
+    pub fn is_trial(&self) -> bool {
+        self.stand_ins.is_some()
+    }
+
+    /// The modules that a trial skips, since `terraform init` has not downloaded them.
+    pub fn missing_modules(&self) -> Vec<String> {
+        let nodes = (0..self.tree.nodes.len()).filter(|&node| self.tree[node].module.is_missing);
+        let name = |node| self.tree.prefix(node).trim_end_matches('.').to_owned();
+        nodes.map(name).collect()
     }
 
     pub fn warnings(&self) -> &Diagnostics {

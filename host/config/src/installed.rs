@@ -58,6 +58,11 @@ impl Installed {
         Self { folder, manifest }
     }
 
+    pub(crate) fn lacks(&self, path: &[String]) -> bool {
+        let key = path.join(".");
+        (self.manifest.as_ref()).is_ok_and(|it| it.modules.iter().all(|entry| entry.key != key))
+    }
+
     /// Where the module at this path of calls is. A stale download would give a wrong plan.
     pub(crate) fn folder_of(&self, path: &[String], call: &Call) -> Result<PathBuf, Diagnostic> {
         let key = path.join(".");

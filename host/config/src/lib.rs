@@ -28,6 +28,7 @@ pub use decode::Declaration;
 pub use eval::{
     Backend, BuiltIn, Evaluator, Expansion, ForeignInstance, Import, OutputValue, Phase, Setting,
 };
-pub use options::{LoadOptions, VariableSource};
+pub use options::{LoadOptions, Skipped, VariableSource};
 pub use providers::ProviderRef;
 pub use texts::Texts;
+pub use trueup_lang::stand_in;

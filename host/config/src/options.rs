@@ -31,6 +31,16 @@ pub struct LoadOptions {
     pub outputs_need_variables: bool,
     /// Where to note the texts of variables and fields, for a recording or its replay.
     pub texts: Option<Arc<Texts>>,
+    /// Makes the run a trial, in which stand-ins take the place of values that cannot be had. The
+    /// function gives an object of the attributes whose usual form it knows. Only for a simulator.
+    pub stand_ins: Option<fn(&Skipped) -> serde_json::Value>,
+}
+
+/// An instance of a block that a trial skips.
+pub struct Skipped<'a> {
+    pub address: &'a trueup_core::InstanceAddr,
+    /// The value of one of its arguments or nested blocks, if that is written.
+    pub argument: &'a dyn Fn(&str) -> Option<serde_json::Value>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -56,6 +66,7 @@ impl Default for LoadOptions {
             variables_on_demand: false,
             outputs_need_variables: false,
             texts: None,
+            stand_ins: None,
         }
     }
 }

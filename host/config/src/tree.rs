@@ -59,6 +59,7 @@ impl Tree {
         let mut loader = Loader {
             reader,
             installed,
+            skips_missing: options.stand_ins.is_some(),
             problems,
             parsed: BTreeMap::new(),
             nodes: Vec::new(),
@@ -138,6 +139,7 @@ impl Tree {
 struct Loader<'a, 'd> {
     reader: &'a mut Reader<'d>,
     installed: Installed,
+    skips_missing: bool,
     problems: &'a mut Diagnostics,
     parsed: BTreeMap<PathBuf, Arc<Module>>,
     nodes: Vec<Node>,
@@ -199,6 +201,21 @@ impl Loader<'_, '_> {
             || source == "."
             || source == "..";
         let downloaded = caller.downloaded || !is_local;
+        if !is_local && self.skips_missing && self.installed.lacks(&path) {
+            let module = Module {
+                incomplete: true,
+                is_missing: true,
+                ..Module::default()
+            };
+            return Ok(Node {
+                path,
+                parent: Some(parent),
+                children: BTreeMap::new(),
+                module: Arc::new(module),
+                folder: PathBuf::new(),
+                downloaded,
+            });
+        }
         let folder = if is_local {
             tidy(&caller.folder.join(source))
         } else {

@@ -62,6 +62,8 @@ pub enum Fault {
     Stopped,
     /// Kubernetes does not let us do it.
     Forbidden,
+    /// No adapter has a block's type.
+    NoAdapter,
 }
 
 impl Diagnostic {

@@ -13,6 +13,7 @@ mod long_objects;
 mod parse;
 mod references;
 mod scope;
+pub mod stand_in;
 mod types;
 mod value;
 

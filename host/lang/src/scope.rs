@@ -38,6 +38,11 @@ pub trait Scope {
     fn keeps_sensitive(&self) -> bool {
         false
     }
+
+    /// For a trial: a [stand-in](crate::stand_in) takes the shape that an expression needs of it.
+    fn takes_stand_ins(&self) -> bool {
+        false
+    }
 }
 
 /// A name and the attributes and keys that follow it, such as `module.net["a"].id`.

@@ -7,6 +7,7 @@
 mod disk;
 mod ignore;
 mod lag;
+mod leniency;
 mod nodes;
 mod objects;
 mod tasks;

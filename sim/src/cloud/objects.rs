@@ -26,6 +26,8 @@ pub(crate) struct Cloud {
     pub(super) capacity: HashMap<String, Vec<usize>>,
     pub(crate) options: Options,
     pub(crate) random: fastrand::Rng,
+    /// What the next write gives its new object in place of a UUID of the cloud's own.
+    pub(crate) next_id: Option<String>,
     url: String,
     disk: Option<Disk>,
     unsaved: BTreeSet<String>,
@@ -51,6 +53,7 @@ impl Cloud {
             capacity: HashMap::new(),
             random: fastrand::Rng::with_seed(options.seed.unwrap_or_default()),
             options,
+            next_id: None,
             url,
             disk,
             unsaved: BTreeSet::new(),
@@ -152,6 +155,9 @@ impl Cloud {
 
     /// A version 4 UUID that this cloud has not given before. The same requests get the same ones.
     pub(crate) fn uuid(&mut self) -> String {
+        if let Some(id) = self.take_next_id() {
+            return id;
+        }
         let serial = self.serial();
         let digest = Sha1::digest(format!("{:?}/{serial}", self.options.seed));
         let bytes = std::array::from_fn(|index| digest[index]);

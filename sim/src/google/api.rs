@@ -156,9 +156,12 @@ fn container(
     }
     let named = |cluster| ClusterName::new(project, location, cluster);
     let body = |message| messages::parse(message, request.json());
+    if let ["clusters", cluster, ..] = path[..] {
+        writes::supply_cluster(cloud, &named(cluster));
+    }
 
     match (method, &path[..], verb) {
-        ("GET", ["serverConfig"], "") => Ok(versions::server_config()),
+        ("GET", ["serverConfig"], "") => Ok(versions::Versions::of(cloud).server_config()),
         ("GET", ["operations"], "") => Ok(list(
             "operations",
             operations::list(cloud, project, location),

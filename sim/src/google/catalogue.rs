@@ -26,6 +26,15 @@ pub(super) const IMAGE_TYPES: [&str; 3] = [
     "WINDOWS_LTSC_CONTAINERD",
 ];
 
+/// Those of older versions, which only a lenient cloud has.
+pub(super) const RETIRED_IMAGE_TYPES: [&str; 5] = [
+    "COS",
+    "UBUNTU",
+    "WINDOWS_LTSC",
+    "WINDOWS_SAC",
+    "WINDOWS_SAC_CONTAINERD",
+];
+
 #[rustfmt::skip]
 pub(super) const DISK_TYPES: [&str; 7] = [
     "pd-standard", "pd-balanced", "pd-ssd", "pd-extreme",

@@ -4,8 +4,9 @@ use std::ops::RangeInclusive;
 
 use serde_json::{Value, json};
 
-use super::catalogue::{DEFAULT_IMAGE_TYPE, IMAGE_TYPES};
+use super::catalogue::{DEFAULT_IMAGE_TYPE, IMAGE_TYPES, RETIRED_IMAGE_TYPES};
 use super::error::{Error, Result, require};
+use crate::cloud::Cloud;
 
 /// Newest first.
 #[rustfmt::skip]
@@ -40,16 +41,10 @@ pub(super) fn minor(version: &str) -> u64 {
     components(version).get(1).copied().unwrap_or_default()
 }
 
-/// Newest first. A cluster outside the channels may have any version.
-pub(super) fn offered(channel: &str) -> Vec<&'static str> {
-    let minors = CHANNELS
-        .iter()
-        .find(|(name, ..)| *name == channel)
-        .map(|(_, minors, _)| minors);
-    VERSIONS
-        .into_iter()
-        .filter(|version| minors.is_none_or(|minors| minors.contains(&minor(version))))
-        .collect()
+/// Whether a channel has the version's minor. A cluster outside the channels may have any.
+pub(super) fn is_in_channel(version: &str, channel: &str) -> bool {
+    let found = CHANNELS.iter().find(|(name, ..)| *name == channel);
+    found.is_none_or(|(_, minors, _)| minors.contains(&minor(version)))
 }
 
 /// Whether `version` is what `alias` asks for: `latest`, or its first components.
@@ -58,41 +53,105 @@ fn is_meant(alias: &str, version: &str) -> bool {
     alias == "latest" || rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '-']))
 }
 
-pub(super) fn for_control_plane(alias: &str, channel: &str) -> Result<&'static str> {
-    if matches!(alias, "" | "-") {
-        return Ok(CHANNELS
-            .iter()
-            .find(|(name, ..)| *name == channel)
-            .map_or(DEFAULT, |(.., default)| default));
-    }
-    let found = offered(channel)
-        .into_iter()
-        .find(|version| is_meant(alias, version));
-    found.ok_or_else(|| Error::Invalid(format!("Master version \"{alias}\" is unsupported.")))
+/// The versions and node images of one cloud.
+pub(crate) struct Versions {
+    /// Newest first.
+    all: Vec<String>,
+    /// The minor versions that the files ask for, in order. Every channel has all in their span.
+    expected: Vec<u64>,
+    images: Vec<&'static str>,
 }
 
-/// A short version stands for its newest match that the control plane allows.
-pub(super) fn for_nodes(alias: &str, control_plane: &str) -> Result<String> {
-    if matches!(alias, "" | "-") {
-        return Ok(control_plane.to_owned());
+impl Versions {
+    pub(super) fn of(cloud: &Cloud) -> Self {
+        let expected = cloud.expected_versions("google");
+        Self {
+            all: cloud.versions("google", &VERSIONS, "-gke.1000"),
+            expected: expected.into_iter().map(minor).collect(),
+            images: IMAGE_TYPES
+                .into_iter()
+                .chain(
+                    RETIRED_IMAGE_TYPES
+                        .into_iter()
+                        .filter(|_| cloud.options.lenient),
+                )
+                .collect(),
+        }
     }
-    let mut matches = VERSIONS
-        .into_iter()
-        .filter(|version| is_meant(alias, version))
-        .peekable();
-    require(
-        matches.peek().is_some(),
-        format!("Node version \"{alias}\" is unsupported."),
-    )?;
-    let version = matches
+
+    pub(super) fn check_image(&self, image: &str) -> Result<()> {
+        require(
+            self.images.contains(&image),
+            format!("Unsupported image type \"{image}\"."),
+        )
+    }
+
+    fn offered(&self, channel: &str) -> Vec<&str> {
+        let span = self.expected.first().zip(self.expected.last());
+        let is_expected =
+            |it: &str| span.is_some_and(|(low, high)| (*low..=*high).contains(&minor(it)));
+        let all = self.all.iter().map(String::as_str);
+        all.filter(|it| is_in_channel(it, channel) || is_expected(it))
+            .collect()
+    }
+
+    pub(super) fn for_control_plane(&self, alias: &str, channel: &str) -> Result<&str> {
+        if matches!(alias, "" | "-") {
+            return Ok(CHANNELS
+                .iter()
+                .find(|(name, ..)| *name == channel)
+                .map_or(DEFAULT, |(.., default)| default));
+        }
+        let found = self
+            .offered(channel)
+            .into_iter()
+            .find(|version| is_meant(alias, version));
+        found.ok_or_else(|| Error::Invalid(format!("Master version \"{alias}\" is unsupported.")))
+    }
+
+    /// A short version stands for its newest match that the control plane allows.
+    pub(super) fn for_nodes(&self, alias: &str, control_plane: &str) -> Result<String> {
+        if matches!(alias, "" | "-") {
+            return Ok(control_plane.to_owned());
+        }
+        let mut matches = self
+            .offered("")
+            .into_iter()
+            .filter(|version| is_meant(alias, version))
+            .peekable();
+        require(
+            matches.peek().is_some(),
+            format!("Node version \"{alias}\" is unsupported."),
+        )?;
+        let version = matches
         .find(|version| components(version) <= components(control_plane))
         .ok_or_else(|| {
             Error::Invalid(format!(
                 "Node version \"{alias}\" cannot be newer than master version \"{control_plane}\"."
             ))
         })?;
-    check_skew(version, control_plane)?;
-    Ok(version.to_owned())
+        check_skew(version, control_plane)?;
+        Ok(version.to_owned())
+    }
+
+    pub(super) fn server_config(&self) -> Value {
+        let channels = CHANNELS.map(|(channel, _, default)| {
+            json!({
+                "channel": channel,
+                "defaultVersion": default,
+                "upgradeTargetVersion": default,
+                "validVersions": self.offered(channel),
+            })
+        });
+        json!({
+            "defaultClusterVersion": DEFAULT,
+            "validMasterVersions": self.all,
+            "validNodeVersions": self.all,
+            "defaultImageType": DEFAULT_IMAGE_TYPE,
+            "validImageTypes": self.images,
+            "channels": channels,
+        })
+    }
 }
 
 pub(super) fn check_skew(nodes: &str, control_plane: &str) -> Result<()> {
@@ -115,23 +174,4 @@ pub(super) fn check_upgrade(current: &str, wanted: &str) -> Result<()> {
         minor(wanted) <= minor(current) + 1,
         refusal("minor versions cannot be skipped"),
     )
-}
-
-pub(super) fn server_config() -> Value {
-    let channels = CHANNELS.map(|(channel, _, default)| {
-        json!({
-            "channel": channel,
-            "defaultVersion": default,
-            "upgradeTargetVersion": default,
-            "validVersions": offered(channel),
-        })
-    });
-    json!({
-        "defaultClusterVersion": DEFAULT,
-        "validMasterVersions": VERSIONS,
-        "validNodeVersions": VERSIONS,
-        "defaultImageType": DEFAULT_IMAGE_TYPE,
-        "validImageTypes": IMAGE_TYPES,
-        "channels": channels,
-    })
 }

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use super::error::{Error, Result, require};
 use super::names::{self, ClusterName};
+use super::versions::Versions;
 use super::{cluster, operations, pool};
 use crate::cloud::{Cloud, Task};
 use crate::json::Fields;
@@ -84,9 +85,36 @@ pub(super) fn create_cluster(
     Ok(start(cloud, name, None, "CREATE_CLUSTER", &Work::Create))
 }
 
+/// Makes the cluster that a pool of the files belongs to, if the files do not declare it.
+pub(super) fn supply_cluster(cloud: &mut Cloud, name: &ClusterName) {
+    let declared = cloud.expected("google", "google_container_cluster");
+    if !cloud.options.lenient || declared.contains(&name.name.as_str()) {
+        return;
+    }
+    let request = json!({
+        "name": name.name,
+        "initialNodeCount": 1,
+        // These let its pools have any settings.
+        "releaseChannel": { "channel": "UNSPECIFIED" },
+        "workloadIdentityConfig": { "workloadPool": format!("{}.svc.id.goog", name.project) },
+    });
+    cloud.supply(("google", "cluster"), &name.key(), |cloud| {
+        cloud.next_id = None;
+        create_cluster(cloud, name, request)?;
+        cloud.finish_tasks();
+        delete(cloud, name, Some("default-pool"))
+    });
+}
+
 pub(super) fn create_pool(cloud: &mut Cloud, name: &ClusterName, request: Value) -> Result<Value> {
     let cluster = standard_cluster(cloud, name)?;
-    let new = pool::build(name, &cluster, &pool::list(cloud, name), request)?;
+    let new = pool::build(
+        &Versions::of(cloud),
+        name,
+        &cluster,
+        &pool::list(cloud, name),
+        request,
+    )?;
     let pool = new.text("name").to_owned();
     check_free(cloud, &name.pool_key(&pool))?;
     operations::check_idle(cloud, name, Some(&pool))?;
@@ -137,7 +165,12 @@ pub(super) fn change_cluster(
 ) -> Result<Value> {
     let mut copy = existing(cloud, &name.key())?;
     operations::check_idle(cloud, name, None)?;
-    change.apply(name, &mut copy, &pool::list(cloud, name))?;
+    change.apply(
+        &Versions::of(cloud),
+        name,
+        &mut copy,
+        &pool::list(cloud, name),
+    )?;
     Ok(start(
         cloud,
         name,
@@ -157,7 +190,7 @@ pub(super) fn change_pool(
     let cluster = standard_cluster(cloud, name)?;
     operations::check_idle(cloud, name, Some(pool))?;
     check_etag(&copy, change.etag())?;
-    change.apply(name, &cluster, &mut copy)?;
+    change.apply(&Versions::of(cloud), name, &cluster, &mut copy)?;
     Ok(start(
         cloud,
         name,
@@ -204,13 +237,23 @@ fn carry_out(cloud: &mut Cloud, name: &ClusterName, pool: Option<&str>, work: &W
         (Work::Delete, None) => cluster::store(cloud, name, None),
         (Work::Delete, Some(pool)) => pool::store(cloud, name, pool, None, None),
         (Work::ChangePool(change), Some(pool)) => {
-            change.apply(name, &existing(cloud, &name.key())?, &mut object)?;
+            change.apply(
+                &Versions::of(cloud),
+                name,
+                &existing(cloud, &name.key())?,
+                &mut object,
+            )?;
             pool::store(cloud, name, pool, Some(object), change.size());
         }
         (_, Some(pool)) => pool::store(cloud, name, pool, Some(object), None),
         (Work::ChangeCluster(change), None) => {
             let before = object.texts("locations");
-            change.apply(name, &mut object, &pool::list(cloud, name))?;
+            change.apply(
+                &Versions::of(cloud),
+                name,
+                &mut object,
+                &pool::list(cloud, name),
+            )?;
             cluster::store(cloud, name, Some(object));
             let after = existing(cloud, &name.key())?.texts("locations");
             if after != before {

@@ -28,7 +28,7 @@ pub(super) fn fresh(cloud: &mut Cloud) -> String {
 }
 
 pub(super) fn create_block(cloud: &mut Cloud, request: &Request) -> Outcome {
-    let mut properties = properties(request, &models::NEW_BLOCK)?;
+    let mut properties = properties(cloud, request, &models::NEW_BLOCK)?;
     let size = (properties["size"].as_u64())
         .filter(|size| (1..=256).contains(size))
         .ok_or_else(|| invalid("size", "Value out of range"))?;
@@ -46,10 +46,11 @@ pub(super) fn delete_block(cloud: &mut Cloud, key: &str) -> Outcome {
 }
 
 pub(super) fn is_reserved(cloud: &Cloud, address: &Value, location: &Value) -> bool {
-    cloud.children(BLOCKS).any(|(_, block)| {
-        let block = &block["properties"];
-        block["location"] == *location && block.list("ips").contains(address)
-    })
+    cloud.options.lenient
+        || cloud.children(BLOCKS).any(|(_, block)| {
+            let block = &block["properties"];
+            block["location"] == *location && block.list("ips").contains(address)
+        })
 }
 
 /// Refuses addresses that any pool but `owner` holds.

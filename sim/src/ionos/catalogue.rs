@@ -2,6 +2,8 @@
 
 use serde_json::{Value, json};
 
+use crate::cloud::Cloud;
+
 pub(super) const LOCATIONS: &[&str] = &[
     "de/fkb", "de/fra", "de/txl", "es/vit", "fr/par", "gb/lhr", "us/ewr", "us/las",
 ];
@@ -17,7 +19,7 @@ pub(super) const VERSIONS: &[&str] = &[
 
 pub(super) const DEFAULT_VERSION: &str = "1.32.6";
 
-pub(super) fn cpu_architecture() -> Value {
+pub(super) fn cpu_architecture(cloud: &Cloud) -> Value {
     let describe = |family: &&str| {
         let vendor = if family.starts_with("AMD") {
             "AuthenticAMD"
@@ -26,7 +28,15 @@ pub(super) fn cpu_architecture() -> Value {
         };
         json!({ "cpuFamily": family, "maxCores": 32, "maxRam": 245_760, "vendor": vendor })
     };
-    CPU_FAMILIES.iter().map(describe).collect()
+    let families = cloud.offered(("ionoscloud", "cpu_family"), CPU_FAMILIES);
+    families.iter().map(describe).collect()
+}
+
+/// Oldest first.
+pub(super) fn versions(cloud: &Cloud) -> Vec<String> {
+    let mut all = cloud.versions("ionoscloud", VERSIONS, "");
+    all.reverse();
+    all
 }
 
 fn numbers(version: &str) -> (u32, u32) {
@@ -38,15 +48,15 @@ fn numbers(version: &str) -> (u32, u32) {
 }
 
 /// Later patches, and the next minor.
-pub(super) fn upgrades(version: &str) -> Vec<&'static str> {
+pub(super) fn upgrades(cloud: &Cloud, version: &str) -> Vec<String> {
     let from = numbers(version);
-    let reachable = |to: &&str| numbers(to) > from && numbers(to).0 <= from.0 + 1;
-    VERSIONS.iter().copied().filter(reachable).collect()
+    let reachable = |to: &String| numbers(to) > from && numbers(to).0 <= from.0 + 1;
+    versions(cloud).into_iter().filter(reachable).collect()
 }
 
 /// What a cluster's pools may run: nothing newer than it, and at most two minors older.
-pub(super) fn viable_for_pools(version: &str) -> Vec<&'static str> {
+pub(super) fn viable_for_pools(cloud: &Cloud, version: &str) -> Vec<String> {
     let cluster = numbers(version);
-    let viable = |pool: &&str| numbers(pool) <= cluster && numbers(pool).0 + 2 >= cluster.0;
-    VERSIONS.iter().copied().filter(viable).rev().collect()
+    let viable = |pool: &String| numbers(pool) <= cluster && numbers(pool).0 + 2 >= cluster.0;
+    versions(cloud).into_iter().filter(viable).rev().collect()
 }

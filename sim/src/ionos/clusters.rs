@@ -10,9 +10,10 @@ use crate::kubernetes;
 use crate::shape::{overlay, with_prefix};
 
 pub(super) fn create(cloud: &mut Cloud, request: &Request) -> Outcome {
-    let sent = properties(request, &models::NEW_CLUSTER)?;
+    let sent = properties(cloud, request, &models::NEW_CLUSTER)?;
     let mut properties = json!({
-        "k8sVersion": "",
+        // In a lenient cloud, a cluster with no version of its own gets one that suits its pools.
+        "k8sVersion": cloud.expected_versions("ionoscloud").pop().unwrap_or_default(),
         "public": true,
         "maintenanceWindow": { "dayOfTheWeek": "Saturday", "time": "03:17:00Z" },
     });
@@ -70,7 +71,7 @@ pub(super) fn check_upgrade(stored: &Value, sent: &Value) -> Result<(), Reply> {
 }
 
 pub(super) fn update(cloud: &mut Cloud, key: &str, request: &Request) -> Outcome {
-    let sent = properties(request, &models::CLUSTER_UPDATE)?;
+    let sent = properties(cloud, request, &models::CLUSTER_UPDATE)?;
     let mut cluster = at_rest(cloud, key)?;
     check_upgrade(&cluster["properties"], &sent)?;
     take_settings(&mut cluster["properties"], &sent)?;
@@ -128,8 +129,8 @@ pub(super) fn follow(cloud: &mut Cloud, key: &str) {
         "" => catalogue::DEFAULT_VERSION.to_owned(),
         version => version.to_owned(),
     };
-    properties["availableUpgradeVersions"] = catalogue::upgrades(&version).into();
-    properties["viableNodePoolVersions"] = catalogue::viable_for_pools(&version).into();
+    properties["availableUpgradeVersions"] = catalogue::upgrades(cloud, &version).into();
+    properties["viableNodePoolVersions"] = catalogue::viable_for_pools(cloud, &version).into();
     cloud.register_cluster(key, &version);
     properties["k8sVersion"] = version.into();
     cloud.put(key, cluster);

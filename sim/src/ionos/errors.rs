@@ -46,7 +46,11 @@ pub(super) fn at_rest(cloud: &Cloud, key: &str) -> Result<Value, Reply> {
 }
 
 /// The properties in a request: bare in a PATCH, and wrapped otherwise.
-pub(super) fn properties(request: &Request, model: &'static Shape) -> Result<Value, Reply> {
+pub(super) fn properties(
+    cloud: &Cloud,
+    request: &Request,
+    model: &'static Shape,
+) -> Result<Value, Reply> {
     let content_type = request.header("content-type").unwrap_or_default();
     if !content_type.starts_with("application/json") {
         return Err(error(415, "318", "Unsupported media type"));
@@ -64,12 +68,14 @@ pub(super) fn properties(request: &Request, model: &'static Shape) -> Result<Val
             ));
         }
     };
-    model.check(&properties).map_err(|misfit| {
-        error(
-            422,
-            "100",
-            &format!("[{root}{}] {}", misfit.path, misfit.problem),
-        )
-    })?;
+    model
+        .check_as(&properties, cloud.options.lenient)
+        .map_err(|misfit| {
+            error(
+                422,
+                "100",
+                &format!("[{root}{}] {}", misfit.path, misfit.problem),
+            )
+        })?;
     Ok(properties)
 }

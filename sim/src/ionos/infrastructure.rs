@@ -12,13 +12,13 @@ use crate::json::Fields;
 use crate::shape::{Shape, overlay};
 
 pub(super) fn create_datacenter(cloud: &mut Cloud, request: &Request) -> Outcome {
-    let sent = properties(request, &models::NEW_DATACENTER)?;
+    let sent = properties(cloud, request, &models::NEW_DATACENTER)?;
     let mut properties = json!({
         "description": "",
         "secAuthProtection": false,
         "version": 0,
         "features": ["acronis-api-v2", "cloud-init", "flow-logs", "k8s", "ssd"],
-        "cpuArchitecture": catalogue::cpu_architecture(),
+        "cpuArchitecture": catalogue::cpu_architecture(cloud),
         "ipv6CidrBlock": format!("2001:db8:{:x}::/56", cloud.serial() % 0xffff + 1),
     });
     overlay(&mut properties, &sent);
@@ -34,7 +34,8 @@ pub(super) fn patch(
     model: &'static Shape,
 ) -> Outcome {
     let object = existing(cloud, key)?;
-    queue(cloud, key, object, Some(properties(request, model)?))
+    let change = properties(cloud, request, model)?;
+    queue(cloud, key, object, Some(change))
 }
 
 pub(super) fn create_lan(cloud: &mut Cloud, datacenter: &str, request: &Request) -> Outcome {
@@ -44,7 +45,7 @@ pub(super) fn create_lan(cloud: &mut Cloud, datacenter: &str, request: &Request)
         .find(|number| cloud.get(&key(*number)).is_none())
         .ok_or_else(|| error(422, "110", "[VDC-5-1100] The data center has no free LAN"))?;
     let mut properties = json!({ "public": false, "ipFailover": [], "ipv6CidrBlock": null });
-    let change = lan_change(&key(number), &properties, request)?;
+    let change = lan_change(cloud, &key(number), &properties, request)?;
     overlay(&mut properties, &change);
     let lan = wrap(cloud, &key(number), "lan", properties);
     queue(cloud, &key(number), lan, Some(json!({})))
@@ -52,13 +53,13 @@ pub(super) fn create_lan(cloud: &mut Cloud, datacenter: &str, request: &Request)
 
 pub(super) fn patch_lan(cloud: &mut Cloud, key: &str, request: &Request) -> Outcome {
     let lan = existing(cloud, key)?;
-    let change = lan_change(key, &lan["properties"], request)?;
+    let change = lan_change(cloud, key, &lan["properties"], request)?;
     queue(cloud, key, lan, Some(change))
 }
 
 /// The properties that a request sets, with the ranges that follow from them.
-fn lan_change(key: &str, stored: &Value, request: &Request) -> Result<Value, Reply> {
-    let mut change = properties(request, &models::LAN)?;
+fn lan_change(cloud: &Cloud, key: &str, stored: &Value, request: &Request) -> Result<Value, Reply> {
+    let mut change = properties(cloud, request, &models::LAN)?;
     let number = key.rsplit('/').next().unwrap_or_default();
     let after = |name: &str| change.get(name).unwrap_or(&stored[name]);
     let public = after("public") == true;

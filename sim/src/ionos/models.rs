@@ -23,10 +23,10 @@ const NAME: Shape = Required(&Format("a valid Kubernetes name", |name| {
         && name.ends_with(plain)
         && name.chars().all(|c| plain(c) || "-_.".contains(c))
 }));
-const LOCATION: Shape = Choice(catalogue::LOCATIONS);
-const VERSION: Shape = Format("a supported version", |text| {
+const LOCATION: Shape = Offered(&Choice(catalogue::LOCATIONS));
+const VERSION: Shape = Offered(&Format("a supported version", |text| {
     catalogue::VERSIONS.contains(&text)
-});
+}));
 const DAY: Shape = Choice(&[
     "Monday",
     "Tuesday",
@@ -87,7 +87,7 @@ const TAINTS: Shape = List(&Object(&[
 pub(super) const NEW_POOL: Shape = Object(&[
     ("name", NAME),
     ("datacenterId", Required(&UUID)),
-    ("cpuFamily", Choice(catalogue::CPU_FAMILIES)),
+    ("cpuFamily", Offered(&Choice(catalogue::CPU_FAMILIES))),
     ("coresCount", Required(&Integer)),
     ("ramSize", Required(&Integer)),
     (

@@ -37,7 +37,7 @@ pub(super) fn provision(cloud: &mut Cloud, cluster: &str, key: &str) {
     };
     let properties = &mut pool["properties"];
     properties["availableUpgradeVersions"] =
-        catalogue::upgrades(properties.text("k8sVersion")).into();
+        catalogue::upgrades(cloud, properties.text("k8sVersion")).into();
 
     let mut machines = machines(cloud, key).to_vec();
     machines.retain(|machine| machine["properties"]["k8sVersion"] == properties["k8sVersion"]);

@@ -22,7 +22,7 @@ pub(super) fn datacenter_key(properties: &Value) -> String {
 }
 
 pub(super) fn create(cloud: &mut Cloud, cluster_key: &str, request: &Request) -> Outcome {
-    let sent = properties(request, &models::NEW_POOL)?;
+    let sent = properties(cloud, request, &models::NEW_POOL)?;
     let cluster = at_rest(cloud, cluster_key)?["properties"].take();
     let ram = sent.number("ramSize");
     if ram < 2048 || ram % 1024 != 0 {
@@ -53,7 +53,7 @@ pub(super) fn create(cloud: &mut Cloud, cluster_key: &str, request: &Request) ->
 
 /// What the request leaves out is kept.
 pub(super) fn update(cloud: &mut Cloud, cluster: &str, key: &str, request: &Request) -> Outcome {
-    let sent = properties(request, &models::POOL_UPDATE)?;
+    let sent = properties(cloud, request, &models::POOL_UPDATE)?;
     let mut pool = at_rest(cloud, key)?;
     let cluster = at_rest(cloud, cluster)?;
     if sent["k8sVersion"] != pool["properties"]["k8sVersion"] {
@@ -164,7 +164,9 @@ fn attached_lans(cloud: &Cloud, properties: &Value) -> Result<Value, Reply> {
             datacenter_key(properties),
             sent["id"]
         ));
-        if lan.is_none_or(|lan| lan["properties"]["public"] == true) {
+        if lan.map_or(!cloud.options.lenient, |lan| {
+            lan["properties"]["public"] == true
+        }) {
             let problem = format!("The data center has no private LAN {}", sent["id"]);
             return Err(invalid("lans", &problem));
         }

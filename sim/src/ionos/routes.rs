@@ -57,6 +57,14 @@ impl Vendor for Ionos {
         }
     }
 
+    fn versions_changed(&self, cloud: &mut Cloud) {
+        let all = cloud.under("ionos/k8s/");
+        let active = all.filter(|(_, object)| object["metadata"]["state"] == "ACTIVE");
+        for key in active.map(|(key, _)| key.to_owned()).collect::<Vec<_>>() {
+            self.edited(cloud, &key);
+        }
+    }
+
     fn edited(&self, cloud: &mut Cloud, key: &str) {
         match key.split_once("/nodepools/") {
             Some((cluster, _)) => nodes::provision(cloud, cluster, key),
@@ -66,11 +74,41 @@ impl Vendor for Ionos {
     }
 }
 
+/// Makes the cluster and the data centers that the files name by their ids.
+fn supply(cloud: &mut Cloud, method: &str, path: &[&str]) {
+    let post = |properties| Request::post(&json!({ "properties": properties }));
+    if let ["k8s", id, ..] = path {
+        let request = post(json!({ "name": "stand-in" }));
+        let key = format!("ionos/k8s/{id}");
+        cloud.supply(("ionoscloud", "k8s_cluster_id"), &key, |cloud| {
+            clusters::create(cloud, &request)
+        });
+    }
+    let ids = match (method, path) {
+        (_, ["datacenters", id, ..]) => vec![*id],
+        ("POST", ["k8s", _, "nodepools"]) => cloud.expected("ionoscloud", "datacenter_id"),
+        _ => Vec::new(),
+    };
+    let keys: Vec<_> = ids
+        .iter()
+        .map(|id| format!("ionos/datacenters/{id}"))
+        .collect();
+    for key in keys {
+        let request = post(json!({ "name": "stand-in", "location": "de/fra" }));
+        cloud.supply(("ionoscloud", "datacenter_id"), &key, |cloud| {
+            infrastructure::create_datacenter(cloud, &request)
+        });
+    }
+}
+
 fn route(cloud: &mut Cloud, path: &[&str], request: &Request) -> Outcome {
+    if cloud.options.lenient {
+        supply(cloud, &request.method, path);
+    }
     let prefix = |length: usize| format!("ionos/{}", path[..length.min(path.len())].join("/"));
     let (key, parent) = (&prefix(4), &prefix(2));
     match (request.method.as_str(), path) {
-        ("GET", ["k8s", "versions"]) => Ok(Reply::ok(&json!(catalogue::VERSIONS))),
+        ("GET", ["k8s", "versions"]) => Ok(Reply::ok(&json!(catalogue::versions(cloud)))),
         ("GET", ["k8s", "versions", "default"]) => {
             Ok(Reply::ok(&json!(catalogue::DEFAULT_VERSION)))
         }

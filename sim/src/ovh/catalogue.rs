@@ -4,6 +4,8 @@ use std::ops::RangeInclusive;
 
 use serde_json::{Value, json};
 
+use crate::cloud::Cloud;
+
 pub(super) const REGIONS: &[&str] = &[
     "BHS5",
     "DE1",
@@ -37,16 +39,19 @@ const FLAVORS: &[(&str, u32, u32, bool)] = &[
     ("r3-512", 64, 512, false),
 ];
 
-pub(super) fn flavors() -> Value {
+pub(super) fn flavors(cloud: &Cloud) -> Value {
     let describe = |&(name, cpus, ram, available): &(&str, u32, u32, bool)| {
         let state = if available {
             "available"
         } else {
             "unavailable"
         };
-        json!({"name": name, "category": name[..1], "vCPUs": cpus, "ram": ram, "gpus": 0, "state": state})
+        json!({"name": name, "category": name.get(..1), "vCPUs": cpus, "ram": ram, "gpus": 0, "state": state})
     };
-    FLAVORS.iter().map(describe).collect()
+    let expected = cloud.expected("ovh", "flavor_name");
+    let usual = FLAVORS.iter().filter(|(name, ..)| !expected.contains(name));
+    let more = expected.iter().map(|name| describe(&(name, 8, 32, true)));
+    usual.map(describe).chain(more).collect()
 }
 
 pub(super) fn offers_flavor(wanted: &str) -> bool {
@@ -73,7 +78,7 @@ pub(super) fn release(minor: u32) -> String {
     }
 }
 
-pub(super) fn next_versions(minor: u32) -> Vec<String> {
-    let next = Some(minor + 1).filter(|next| MINORS.contains(next));
+pub(super) fn next_versions(minor: u32, lenient: bool) -> Vec<String> {
+    let next = Some(minor + 1).filter(|next| lenient || MINORS.contains(next));
     next.map(|next| format!("1.{next}")).into_iter().collect()
 }

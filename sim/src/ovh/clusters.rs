@@ -17,7 +17,7 @@ pub(super) fn list(cloud: &Cloud, collection: &str) -> Outcome {
 }
 
 pub(super) fn create(cloud: &mut Cloud, collection: &str, request: &Request) -> Outcome {
-    let sent = body(request, &models::NEW_CLUSTER)?;
+    let sent = body(cloud, request, &models::NEW_CLUSTER)?;
     let private = sent["privateNetworkId"].is_string();
     if !private && sent["nodesSubnetId"].is_string() {
         return Err(bad_request("nodesSubnetId needs privateNetworkId"));
@@ -55,7 +55,11 @@ pub(super) fn create(cloud: &mut Cloud, collection: &str, request: &Request) -> 
     cluster["customization"] = customization;
     cluster["ipAllocationPolicy"] = ranges;
     let minor = catalogue::minor(sent.text("version"));
-    set_minor(&mut cluster, minor.unwrap_or(*catalogue::MINORS.end()));
+    set_minor(
+        &mut cluster,
+        minor.unwrap_or(*catalogue::MINORS.end()),
+        cloud.options.lenient,
+    );
 
     let key = format!("{collection}/{id}");
     begin(cloud, &key, cluster, "INSTALLING", "settle");
@@ -63,21 +67,21 @@ pub(super) fn create(cloud: &mut Cloud, collection: &str, request: &Request) -> 
     Ok(Reply::ok(&existing(cloud, &key)?))
 }
 
-fn set_minor(cluster: &mut Value, minor: u32) {
+fn set_minor(cluster: &mut Value, minor: u32, lenient: bool) {
     cluster["version"] = catalogue::release(minor).into();
-    cluster["nextUpgradeVersions"] = catalogue::next_versions(minor).into();
+    cluster["nextUpgradeVersions"] = catalogue::next_versions(minor, lenient).into();
 }
 
 /// The name and the update policy change at once.
 pub(super) fn edit(cloud: &mut Cloud, key: &str, request: &Request, model: &Shape) -> Outcome {
     let mut cluster = existing(cloud, key)?;
-    overlay(&mut cluster, &body(request, model)?);
+    overlay(&mut cluster, &body(cloud, request, model)?);
     cloud.put(key, cluster);
     void()
 }
 
 pub(super) fn customize(cloud: &mut Cloud, key: &str, request: &Request) -> Outcome {
-    let sent = body(request, &models::CUSTOMIZATION)?;
+    let sent = body(cloud, request, &models::CUSTOMIZATION)?;
     let mut cluster = at_rest(cloud, key)?;
     customization::apply(&mut cluster["customization"], &sent)?;
     begin(cloud, key, cluster, "REDEPLOYING", "settle");
@@ -87,7 +91,7 @@ pub(super) fn customize(cloud: &mut Cloud, key: &str, request: &Request) -> Outc
 }
 
 pub(super) fn configure_network(cloud: &mut Cloud, key: &str, request: &Request) -> Outcome {
-    let sent = body(request, &models::NETWORK_CONFIGURATION)?;
+    let sent = body(cloud, request, &models::NETWORK_CONFIGURATION)?;
     let mut cluster = on_private_network(cloud, key)?;
     let mut settings =
         json!({ "defaultVrackGateway": "", "privateNetworkRoutingAsDefault": false });
@@ -100,7 +104,7 @@ pub(super) fn configure_network(cloud: &mut Cloud, key: &str, request: &Request)
 }
 
 pub(super) fn set_subnet(cloud: &mut Cloud, key: &str, request: &Request) -> Outcome {
-    let sent = body(request, &models::SUBNET_UPDATE)?;
+    let sent = body(cloud, request, &models::SUBNET_UPDATE)?;
     let mut cluster = on_private_network(cloud, key)?;
     cluster["loadBalancersSubnetId"] = sent["loadBalancersSubnetId"].clone();
     begin(cloud, key, cluster, "REDEPLOYING", "settle");
@@ -115,7 +119,7 @@ fn on_private_network(cloud: &Cloud, key: &str) -> Result<Value, Reply> {
 
 /// The request names no target, so each one climbs a minor.
 pub(super) fn upgrade(cloud: &mut Cloud, key: &str, request: &Request) -> Outcome {
-    let sent = body(request, &models::UPGRADE)?;
+    let sent = body(cloud, request, &models::UPGRADE)?;
     let cluster = at_rest(cloud, key)?;
     let climbs = sent["strategy"] == "NEXT_MINOR";
     if climbs && cluster.list("nextUpgradeVersions").is_empty() {
@@ -156,7 +160,7 @@ pub(super) fn restrictions(cloud: &Cloud, key: &str) -> Outcome {
 
 /// A PUT replaces the list and a POST adds to it. It is kept sorted, in CIDR form.
 pub(super) fn restrict(cloud: &mut Cloud, key: &str, request: &Request) -> Outcome {
-    let sent = body(request, &models::RESTRICTIONS)?;
+    let sent = body(cloud, request, &models::RESTRICTIONS)?;
     let cluster = at_rest(cloud, key)?;
     let kept = (cloud.get(&restrictions_key(key))).filter(|_| request.method == "POST");
     let lists = kept.into_iter().chain([&sent]);
@@ -177,9 +181,10 @@ pub(super) fn complete(cloud: &mut Cloud, task: &Task) {
     if task.action == "delete" {
         cloud.remove(key);
     } else if task.action == "climb" {
+        let lenient = cloud.options.lenient;
         cloud.update(key, |cluster| {
             let minor = catalogue::minor(cluster.text("version"));
-            set_minor(cluster, minor.unwrap_or_default() + 1);
+            set_minor(cluster, minor.unwrap_or_default() + 1, lenient);
         });
     }
     finish(cloud, key, "READY");
@@ -193,7 +198,7 @@ pub(super) fn follow(cloud: &mut Cloud, key: &str) {
     };
     cloud.register_cluster(key, &version);
     if let Some(minor) = catalogue::minor(&version) {
-        let next = catalogue::next_versions(minor);
+        let next = catalogue::next_versions(minor, cloud.options.lenient);
         cloud.update(key, |cluster| cluster["nextUpgradeVersions"] = next.into());
     }
 }

@@ -42,11 +42,13 @@ pub(super) fn existing(cloud: &Cloud, key: &str) -> Result<Value, Reply> {
     cloud.get(key).cloned().ok_or_else(|| not_found(key))
 }
 
-pub(super) fn body(request: &Request, model: &Shape) -> Result<Value, Reply> {
+pub(super) fn body(cloud: &Cloud, request: &Request, model: &Shape) -> Result<Value, Reply> {
     let body = (request.json()).map_err(|_| bad_request("Invalid JSON received"))?;
-    model.check(&body).map_err(|misfit| {
-        let path = misfit.path.trim_start_matches('.');
-        bad_request(&format!("[{path}] {}", misfit.problem))
-    })?;
+    model
+        .check_as(&body, cloud.options.lenient)
+        .map_err(|misfit| {
+            let path = misfit.path.trim_start_matches('.');
+            bad_request(&format!("[{path}] {}", misfit.problem))
+        })?;
     Ok(body)
 }

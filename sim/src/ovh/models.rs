@@ -85,15 +85,15 @@ const IP_ALLOCATION: Shape = Object(&[
 ]);
 
 pub(super) const NEW_CLUSTER: Shape = Object(&[
-    ("region", Required(&Choice(catalogue::REGIONS))),
+    ("region", Required(&Offered(&Choice(catalogue::REGIONS)))),
     ("name", Text),
-    ("version", VERSION),
+    ("version", Offered(&VERSION)),
     ("plan", Nullable(&Choice(&["free", "standard"]))),
     ("updatePolicy", Nullable(&POLICY)),
     ("kubeProxyMode", Choice(&["iptables", "ipvs"])),
     ("privateNetworkId", Text),
     ("nodesSubnetId", Text),
-    ("loadBalancersSubnetId", UUID),
+    ("loadBalancersSubnetId", Offered(&UUID)),
     ("privateNetworkConfiguration", NETWORK_CONFIGURATION),
     ("customization", Nullable(&CUSTOMIZATION)),
     ("ipAllocationPolicy", Nullable(&IP_ALLOCATION)),
@@ -101,7 +101,8 @@ pub(super) const NEW_CLUSTER: Shape = Object(&[
 
 pub(super) const CLUSTER_UPDATE: Shape = Object(&[("name", Text), ("updatePolicy", POLICY)]);
 pub(super) const POLICY_UPDATE: Shape = Object(&[("updatePolicy", Required(&POLICY))]);
-pub(super) const SUBNET_UPDATE: Shape = Object(&[("loadBalancersSubnetId", Nullable(&UUID))]);
+pub(super) const SUBNET_UPDATE: Shape =
+    Object(&[("loadBalancersSubnetId", Nullable(&Offered(&UUID)))]);
 pub(super) const UPGRADE: Shape = Object(&[
     ("strategy", Choice(&["LATEST_PATCH", "NEXT_MINOR"])),
     ("force", Nullable(&Flag)),
@@ -142,7 +143,10 @@ const POOL_NAME: Shape = Format("a valid node pool name", |name| {
 pub(super) const NEW_POOL: Shape = Object(&[
     (
         "flavorName",
-        Required(&Format("an available flavor", catalogue::offers_flavor)),
+        Required(&Offered(&Format(
+            "an available flavor",
+            catalogue::offers_flavor,
+        ))),
     ),
     ("name", POOL_NAME),
     ("antiAffinity", Nullable(&Flag)),

@@ -21,9 +21,12 @@ pub(super) fn list(cloud: &Cloud, cluster: &str) -> Outcome {
 }
 
 pub(super) fn create(cloud: &mut Cloud, cluster: &str, request: &Request) -> Outcome {
-    let mut sent = body(request, &models::NEW_POOL)?;
+    let mut sent = body(cloud, request, &models::NEW_POOL)?;
     let region = at_rest(cloud, cluster)?["region"].take();
-    check_zones(region.text(""), sent.list("availabilityZones"))?;
+    // A region that is not in the catalogue may have any zones.
+    if !cloud.options.lenient || catalogue::REGIONS.contains(&region.text("")) {
+        check_zones(region.text(""), sent.list("availabilityZones"))?;
+    }
     if (cloud.children(&collection(cluster))).any(|(_, pool)| pool["name"] == sent["name"]) {
         return Err(conflict(&format!(
             "A node pool named {} already exists",
@@ -106,7 +109,7 @@ fn take_settings(pool: &mut Value, sent: &Value) -> Result<(), Reply> {
 }
 
 pub(super) fn update(cloud: &mut Cloud, cluster: &str, key: &str, request: &Request) -> Outcome {
-    let sent = body(request, &models::POOL_UPDATE)?;
+    let sent = body(cloud, request, &models::POOL_UPDATE)?;
     let mut pool = at_rest(cloud, key)?;
     at_rest(cloud, cluster)?;
     take_settings(&mut pool, &sent)?;

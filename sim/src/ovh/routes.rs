@@ -86,8 +86,10 @@ fn route(cloud: &mut Cloud, request: &Request) -> Outcome {
     match (method, path) {
         ("GET", ["auth", "details"]) => Ok(auth::details(request)),
         ("GET", ["cloud", "project", _, "capabilities", "kube", topic]) => match *topic {
-            "flavors" => Ok(Reply::ok(&catalogue::flavors())),
-            "regions" => Ok(Reply::ok(&json!(catalogue::REGIONS))),
+            "flavors" => Ok(Reply::ok(&catalogue::flavors(cloud))),
+            "regions" => Ok(Reply::ok(&json!(
+                cloud.offered(("ovh", "region"), catalogue::REGIONS)
+            ))),
             _ => Err(no_route()),
         },
         (_, ["cloud", "project", project, "kube", rest @ ..]) => {
@@ -96,7 +98,13 @@ fn route(cloud: &mut Cloud, request: &Request) -> Outcome {
                 ("GET", []) => clusters::list(cloud, &collection),
                 ("POST", []) => clusters::create(cloud, &collection, request),
                 (_, [id, rest @ ..]) => {
-                    route_cluster(cloud, &format!("{collection}/{id}"), rest, request)
+                    let key = format!("{collection}/{id}");
+                    cloud.supply(("ovh", "kube_id"), &key, |cloud| {
+                        let request =
+                            Request::post(&json!({ "name": "stand-in", "region": "GRA11" }));
+                        clusters::create(cloud, &collection, &request)
+                    });
+                    route_cluster(cloud, &key, rest, request)
                 }
                 _ => Err(no_route()),
             }
@@ -123,7 +131,7 @@ fn route_cluster(cloud: &mut Cloud, key: &str, path: &[&str], request: &Request)
         }
         ("PUT", ["updateLoadBalancersSubnetId"]) => clusters::set_subnet(cloud, key, request),
         ("POST", ["kubeconfig"]) => clusters::kubeconfig(cloud, key),
-        ("GET", ["flavors"]) => existing(cloud, key).map(|_| Reply::ok(&catalogue::flavors())),
+        ("GET", ["flavors"]) => existing(cloud, key).map(|_| Reply::ok(&catalogue::flavors(cloud))),
         ("GET", ["ipRestrictions"]) => clusters::restrictions(cloud, key),
         ("PUT" | "POST", ["ipRestrictions"]) => clusters::restrict(cloud, key, request),
         ("GET", ["nodepool"]) => pools::list(cloud, key),

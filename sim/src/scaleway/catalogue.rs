@@ -4,6 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::call::{Call, GB, page};
 use super::errors::not_found;
+use crate::cloud::Cloud;
 use crate::http::{Outcome, Reply, Request};
 
 /// Newest first, one patch for each minor. The real list holds only the newest four or so.
@@ -60,14 +61,31 @@ const ENGINES: &[(&str, &[&str])] = &[
 ];
 const DISABLED_ENGINES: &[&str] = &["PostgreSQL-12", "PostgreSQL-11"];
 
-pub(super) fn version(region: &str, name: &str) -> Option<Value> {
-    VERSIONS.contains(&name).then(|| {
-        json!({
+fn versions(cloud: &Cloud) -> Vec<String> {
+    cloud.versions("scaleway", VERSIONS, "")
+}
+
+/// The newest that the files ask for, or else the newest of all.
+pub(super) fn likely_version(cloud: &Cloud) -> String {
+    let wanted = cloud
+        .expected_versions("scaleway")
+        .pop()
+        .unwrap_or_default();
+    let found = versions(cloud)
+        .into_iter()
+        .find(|it| it.starts_with(wanted));
+    found.unwrap_or_default()
+}
+
+pub(super) fn version(cloud: &Cloud, region: &str, name: &str) -> Option<Value> {
+    let offered = |field, usual: &[&'static str]| cloud.offered(("scaleway", field), usual);
+    versions(cloud).iter().any(|it| it == name).then(|| {
+        let mut version = json!({
             "region": region, "name": name, "label": format!("Kubernetes {name}"),
-            "available_cnis": ["cilium", "cilium_native", "calico", "kilo", "none"],
-            "available_container_runtimes": ["containerd"],
-            "available_feature_gates": ["HPAScaleToZero", "CPUManagerPolicyAlphaOptions", "ImageVolume"],
-            "available_admission_plugins": ["AlwaysPullImages", "PodNodeSelector", "PodTolerationRestriction"],
+            "available_cnis": offered("cni", &["cilium", "cilium_native", "calico", "kilo", "none"]),
+            "available_container_runtimes": offered("container_runtime", &["containerd"]),
+            "available_feature_gates": offered("feature_gates", &["HPAScaleToZero", "CPUManagerPolicyAlphaOptions", "ImageVolume"]),
+            "available_admission_plugins": offered("admission_plugins", &["AlwaysPullImages", "PodNodeSelector", "PodTolerationRestriction"]),
             "available_kubelet_args": {
                 "containerLogMaxFiles": "uint16", "containerLogMaxSize": "quantity",
                 "cpuCFSQuota": "bool", "cpuManagerPolicy": "enum:none|static",
@@ -76,7 +94,11 @@ pub(super) fn version(region: &str, name: &str) -> Option<Value> {
             },
             "released_at": "2026-01-19T00:00:00Z", "deprecated_at": "2099-01-19T00:00:00Z",
             "end_of_life_at": "2099-03-19T00:00:00Z",
-        })
+        });
+        for argument in cloud.expected("scaleway", "kubelet_args") {
+            version["available_kubelet_args"][argument] = "string".into();
+        }
+        version
     })
 }
 
@@ -96,15 +118,15 @@ pub(super) fn is_next_version(from: &str, to: &str) -> bool {
 }
 
 pub(super) fn list_versions(call: &Call) -> Reply {
-    let versions: Vec<_> = VERSIONS
+    let versions: Vec<_> = versions(call.cloud)
         .iter()
-        .map(|name| version(call.region, name))
+        .map(|name| version(call.cloud, call.region, name))
         .collect();
     Reply::ok(&json!({ "versions": versions }))
 }
 
 pub(super) fn get_version(call: &Call, name: &str) -> Outcome {
-    let found = version(call.region, name).ok_or_else(|| not_found("version", name))?;
+    let found = version(call.cloud, call.region, name).ok_or_else(|| not_found("version", name))?;
     Ok(Reply::ok(&found))
 }
 
@@ -126,34 +148,50 @@ pub(super) fn cluster_types() -> Vec<Value> {
         .collect()
 }
 
+/// Those that only the files know of have room for anything.
+fn all_server_types(cloud: &Cloud) -> Vec<(String, u64, u64, u64)> {
+    let usual = SERVER_TYPES.iter();
+    let mut all: Vec<_> = usual
+        .map(|&(name, cpus, memory, local)| (name.to_owned(), cpus, memory, local))
+        .collect();
+    for name in cloud.expected("scaleway", "node_type") {
+        let name = name.to_uppercase().replace('_', "-");
+        if name != "EXTERNAL" && all.iter().all(|(known, ..)| *known != name) {
+            all.push((name, 8, 32, 600));
+        }
+    }
+    all
+}
+
 /// A node type as pools report it, such as `pro2_xxs`, and the bytes of its local storage, if
 /// Kubernetes can run on it.
-pub(super) fn node_type(name: &str) -> Option<(String, u64)> {
+pub(super) fn node_type(cloud: &Cloud, name: &str) -> Option<(String, u64)> {
     let spell = |name: &str| name.to_lowercase().replace('-', "_");
-    let big_enough = SERVER_TYPES
-        .iter()
+    let big_enough = all_server_types(cloud)
+        .into_iter()
         .filter(|(_, _, memory, _)| *memory >= LEAST_NODE_MEMORY_GB);
     let mut known = big_enough
-        .map(|(name, .., local)| (spell(name), local * GB))
+        .map(|(name, .., local)| (spell(&name), local * GB))
         .chain([("external".into(), 0)]);
     known.find(|(known, _)| *known == spell(name))
 }
 
 /// The Instance API pages by `per_page`, and gives its total in a header.
-pub(super) fn server_types(request: &Request) -> Outcome {
-    let describe = |(name, cpus, memory, local): &(&str, u64, u64, u64)| {
+pub(super) fn server_types(cloud: &Cloud, request: &Request) -> Outcome {
+    let all = all_server_types(cloud);
+    let describe = |(name, cpus, memory, local): &(String, u64, u64, u64)| {
         let server = json!({
             "arch": "x86_64", "ncpus": cpus, "ram": memory << 30, "alt_names": [],
             "volumes_constraint": { "min_size": 0, "max_size": local * GB },
         });
-        ((*name).to_owned(), server)
+        (name.clone(), server)
     };
-    let servers: Map<_, _> = page(request, "per_page", SERVER_TYPES)?
+    let servers: Map<_, _> = page(request, "per_page", &all)?
         .iter()
         .map(describe)
         .collect();
     let reply = Reply::ok(&json!({ "servers": servers }));
-    Ok(reply.with_header("x-total-count", SERVER_TYPES.len().to_string()))
+    Ok(reply.with_header("x-total-count", all.len().to_string()))
 }
 
 /// A database node type as instances report it, and the size of its local volume.

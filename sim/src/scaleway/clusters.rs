@@ -73,13 +73,13 @@ pub(super) fn create(call: &mut Call) -> Outcome {
         "iam_nodes_group_id": call.cloud.uuid(), "pod_cidr": "100.64.0.0/15",
         "service_cidr": "10.32.0.0/20", "service_dns_ip": "10.32.0.10",
     });
-    let offered = catalogue::version(region, text(&body["version"]));
+    let offered = catalogue::version(call.cloud, region, text(&body["version"]));
     ensure(
         offered.is_some(),
         "version",
         "this version is not available",
     )?;
-    configure(region, &mut cluster, body)?;
+    configure(call.cloud, region, &mut cluster, body)?;
     for range in ["pod_cidr", "service_cidr"] {
         cidr_address(range, &cluster[range])?;
     }
@@ -89,7 +89,12 @@ pub(super) fn create(call: &mut Call) -> Outcome {
 }
 
 /// Applies a body's settings, and checks the result against the cluster's version.
-fn configure(region: &str, cluster: &mut Value, mut body: Value) -> Result<(), Reply> {
+fn configure(
+    cloud: &Cloud,
+    region: &str,
+    cluster: &mut Value,
+    mut body: Value,
+) -> Result<(), Reply> {
     if let Some(Value::Object(upgrade)) = body.get_mut("auto_upgrade") {
         if let Some(enable) = upgrade.remove("enable") {
             upgrade.insert("enabled".into(), enable);
@@ -117,7 +122,7 @@ fn configure(region: &str, cluster: &mut Value, mut body: Value) -> Result<(), R
         "auto_upgrade.maintenance_window.start_hour",
         "value must be at most 23",
     )?;
-    let Some(version) = catalogue::version(region, text(&cluster["version"])) else {
+    let Some(version) = catalogue::version(cloud, region, text(&cluster["version"])) else {
         return Ok(());
     };
     let cnis = items(&version["available_cnis"]);
@@ -145,7 +150,7 @@ fn begin(call: &mut Call, key: &str, mut cluster: Value, status: &str) -> Reply 
 pub(super) fn update(call: &mut Call, id: &str) -> Outcome {
     let body = call.body(&shapes::UPDATE_CLUSTER)?;
     let (key, mut cluster) = load_settled(call, id)?;
-    configure(call.region, &mut cluster, body)?;
+    configure(call.cloud, call.region, &mut cluster, body)?;
     Ok(begin(call, &key, cluster, "updating"))
 }
 
@@ -153,7 +158,7 @@ pub(super) fn upgrade(call: &mut Call, id: &str) -> Outcome {
     let body = call.body(&shapes::UPGRADE_CLUSTER)?;
     let (key, mut cluster) = load_settled(call, id)?;
     let version = text(&body["version"]);
-    let offered = catalogue::version(call.region, version).is_some();
+    let offered = catalogue::version(call.cloud, call.region, version).is_some();
     ensure(offered, "version", "this version is not available")?;
     let reachable = catalogue::is_next_version(text(&cluster["version"]), version);
     ensure(

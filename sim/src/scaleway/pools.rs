@@ -59,7 +59,7 @@ pub(super) fn create(call: &mut Call, cluster_id: &str) -> Outcome {
         "name",
         "a pool with this name already exists in the cluster",
     )?;
-    let (node_type, local_storage) = catalogue::node_type(text(&body["node_type"]))
+    let (node_type, local_storage) = catalogue::node_type(call.cloud, text(&body["node_type"]))
         .ok_or_else(|| invalid("node_type", "constraint", "this node type is not available"))?;
     let is_multicloud = text(&cluster["type"]).starts_with("multicloud");
     ensure(
@@ -86,7 +86,7 @@ pub(super) fn create(call: &mut Call, cluster_id: &str) -> Outcome {
         "security_group_id": DEFAULT_SECURITY_GROUP, "labels": {}, "taints": [],
         "startup_taints": [], "error_message": null,
     });
-    configure(&mut pool, &body)?;
+    configure(call.cloud, &mut pool, &body)?;
     ensure(
         is_multicloud || text(&pool["zone"]).starts_with(call.region),
         "zone",
@@ -118,7 +118,7 @@ pub(super) fn create(call: &mut Call, cluster_id: &str) -> Outcome {
 }
 
 /// Applies a body's settings, and checks the result.
-fn configure(pool: &mut Value, body: &Value) -> Result<(), Reply> {
+fn configure(cloud: &Cloud, pool: &mut Value, body: &Value) -> Result<(), Reply> {
     merge(pool, body);
     for list in ["taints", "startup_taints"] {
         let mut taints = items(&pool[list]).to_vec();
@@ -135,7 +135,7 @@ fn configure(pool: &mut Value, body: &Value) -> Result<(), Reply> {
             return Err(invalid(id, "format", "value must be a valid UUID"));
         }
     }
-    if let Some(version) = catalogue::version("", text(&pool["version"])) {
+    if let Some(version) = catalogue::version(cloud, "", text(&pool["version"])) {
         let mut arguments = pool["kubelet_args"].as_object().into_iter().flatten();
         let known =
             arguments.all(|(name, _)| version["available_kubelet_args"].get(name).is_some());
@@ -164,7 +164,7 @@ pub(super) fn update(call: &mut Call, id: &str) -> Outcome {
     let body = call.body(&shapes::UPDATE_POOL)?;
     let (key, mut pool, _) = load_writable(call, id)?;
     let size = pool["size"].clone();
-    configure(&mut pool, &body)?;
+    configure(call.cloud, &mut pool, &body)?;
     let scaled_by_hand = body.get("size").is_some() && pool["autoscaling"] == true;
     ensure(
         !scaled_by_hand,
@@ -187,7 +187,7 @@ pub(super) fn set(call: &mut Call, id: &str, member: &str, shape: &Shape) -> Out
     } else {
         json!({})
     };
-    configure(&mut pool, &body)?;
+    configure(call.cloud, &mut pool, &body)?;
     Ok(store(call, &key, pool))
 }
 

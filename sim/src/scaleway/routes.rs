@@ -1,6 +1,6 @@
 //! Authentication, and the way from a URL to its handler.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::call::{Call, ORGANIZATION, PROJECT, is_uuid};
 use super::errors::{denied, invalid, plain, transient};
@@ -86,7 +86,7 @@ fn route(cloud: &mut Cloud, request: &Request) -> Outcome {
     let method = request.method.as_str();
     let (api, region, path) = match (method, &segments[..]) {
         ("GET", ["instance", "v1", "zones", _, "products", "servers"]) => {
-            return catalogue::server_types(request);
+            return catalogue::server_types(cloud, request);
         }
         (_, [product, version, "regions", region, path @ ..]) => {
             ((*product, *version), *region, path)
@@ -95,6 +95,9 @@ fn route(cloud: &mut Cloud, request: &Request) -> Outcome {
     };
     if !REGIONS.contains(&region) {
         return Err(invalid("region", "constraint", "unknown region"));
+    }
+    if cloud.options.lenient {
+        supply(cloud, method, region, path);
     }
     let call = &mut Call {
         cloud,
@@ -107,6 +110,42 @@ fn route(cloud: &mut Cloud, request: &Request) -> Outcome {
         (("vpc", "v2"), _, ["private-networks", rest @ ..]) => network(call, method, rest),
         (("ipam", "v1"), "GET", ["ips"]) => ipam::list(call),
         _ => Err(no_route()),
+    }
+}
+
+/// Makes the networks and the cluster that the files name by their ids.
+fn supply(cloud: &mut Cloud, method: &str, region: &str, path: &[&str]) {
+    let make = |cloud: &mut Cloud, field, key: &str, body, create: fn(&mut Call) -> Outcome| {
+        let (request, key) = (&Request::post(&body), format!("scaleway/{region}/{key}"));
+        cloud.supply(("scaleway", field), &key, |cloud| {
+            create(&mut Call {
+                cloud,
+                request,
+                region,
+            })
+        });
+    };
+    if method == "POST" && matches!(path, ["clusters" | "instances", ..]) {
+        let named = cloud.expected("scaleway", "private_network_id").into_iter();
+        let ids = named.filter_map(|it| it.rsplit('/').next());
+        for key in ids
+            .map(|id| format!("private-networks/{id}"))
+            .collect::<Vec<_>>()
+        {
+            let body = json!({ "name": "stand-in", "project_id": PROJECT });
+            make(cloud, "private_network_id", &key, body, networks::create);
+        }
+    }
+    if let ["clusters", id, ..] = path {
+        let version = catalogue::likely_version(cloud);
+        let body = json!({ "name": "stand-in", "project_id": PROJECT, "cni": "cilium", "version": version });
+        make(
+            cloud,
+            "cluster_id",
+            &format!("clusters/{id}"),
+            body,
+            clusters::create,
+        );
     }
 }
 

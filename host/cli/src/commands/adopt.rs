@@ -85,6 +85,7 @@ async fn take(
     let importing = !options.imports.is_empty();
     let config = project.config(inputs).await?;
     let options = project.options(options, inputs)?;
+    let options = crate::trial::prepare(project, &config, options).await?;
     let catalog = adapters::catalog(project, Reach::Cloud)?;
     let cancel = cancel_on_signal()?;
     let session = project.lock(locking, &cancel).await?;

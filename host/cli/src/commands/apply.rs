@@ -68,6 +68,7 @@ async fn locked(
 ) -> Result<Exit> {
     let mut options = project.options(args.planning.options(&args.pace), &args.inputs)?;
     options.pools_at_once = args.pools_at_once.map(usize::from);
+    let options = crate::trial::prepare(project, config, options).await?;
     let catalog = adapters::catalog(project, Reach::Cloud)?;
     if let Some(saved) = saved {
         saved.basis.check_inputs(config, &catalog).await?;
@@ -89,7 +90,11 @@ async fn locked(
     let outcome = run.rounds(&session, &mut total).await;
     let outputs = session.with(|state| render::state::outputs(&state.outputs));
     // Saved before anything is called complete.
-    let errors = [outcome.err(), session.close().await.err().map(Into::into)];
+    let errors = [
+        outcome.err(),
+        crate::trial::note_new_pools(project, &run.folder).err(),
+        session.close().await.err().map(Into::into),
+    ];
 
     report(&total.diagnostics);
     let mut exit = match total.diagnostics.has_errors() {

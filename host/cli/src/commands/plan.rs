@@ -18,6 +18,7 @@ pub(super) async fn run(project: &Project, mut args: PlanArgs) -> Result<Exit> {
     args.planning.destroy = args.destroy;
     let config = project.config(&args.inputs).await?;
     let options = project.options(args.planning.options(&args.pace), &args.inputs)?;
+    let options = crate::trial::prepare(project, &config, options).await?;
     let state = project.read_state().await?;
     let basis = (args.out.as_ref()).map(|path| (path, Basis::new(project, &config, &state)));
     let outputs = state.outputs.clone();

@@ -102,6 +102,7 @@ async fn look(project: &Project, args: &VerifyArgs) -> Result<Verification> {
         ..Options::default()
     };
     let options = project.options(options, &args.inputs)?;
+    let options = crate::trial::prepare(project, &config, options).await?;
     let state = project.read_state().await?;
     if state.objects.is_empty() && options.terraform.is_none() {
         bail!(

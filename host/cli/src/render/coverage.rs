@@ -1,7 +1,7 @@
 //! What `validate --coverage` found.
 
 use serde_json::json;
-use trueup_runtime::folder::Coverage;
+use trueup_runtime::folder::{Coverage, advice};
 
 use super::rows::{self, Block, Medium, Sign};
 use crate::terminal::count;
@@ -17,7 +17,10 @@ pub(crate) fn text(coverage: &[Coverage]) -> String {
         }
     }
     for each in &foreign {
-        let why = "no adapter: stays with Terraform";
+        let why = match each.is_needed {
+            true => "no adapter: stays with Terraform, and the clusters depend on it",
+            false => "no adapter: stays with Terraform",
+        };
         others.row(0, Sign::Detail, &each.block.to_string(), why);
     }
     let unsupported: usize = ours.iter().map(|each| each.unsupported.len()).sum();
@@ -28,6 +31,14 @@ pub(crate) fn text(coverage: &[Coverage]) -> String {
         count(unsupported, "unsupported attribute"),
     );
     total.line(0, Sign::Plain, &summary);
+    if !foreign.is_empty() {
+        let needed = foreign.iter().filter(|each| each.is_needed);
+        let needed: Vec<_> = needed.map(|each| &each.block).collect();
+        // The rows above name the others already.
+        for line in advice(&needed, &[]) {
+            total.line(0, Sign::Plain, &line);
+        }
+    }
     rows::join(&[managed, others, total], Medium::Terminal)
 }
 
@@ -36,6 +47,7 @@ pub(crate) fn json(coverage: &[Coverage]) -> serde_json::Value {
         json!({
             "address": each.block,
             "has_adapter": each.has_adapter,
+            "needed": each.is_needed,
             "supported": each.supported,
             "unsupported": each.unsupported,
         })

@@ -61,6 +61,13 @@ impl<'a> Decoder<'a> {
         members: &mut Members<'a, 'l>,
     ) {
         let value = context.eval(&attribute.value);
+        // The simulator has settings of its own for a provider, such as for a missing key file.
+        if self.is_trial
+            && !self.subject.is_resource
+            && (value.as_ref().ok()).is_none_or(trueup_lang::stand_in::is_in)
+        {
+            return;
+        }
         let Some(field) = self.field(fields, &attribute.name) else {
             if !value.as_ref().is_ok_and(trueup_lang::Value::is_null) {
                 let maybe = value.is_ok_and(|value| value.is_unknown());
@@ -184,7 +191,7 @@ impl<'a> Decoder<'a> {
             )
             .into());
         };
-        let collection = context.eval(expr)?;
+        let collection = context.eval_collection(expr)?;
         let sensitive = collection.is_sensitive();
         let bind = |(key, value)| {
             let iterator = trueup_lang::Value::object([("key", key), ("value", value)]);

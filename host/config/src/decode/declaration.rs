@@ -125,6 +125,7 @@ pub(crate) fn declaration<'e>(
     fields: &Fields,
 ) -> Result<Declaration, Diagnostics> {
     let mut decoder = Decoder::new(subject, context.texts());
+    decoder.is_trial = context.is_trial();
     let value = Value::Object(decoder.body(context, body, fields, subject.location));
     let mut problems = decoder.problems;
     let mut declaration = Declaration {

@@ -27,6 +27,7 @@ pub(super) struct Decoder<'a> {
     /// The fields that lead to what is being decoded.
     path: Vec<&'a Field>,
     pub dynamic_blocks: usize,
+    pub is_trial: bool,
     pub sensitive: BTreeSet<String>,
     /// Those of `sensitive` that the schema does not keep secret.
     pub exposed: BTreeSet<String>,
@@ -51,6 +52,7 @@ impl<'a> Decoder<'a> {
             subject,
             path: Vec::new(),
             dynamic_blocks: 0,
+            is_trial: false,
             sensitive: BTreeSet::new(),
             exposed: BTreeSet::new(),
             unsupported: Vec::new(),

@@ -5,6 +5,7 @@ mod declaration;
 mod decoder;
 mod ignored;
 mod rules;
+mod stand_ins;
 mod values;
 
 pub use declaration::Declaration;

@@ -15,6 +15,9 @@ impl<'a> Decoder<'a> {
         given: &Given,
         location: &Location,
     ) -> Option<Value> {
+        let suited = (self.is_trial && trueup_lang::stand_in::is_in(given))
+            .then(|| super::stand_ins::suited(field, given));
+        let given = suited.as_ref().unwrap_or(given);
         let means_unset =
             |json: Option<serde_json::Value>| json.is_some_and(|json| field.unset.contains(&json));
         // Looked at before converting too, since `""` may mean unset for a number.

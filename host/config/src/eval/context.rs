@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use sha2::{Digest, Sha256};
 use trueup_core::Diagnostic;
-use trueup_lang::{Error, ErrorKind, Files, Reference, Resolved, Scope, Type, Value};
+use trueup_lang::{Error, ErrorKind, Files, Reference, Resolved, Scope, Type, Value, stand_in};
 
 use super::frame::Frame;
 use super::{Evaluator, Failure, Outcome, Phase};
@@ -51,6 +51,44 @@ impl<'e, 'c> Context<'e, 'c> {
         self.evaluator.config.untrusted
     }
 
+    pub(crate) fn is_trial(&self) -> bool {
+        self.evaluator.config.is_trial()
+    }
+
+    /// In a trial, a stand-in in the shape of this type.
+    pub(crate) fn fitted(&self, value: Value, ty: &Type) -> Value {
+        match self.is_trial() {
+            true => stand_in::fit(&value, ty),
+            false => value,
+        }
+    }
+
+    /// What `for_each` is given, where a stand-in may have been taken for text.
+    pub(crate) fn eval_collection(&self, expr: &Expr) -> Outcome<Value> {
+        let value = self.eval(expr)?;
+        Ok(match value.as_str() {
+            Some(_) => self.fitted(value, &Type::list(Type::Any)),
+            None => value,
+        })
+    }
+
+    fn reads_stand_in(&self, expr: &Expr) -> bool {
+        let lookup = Lookup {
+            context: self,
+            expr,
+            failures: RefCell::default(),
+            uuids: Cell::new(0),
+        };
+        let is_stand_in = |reference: &Reference| {
+            lookup.value(reference).is_ok_and(|(value, consumed)| {
+                let mut rest = reference.steps[consumed..].iter();
+                let read = rest.try_fold(value.clone(), |value, step| value.step(step).ok());
+                stand_in::is_in(&read.unwrap_or(value))
+            })
+        };
+        trueup_lang::references(&expr.tree).iter().any(is_stand_in)
+    }
+
     pub(crate) fn texts(&self) -> Option<std::sync::Arc<crate::Texts>> {
         self.evaluator.config.texts.clone()
     }
@@ -94,10 +132,12 @@ impl<'e, 'c> Context<'e, 'c> {
                 .error(format!("{} is required, but this is null", ty.describe()))
                 .into());
         }
-        Ok(trueup_lang::convert(&value, ty).map_err(|error| expr.diagnose(error))?)
+        Ok(trueup_lang::convert(&self.fitted(value, ty), ty)
+            .map_err(|error| expr.diagnose(error))?)
     }
 
-    /// Fails with each condition that is false. One that is unknown passes for now.
+    /// Fails with each condition that is false. One that is unknown passes for now, and one about
+    /// a stand-in passes, since it says nothing about the real value.
     pub(super) fn check(
         &self,
         conditions: &[Condition],
@@ -106,6 +146,7 @@ impl<'e, 'c> Context<'e, 'c> {
         let mut problems = Vec::new();
         for condition in conditions {
             match self.eval_as(&condition.test, &Type::Bool) {
+                _ if self.is_trial() && self.reads_stand_in(&condition.test) => {}
                 Ok(holds) if holds.as_bool() == Some(false) => {
                     let message = self
                         .eval_as(&condition.message, &Type::String)
@@ -182,6 +223,7 @@ impl Lookup<'_, '_, '_> {
                 };
                 return evaluator.block(frame, block, rest, here).map(further);
             }
+            Referent::Ephemeral(name) if config.is_trial() => stand_in::object(name),
             Referent::Ephemeral(name) => {
                 let error = Diagnostic::error(format!(
                     "`ephemeral.{name}` is needed here, and ephemeral resources are not supported"
@@ -270,5 +312,9 @@ impl Scope for Lookup<'_, '_, '_> {
 
     fn keeps_sensitive(&self) -> bool {
         self.context.is_untrusted()
+    }
+
+    fn takes_stand_ins(&self) -> bool {
+        self.context.is_trial()
     }
 }

@@ -137,6 +137,11 @@ impl<'c> Evaluator<'c> {
             is_stand_in: instance.is_none(),
         };
         let mut problems = Diagnostics(resource.refusals.clone());
+        // A trial goes on without them, as it does without an attribute that is not supported.
+        let waived = match self.config.is_trial() {
+            true => std::mem::take(&mut problems.0),
+            false => Vec::new(),
+        };
         let ignored = resource.lifecycle.ignore_changes.iter().filter_map(|path| {
             decode::ignored_path(path, &resource.type_name, fields)
                 .map_err(|problem| problems.push(problem))
@@ -145,6 +150,8 @@ impl<'c> Evaluator<'c> {
         let ignore_changes = ignored.collect();
         match decode::declaration(context, &subject, &resource.body, fields) {
             Ok(mut declaration) if problems.0.is_empty() => {
+                let waived = waived.into_iter().map(|it| ("lifecycle".to_owned(), it));
+                declaration.unsupported.extend(waived);
                 declaration.ignore_all = resource.lifecycle.ignore_all;
                 declaration.ignore_changes = ignore_changes;
                 return Ok(declaration);

@@ -228,7 +228,9 @@ impl Evaluator<'_> {
                     count(&self.meta_argument(&context, expr, &Type::Number)?, expr)?
                 }
                 Repetition::ForEach(expr) => {
-                    for_each(&context.eval(expr)?, expr, self.published.has_foreign())?
+                    let value = context.eval_collection(expr)?;
+                    let is_made_up = context.is_trial() && trueup_lang::stand_in::is_in(&value);
+                    for_each(&value, expr, is_made_up || self.published.has_foreign())?
                 }
                 Repetition::Enabled(expr) => {
                     match self.meta_argument(&context, expr, &Type::Bool)?.as_bool() {

@@ -14,6 +14,7 @@ mod names;
 mod outputs;
 mod published;
 mod shape;
+mod stand_ins;
 mod stored;
 mod triggers;
 

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use trueup_core::{Diagnostic, Diagnostics, ModuleStep};
-use trueup_lang::{Step, Type, Value};
+use trueup_lang::{Step, Type, Value, stand_in};
 
 use super::expansion::Keys;
 use super::frame::{Frame, Which};
@@ -66,7 +66,15 @@ impl<'c> Evaluator<'c> {
             if frame.which != Which::Unknown {
                 context.element = self.call_keys(parent, frame.node)?.element(&frame.which);
             }
-            variable.accept(context.eval(expr)?).map_err(|error| {
+            let mut given = context.eval(expr)?;
+            if let Some(constraint) = variable
+                .constraint
+                .as_ref()
+                .filter(|_| self.config.is_trial())
+            {
+                given = constraint.fit(&given);
+            }
+            variable.accept(given).map_err(|error| {
                 let message = format!("{}: {}", invalid_value(frame, name), error.message);
                 Diagnostic {
                     help: error.help,
@@ -173,6 +181,10 @@ impl<'c> Evaluator<'c> {
 
     /// An output that needs something unsupported only counts if some expression names it.
     fn all_outputs(&self, frame: &Rc<Frame>) -> Outcome<Value> {
+        if self.config.tree[frame.node].module.is_missing {
+            let module = trueup_core::Target::Module(frame.address.clone());
+            return Ok(stand_in::object(&module.to_string()));
+        }
         self.remember(frame, Slot::Outputs, || {
             let names = self.config.tree[frame.node].module.outputs.keys();
             let outputs = names.map(|name| match self.output(frame, name) {

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use trueup_core::schema::Fields;
 use trueup_core::{Diagnostic, Diagnostics, InstanceAddr, InstanceKey, Location};
-use trueup_lang::{Name, Step, Type, Value};
+use trueup_lang::{Name, Step, Type, Value, stand_in};
 
 use super::expansion::Keys;
 use super::frame::{Frame, FrameId};
@@ -34,6 +34,8 @@ enum Standing {
     /// Whatever is not published by now is unknown.
     Closed,
     Foreign,
+    /// A trial makes up whatever is not published.
+    Skipped,
     Unsupported(Rc<Diagnostic>),
 }
 
@@ -138,6 +140,11 @@ impl Evaluator<'_> {
         });
     }
 
+    /// For a block that a trial skips, whose unpublished instances get stand-ins.
+    pub fn publish_stand_ins(&self, block: &Block) {
+        self.revise(block.id, |record| record.standing = Standing::Skipped);
+    }
+
     pub(super) fn republish_foreign(&self, block: &Block, instance: &InstanceAddr, value: Value) {
         if let Ok(frame) = self.frame_of(instance) {
             self.revise(block.id, |record| {
@@ -179,6 +186,14 @@ impl Evaluator<'_> {
         let keyed = usize::from(self.config.tree.resource(block).repetition.is_keyed());
         let within = steps.get(keyed..).unwrap_or_default();
         if let Some(name) = shape.and_then(|shape| shape.unsupported_on(within)) {
+            if self.config.is_trial() && steps.len() > keyed {
+                let seed = self.config.tree.address(block).to_string();
+                let read = within.iter().filter_map(step_name).next_back();
+                return Ok((
+                    stand_in::guess(read.unwrap_or_default(), &seed),
+                    steps.len(),
+                ));
+            }
             let message = format!(
                 "`{name}` of {} is needed here, and is not supported",
                 self.config.tree.address(block)
@@ -204,7 +219,24 @@ impl Evaluator<'_> {
         Ok((all, 0))
     }
 
+    fn skipped_instances(&self, frame: &Rc<Frame>, block: BlockId) -> Outcome<Value> {
+        let published = self.published.with(block, |record| {
+            record.relied_on = true;
+            record.instances.get(&frame.id).cloned().unwrap_or_default()
+        });
+        let Ok(keys) = self.block_keys(frame, block) else {
+            return Ok(Value::tuple([self.stand_in(frame, block, None)]));
+        };
+        keys.gather(|key| match published.get(&key) {
+            Some(value) => Ok(value.clone()),
+            None => Ok(self.stand_in(frame, block, key)),
+        })
+    }
+
     fn instances(&self, frame: &Rc<Frame>, block: BlockId, standing: &Standing) -> Outcome<Value> {
+        if matches!(standing, Standing::Skipped) {
+            return self.skipped_instances(frame, block);
+        }
         // An error in `count` or `for_each` is reported for the block itself, not for its readers.
         let keys = self
             .block_keys(frame, block)

@@ -13,6 +13,8 @@ pub(super) struct Shape {
     /// Attributes that the adapter lacks and some expression may read. They are unknown, since a
     /// missing one would quietly send `try` and `lookup` to their fallbacks.
     unsupported: Vec<Name>,
+    /// What each of those reads as.
+    in_place_of_unsupported: Value,
     ty: Type,
 }
 
@@ -87,7 +89,16 @@ impl Shape {
         Self {
             members,
             unsupported,
+            in_place_of_unsupported: Value::unknown(Type::Any),
             ty,
+        }
+    }
+
+    /// For a trial, which goes without them. Left unknown, they would keep an output from settling.
+    pub(super) fn leave_unsupported_unset(&mut self) {
+        self.in_place_of_unsupported = Value::null();
+        for member in &mut self.members {
+            member.form.leave_unsupported_unset();
         }
     }
 
@@ -111,7 +122,7 @@ impl Shape {
             members.chain(
                 self.unsupported
                     .iter()
-                    .map(|name| (name.clone(), Value::unknown(Type::Any))),
+                    .map(|name| (name.clone(), self.in_place_of_unsupported.clone())),
             ),
         )
     }
@@ -154,6 +165,16 @@ impl Form {
             Self::Map(element) => Type::map(element.ty()),
             Self::Object(shape) => shape.ty.clone(),
             Self::SingleBlock(shape) => Type::list(shape.ty.clone()),
+        }
+    }
+
+    fn leave_unsupported_unset(&mut self) {
+        match self {
+            Self::Scalar(_) => {}
+            Self::List(element) | Self::Set(element) | Self::Map(element) => {
+                element.leave_unsupported_unset()
+            }
+            Self::Object(shape) | Self::SingleBlock(shape) => shape.leave_unsupported_unset(),
         }
     }
 

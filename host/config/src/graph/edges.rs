@@ -397,6 +397,7 @@ impl<'t> Site<'_, 't> {
                 .collect(),
             Some(output) => match module.outputs.get_key_value(output) {
                 Some((output, _)) => vec![Item::Output(child, output)],
+                None if module.is_missing => vec![Item::Instances(child)],
                 None if module.incomplete => Vec::new(),
                 // Inside `try`, a missing output of a repeated module is no error in Terraform.
                 None if is_keyed => vec![Item::Instances(child)],

@@ -31,6 +31,12 @@ impl Mentions {
             .is_some_and(|nodes| nodes.contains(&node))
     }
 
+    /// The attributes that are read straight from a reference to the block.
+    pub(crate) fn read_from(&self, block: BlockId) -> impl Iterator<Item = &str> {
+        let from = self.direct.range((block, String::new())..);
+        (from.take_while(move |(it, _)| *it == block)).map(|(_, name)| name.as_str())
+    }
+
     pub(crate) fn may_read(&self, block: BlockId, attribute: &str) -> bool {
         self.direct.contains(&(block, attribute.to_owned()))
             || self.exported.contains(&block)

@@ -27,6 +27,8 @@ pub(crate) struct Module {
     pub imports: Vec<ImportBlock>,
     /// Some of it could not be read, so a name that it seems to lack may well be declared.
     pub incomplete: bool,
+    /// It is not installed, and a trial makes up its outputs.
+    pub is_missing: bool,
 }
 
 impl Module {

@@ -5,7 +5,7 @@ use hcl_edit::expr::FuncCall;
 
 use super::Evaluator;
 use crate::error::{Error, Result};
-use crate::{Type, Value, functions, span_of};
+use crate::{Type, Value, functions, span_of, stand_in};
 
 impl Evaluator<'_> {
     pub(super) fn call(&mut self, call: &FuncCall) -> Result<Value> {
@@ -16,6 +16,9 @@ impl Evaluator<'_> {
             .iter()
             .map(|part| part.as_str())
             .collect();
+        if namespace.first() == Some(&"provider") && self.scope.takes_stand_ins() {
+            return Ok(stand_in::guess(name, &namespace.join("::")));
+        }
         if !matches!(namespace[..], [] | ["core"]) {
             return Err(Error::fatal(format!(
                 "the function `{}::{name}` is not supported",
@@ -27,10 +30,16 @@ impl Evaluator<'_> {
         }
         if matches!(name, "try" | "can") {
             let seen = self.sensitive_seen;
+            let reshapes = std::mem::take(&mut self.reshapes);
             let result = if name == "try" {
                 self.first_success(call)
             } else {
                 self.succeeds(call)
+            };
+            self.reshapes = reshapes;
+            let result = match result {
+                Err(_) if reshapes && name == "try" => self.first_success(call),
+                result => result,
             }?;
             return Ok(
                 result.sensitive_if(self.scope.keeps_sensitive() && self.sensitive_seen > seen)
@@ -61,7 +70,18 @@ impl Evaluator<'_> {
                     .map(|item| (item.clone().sensitive_if(last.is_sensitive()), span.clone())),
             );
         }
-        function.call(self, arguments)
+        if !self.reshapes || !arguments.iter().any(|(it, _)| stand_in::is_in(it)) {
+            return function.call(self, arguments);
+        }
+        let given: Vec<_> = arguments.iter().map(|(it, _)| it.clone()).collect();
+        function.call(self, arguments).or_else(|error| {
+            let mut others = stand_in::reshaped(&given).into_iter();
+            let found = others.find_map(|other| {
+                let other = other.into_iter().map(|it| (it, None));
+                function.call(self, other.collect()).ok()
+            });
+            (found.or_else(|| stand_in::result(name, &given))).ok_or(error)
+        })
     }
 
     fn first_success(&mut self, call: &FuncCall) -> Result<Value> {

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use hcl_edit::expr::{Expression, Object, ObjectKey};
 
 use crate::error::{Error, Result};
-use crate::{Name, Number, Scope, Type, Value, convert, limits, span_of};
+use crate::{Name, Number, Scope, Type, Value, convert, limits, span_of, stand_in};
 
 /// Evaluates `expr`, stopping at the first error.
 ///
@@ -29,6 +29,9 @@ pub(crate) struct Evaluator<'a> {
     pub(super) iterations: usize,
     /// How many expressions so far have had a value with a sensitive part.
     pub(super) sensitive_seen: usize,
+    /// Whether a stand-in is reshaped to avoid an error. It is not inside `try` and `can`, where
+    /// the files have a better answer to the error.
+    pub(super) reshapes: bool,
 }
 
 impl<'a> Evaluator<'a> {
@@ -39,6 +42,7 @@ impl<'a> Evaluator<'a> {
             template_depth: 0,
             iterations: 0,
             sensitive_seen: 0,
+            reshapes: scope.takes_stand_ins(),
         }
     }
 
@@ -101,13 +105,20 @@ impl<'a> Evaluator<'a> {
                 ty.describe()
             )))
         } else {
-            convert(&value, ty)
+            convert(&self.fitted(value, ty), ty)
         };
         converted.map_err(|error| {
             error
                 .context(format_args!("invalid {role}"))
                 .at(span_of(expr))
         })
+    }
+
+    pub(super) fn fitted(&self, value: Value, ty: &Type) -> Value {
+        match self.reshapes {
+            true => stand_in::fit(&value, ty),
+            false => value,
+        }
     }
 
     fn object(&mut self, object: &Object) -> Result<Value> {

@@ -41,7 +41,10 @@ impl Evaluator<'_> {
         taint: &mut Taint,
         mut body: impl FnMut(&mut Self, &mut Taint) -> Result<()>,
     ) -> Result<()> {
-        let collection = self.eval(collection_expr)?;
+        let mut collection = self.eval(collection_expr)?;
+        if collection.as_str().is_some() {
+            collection = self.fitted(collection, &Type::list(Type::Any));
+        }
         taint.note(&collection);
         if collection.has_unknown_length() && !collection.ty().is_primitive() {
             taint.unknown = true;

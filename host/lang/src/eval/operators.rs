@@ -6,7 +6,7 @@ use hcl_edit::expr::{
 
 use super::Evaluator;
 use crate::error::{Error, Result};
-use crate::{Number, Type, Value, convert, span_of, unify};
+use crate::{Number, Type, Value, convert, span_of, stand_in, unify};
 
 impl Evaluator<'_> {
     pub(super) fn unary(&mut self, operation: &UnaryOp) -> Result<Value> {
@@ -99,7 +99,7 @@ impl Evaluator<'_> {
     /// The outer error is a wrong type, which always counts. The inner one may turn out not to.
     fn logic_operand(&mut self, expr: &Expression) -> Result<Result<Value>> {
         match self.eval(expr) {
-            Ok(value) => convert(&value, &Type::Bool)
+            Ok(value) => convert(&self.fitted(value, &Type::Bool), &Type::Bool)
                 .map(Ok)
                 .map_err(|error| error.context("invalid operand").at(span_of(expr))),
             failed => Ok(failed),
@@ -111,7 +111,10 @@ impl Evaluator<'_> {
         let choice = condition.as_bool();
         let yes = self.branch(&conditional.true_expr, choice)?;
         let no = self.branch(&conditional.false_expr, choice.map(|flag| !flag))?;
-        let ty = result_type(&yes, &no)?;
+        let ty = match result_type(&yes, &no) {
+            Err(_) if self.reshapes && (stand_in::is_in(&yes) || stand_in::is_in(&no)) => Type::Any,
+            ty => ty?,
+        };
         let result = match choice {
             Some(flag) => convert(if flag { &yes } else { &no }, &ty)?,
             None => Value::unknown(ty),

@@ -6,7 +6,7 @@ use hcl_edit::{Decorated, Span as _};
 use super::Evaluator;
 use crate::error::{Error, Result, did_you_mean};
 use crate::references::static_step;
-use crate::{Kind, Reference, Span, Step, Type, Value, convert};
+use crate::{Kind, Reference, Span, Step, Type, Value, convert, stand_in};
 
 type Operators = [Decorated<TraversalOperator>];
 
@@ -92,7 +92,10 @@ impl Evaluator<'_> {
         operator: &Decorated<TraversalOperator>,
     ) -> Result<Value> {
         self.sensitive_seen += usize::from(value.is_sensitive());
-        value.step(step).map_err(|error| error.at(operator.span()))
+        value.step(step).or_else(|error| {
+            let made_up = self.reshapes.then(|| stand_in::step(value, step));
+            made_up.flatten().ok_or_else(|| error.at(operator.span()))
+        })
     }
 
     fn follow(&mut self, mut value: Value, mut operators: &Operators) -> Result<Value> {

@@ -8,7 +8,7 @@ use hcl_edit::expr::{Expression, FuncCall, ObjectKey};
 use super::recent::Recent;
 use super::{Type, convert};
 use crate::error::{Error, Result, did_you_mean};
-use crate::{Constants, Kind, Name, Value, evaluate, span_of};
+use crate::{Constants, Kind, Name, Step, Value, evaluate, span_of, stand_in};
 
 /// A type, with the defaults of its `optional()` attributes.
 #[derive(Debug, Clone)]
@@ -65,6 +65,35 @@ impl TypeConstraint {
     /// Fills in optional attributes that are missing or null, then converts.
     pub fn apply(&self, value: &Value) -> Result<Value> {
         convert(&self.with_defaults(value), &self.ty)
+    }
+
+    /// The value with any [stand-in](crate::stand_in) in the shape of the type. An optional
+    /// attribute is not made up, since its default is the better guess.
+    pub fn fit(&self, value: &Value) -> Value {
+        let fitted = match &self.inner {
+            _ if !stand_in::is_in(value) => return value.clone(),
+            Inner::Plain | Inner::Positions(_) => return stand_in::fit(value, &self.ty),
+            Inner::Elements(element) if self.ty.is_sequence() => {
+                let items = value.as_items().unwrap_or(std::slice::from_ref(value));
+                Value::tuple(items.iter().map(|item| element.fit(item)))
+            }
+            Inner::Elements(element) => match value.as_fields() {
+                Some(fields) => {
+                    Value::object((fields.iter()).map(|(key, it)| (key.clone(), element.fit(it))))
+                }
+                None => Value::object([(stand_in::MARK, element.fit(value))]),
+            },
+            Inner::Attributes(attributes) => {
+                Value::object(attributes.iter().filter_map(|(name, attribute)| {
+                    let step = Step::Attribute(name.to_string());
+                    let made_up =
+                        || stand_in::step(value, &step).filter(|_| attribute.default.is_none());
+                    let given = value.step(&step).ok().or_else(made_up)?;
+                    Some((name.clone(), attribute.constraint.fit(&given)))
+                }))
+            }
+        };
+        fitted.sensitive_if(value.is_sensitive())
     }
 
     fn is_plain(&self) -> bool {

@@ -211,6 +211,13 @@ async fn offered(pass: &Pass<'_>, desired: &Desired) -> Result<Option<Claim>, Di
         return Ok(None);
     };
     let id = parse(IdSource::Import(given.clone())).await?;
+    // An `import` block names an object of the real cloud, so a trial creates one in its place.
+    if pass.folder.config.is_trial() && pass.folder.options.imports.is_empty() {
+        let found = pass.cloud.read(kind, &id, &desired.depth(None)).await;
+        if matches!(found, Ok(None)) {
+            return Ok(None);
+        }
+    }
     Ok(Some(Claim {
         import: Some(given.clone()),
         ..Claim::new(id, Owner::Trueup)

@@ -112,7 +112,16 @@ pub(super) async fn read_all(
             let query = Query::declare(&pass.evaluator, block, source, instance)?;
             let answer = match waits(&query) {
                 true => query.foresee(&pass.cloud).await,
-                false => query.ask(&pass.cloud, &query.arguments, false).await?,
+                false => match query.ask(&pass.cloud, &query.arguments, false).await {
+                    // It may look for something that only the real cloud has.
+                    Err(problem) if pass.folder.config.is_trial() => {
+                        pass.evaluator.publish_stand_ins(block);
+                        let message = format!("{}, so its values are stand-ins", problem.message);
+                        pass.report(Diagnostic::warning(message).at(problem.location));
+                        return Ok(());
+                    }
+                    answer => answer?,
+                },
             };
             let answer = query.mask(pass.folder, &pass.ledger.state(), answer);
             query.publish(&pass.evaluator, &answer)

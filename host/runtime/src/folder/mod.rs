@@ -16,6 +16,7 @@ mod desires;
 mod exemptions;
 mod ledger;
 mod newcomers;
+mod no_adapter;
 mod options;
 mod pass;
 mod plan;
@@ -25,6 +26,7 @@ mod report;
 mod residents;
 mod scope;
 mod secrets;
+mod seeds;
 mod strays;
 mod survey;
 mod terraform;
@@ -36,9 +38,11 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
+pub use no_adapter::{advice, named};
 pub use options::{Options, ReplaceTarget};
 pub use plan::Planned;
 pub use report::{Adoption, Coverage, Report, Stray, Validation, Verification};
+pub use seeds::Seed;
 pub use terraform::TerraformState;
 use tokio_util::sync::CancellationToken;
 use trueup_config::Config;
@@ -93,13 +97,13 @@ impl<'a> Folder<'a> {
             providers,
             newcomers: Default::default(),
             remote_states: RemoteStates::default(),
+            renewed_ids: RefCell::new(options.renewed_ids.clone()),
             options,
             clock: SystemClock::new(catalog.traffic()),
             locks: Locks::default(),
             observer: Box::new(|_| {}),
             warnings,
             warn: Box::new(move |warning| sink.borrow_mut().push(warning)),
-            renewed_ids: RefCell::default(),
             has_read_holders: Cell::default(),
         }
     }
@@ -175,6 +179,20 @@ impl<'a> Folder<'a> {
         adopt::import(self, session).await
     }
 
+    /// The objects of Terraform's state, for a simulator to start with.
+    pub async fn seeds(&self) -> Result<Vec<Seed>, Diagnostics> {
+        seeds::seeds(self).await
+    }
+
+    /// The new ids of Terraform's pools that have been replaced.
+    pub fn renewed_ids(&self) -> HashMap<ObjectAddr, String> {
+        self.renewed_ids.borrow().clone()
+    }
+
+    pub fn into_options(self) -> Options {
+        self.options
+    }
+
     fn world<'w>(&'w self, cloud: &'w dyn Cloud, journal: &'w dyn Journal) -> World<'w> {
         World {
             cloud,
@@ -202,6 +220,8 @@ impl<'a> Folder<'a> {
     }
 
     fn tidy(&self, diagnostics: Diagnostics) -> Diagnostics {
-        report::tidy(diagnostics, self.catalog)
+        let served = self.providers.served.borrow();
+        let grouped = no_adapter::grouped(diagnostics, self.config, &served);
+        report::tidy(grouped, self.catalog)
     }
 }

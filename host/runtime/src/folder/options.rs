@@ -30,6 +30,8 @@ pub struct Options {
     /// How long reads may lag behind a write. Without it, each adapter's own figure.
     pub settle: Option<Duration>,
     pub terraform: Option<TerraformState>,
+    /// The ids of Terraform's pools that an earlier run of a rehearsal replaced.
+    pub renewed_ids: std::collections::HashMap<ObjectAddr, String>,
     /// Exempt like `ignore_changes`: a field path, alone or after an address.
     pub ignore: Vec<String>,
     /// Imports besides those of `import` blocks.

@@ -1,7 +1,7 @@
 //! From a block to the adapter, schema and configured provider that serve it.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -19,6 +19,8 @@ pub(super) struct Providers<'p> {
     built_ins: HashMap<BlockAddr, BuiltIn>,
     /// Each with the block that it was configured from.
     configured: RefCell<HashMap<ProviderRef, (Value, Provider)>>,
+    /// The blocks that have been found to have an adapter.
+    pub(super) served: RefCell<BTreeSet<BlockAddr>>,
     pub(super) connections: Rc<Connections>,
 }
 
@@ -74,6 +76,7 @@ impl<'p> Providers<'p> {
             catalog,
             built_ins,
             configured: RefCell::default(),
+            served: RefCell::default(),
             connections: Rc::default(),
         }
     }
@@ -106,6 +109,7 @@ impl<'p> Providers<'p> {
                 ),
             };
             if let Some((name, schema)) = found {
+                self.served.borrow_mut().insert(block.address.clone());
                 let (adapter, type_name) = (adapter.clone(), name.to_owned());
                 return Ok(Support::Served(Served {
                     adapter,
@@ -116,11 +120,9 @@ impl<'p> Providers<'p> {
             suggestion =
                 closest(type_name, names.into_iter().map(String::as_str)).map(str::to_owned);
         }
-        let mut problem = no_adapter(block, suggestion);
+        let mut problem = super::no_adapter::problem(block, suggestion);
         if let Some(denial) = self.catalog.ungranted(type_name) {
-            problem.help = problem
-                .help
-                .map(|help| format!("{}; or else, {help}", denial.message));
+            problem.help = Some(denial.message.clone());
         }
         Ok(Support::Foreign(problem))
     }
@@ -133,7 +135,7 @@ impl<'p> Providers<'p> {
         adapter: &Arc<Adapter>,
     ) -> Result<Option<Provider>, Diagnostics> {
         let declaration = evaluator.provider(reference, adapter.provider_fields())?;
-        if !declaration.unsupported.is_empty() {
+        if !declaration.unsupported.is_empty() && !self.config.is_trial() {
             return Err(mistakes(Ok(declaration)));
         }
         if !declaration.value.is_known() {
@@ -220,22 +222,4 @@ impl<'p> Providers<'p> {
             .values()
             .find_map(|(_, it)| Some(it.adapter().resource(type_name)?.1.clone()))
     }
-}
-
-fn no_adapter(block: &Block, suggestion: Option<String>) -> Diagnostic {
-    let (address, type_name) = (&block.address, &block.address.type_name);
-    let what = match address.mode {
-        Mode::Data => "data source",
-        Mode::Managed => "resource type",
-    };
-    let beside = "to leave it to Terraform, give trueup Terraform's state: `terraform state pull | trueup plan --tfstate -`; to manage it with someone else's adapter, run `trueup adapter add`";
-    let help = suggestion.map_or_else(
-        || beside.to_owned(),
-        |name| format!("did you mean {name}? Otherwise, {beside}"),
-    );
-    Diagnostic::error(format!(
-        "{address}: trueup has no adapter for the {what} {type_name}"
-    ))
-    .at(block.location.clone())
-    .help(help)
 }

@@ -20,6 +20,8 @@ pub(super) fn publish_foreign(
         evaluator.publish_foreign(block, terraform.instances_of(folder.config, &block.address));
     } else if evaluator.is_switched_off(block) {
         evaluator.publish_foreign(block, Vec::new());
+    } else if folder.config.is_trial() {
+        evaluator.publish_stand_ins(block);
     } else if block.address.mode == Mode::Data {
         evaluator.publish_unsupported(block, problem);
     } else {

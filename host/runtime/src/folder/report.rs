@@ -32,12 +32,18 @@ pub struct Report {
 pub struct Validation {
     pub diagnostics: Diagnostics,
     pub coverage: Vec<Coverage>,
+    /// In a trial, each instance's type and what is known of its arguments.
+    pub arguments: Vec<(String, serde_json::Value)>,
 }
 
 #[derive(Debug)]
 pub struct Coverage {
     pub block: BlockAddr,
     pub has_adapter: bool,
+    /// Whether a block that has an adapter depends on it.
+    pub is_needed: bool,
+    /// A sentence about the type that may have been meant.
+    pub suggestion: Option<String>,
     /// The fields that it sets and trueup can manage.
     pub supported: Vec<String>,
     /// Those that it sets, or may set, and trueup cannot.

@@ -18,6 +18,7 @@ struct Validating<'v> {
     lenient: bool,
     problems: RefCell<Diagnostics>,
     coverage: RefCell<HashMap<BlockAddr, Coverage>>,
+    arguments: RefCell<Vec<(String, serde_json::Value)>>,
 }
 
 pub(super) async fn validate(folder: &Folder<'_>, lenient: bool) -> Validation {
@@ -27,14 +28,18 @@ pub(super) async fn validate(folder: &Folder<'_>, lenient: bool) -> Validation {
         lenient,
         problems: RefCell::default(),
         coverage: RefCell::default(),
+        arguments: RefCell::default(),
     };
     let blocks: Vec<_> = folder.config.blocks().iter().collect();
     walk(folder, &blocks, &validating).await;
     let (evaluator, mut found) = (&validating.evaluator, validating.coverage.take());
+    let served = folder.providers.served.borrow().clone();
+    let needed = super::no_adapter::needed_by(folder.config, &served);
     let coverage = blocks.into_iter().filter_map(|block| {
-        let coverage = found
+        let mut coverage = found
             .remove(&block.address)
             .unwrap_or_else(|| blank_coverage(block, true));
+        coverage.is_needed = needed.contains(&block.address);
         let matters =
             coverage.has_adapter || block.address.mode == Mode::Managed || block.referenced;
         (matters && !evaluator.is_switched_off(block)).then_some(coverage)
@@ -44,6 +49,7 @@ pub(super) async fn validate(folder: &Folder<'_>, lenient: bool) -> Validation {
     Validation {
         diagnostics: folder.tidy(problems),
         coverage,
+        arguments: validating.arguments.take(),
     }
 }
 
@@ -51,6 +57,8 @@ fn blank_coverage(block: &Block, has_adapter: bool) -> Coverage {
     Coverage {
         block: block.address.clone(),
         has_adapter,
+        is_needed: false,
+        suggestion: None,
         supported: Vec::new(),
         unsupported: Vec::new(),
     }
@@ -66,8 +74,12 @@ impl<'c> Visitor<'c> for Validating<'c> {
     }
 
     fn foreign(&self, block: &Block, problem: Diagnostic) -> Result<(), Diagnostics> {
-        (self.coverage.borrow_mut()).insert(block.address.clone(), blank_coverage(block, false));
-        if self.lenient {
+        let coverage = Coverage {
+            suggestion: problem.help.clone(),
+            ..blank_coverage(block, false)
+        };
+        (self.coverage.borrow_mut()).insert(block.address.clone(), coverage);
+        if self.lenient && !self.folder.config.is_trial() {
             self.evaluator.publish_unknown(block);
             return Ok(());
         }
@@ -107,6 +119,15 @@ impl<'c> Visitor<'c> for Validating<'c> {
         if expansion.deferred.is_some() {
             declarations.push(evaluator.declare_unexpanded(block, fields));
         }
+        if self.folder.config.is_trial() {
+            let type_name = match block.address.mode {
+                Mode::Managed => served.type_name.clone(),
+                Mode::Data => format!("data.{}", served.type_name),
+            };
+            let known = declarations.iter().flatten();
+            let known = known.map(|it| (type_name.clone(), it.value.known_part().to_json()));
+            self.arguments.borrow_mut().extend(known);
+        }
         self.cover(block, fields, declarations);
         if block.address.mode == Mode::Managed {
             let provider = evaluator.provider(&block.provider, served.adapter.provider_fields());
@@ -137,7 +158,7 @@ impl Validating<'_> {
         fields: &Fields,
         declarations: Vec<Result<Declaration, Diagnostics>>,
     ) {
-        let severity = if self.lenient {
+        let severity = if self.lenient || self.folder.config.is_trial() {
             Severity::Warning
         } else {
             Severity::Error

@@ -36,13 +36,18 @@ pub(crate) fn build(
         cluster.set("locations", zones);
     }
 
-    let version = versions::for_control_plane(
+    // In a lenient cloud, a cluster with no version of its own gets one that suits its pools.
+    if let Some(version) = cloud.expected_versions("google").pop() {
+        cluster.or_set("initialClusterVersion", version);
+    }
+    let offer = versions::Versions::of(cloud);
+    let version = offer.for_control_plane(
         cluster.text("initialClusterVersion"),
         cluster.text("releaseChannel.channel"),
     )?;
     cluster.set("initialClusterVersion", version);
     cluster.set("currentMasterVersion", version);
-    if versions::offered("REGULAR").contains(&version) {
+    if versions::is_in_channel(version, "REGULAR") {
         cluster.or_set("releaseChannel", json!({ "channel": "REGULAR" }));
     }
 
@@ -57,7 +62,7 @@ pub(crate) fn build(
     endpoints::add_defaults(name, &mut cluster);
     settle(name, &mut cluster)?;
     let pools = (pools.iter())
-        .map(|request| pool::build(name, &cluster, &pools, request.clone()))
+        .map(|request| pool::build(&offer, name, &cluster, &pools, request.clone()))
         .collect::<Result<_>>()?;
     Ok((cluster, pools))
 }

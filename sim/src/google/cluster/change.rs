@@ -179,6 +179,7 @@ impl Change {
 
     pub(crate) fn apply(
         &self,
+        offer: &versions::Versions,
         name: &ClusterName,
         cluster: &mut Value,
         pools: &[Value],
@@ -186,7 +187,7 @@ impl Change {
         let enforcement = cluster.at(IP).at(ENFORCEMENT).clone();
         match self {
             Self::Update(update) => updates(update)
-                .try_for_each(|(key, value)| apply_update(cluster, pools, key, value))?,
+                .try_for_each(|(key, value)| apply_update(offer, cluster, pools, key, value))?,
             Self::Labels {
                 labels,
                 fingerprint,
@@ -219,10 +220,18 @@ impl Change {
     }
 }
 
-fn apply_update(cluster: &mut Value, pools: &[Value], key: &str, value: &Value) -> Result<()> {
+fn apply_update(
+    offer: &versions::Versions,
+    cluster: &mut Value,
+    pools: &[Value],
+    key: &str,
+    value: &Value,
+) -> Result<()> {
     const POD_RANGES: &str = "ipAllocationPolicy.additionalPodRangesConfig.podRangeNames";
     match key {
-        "desiredMasterVersion" => upgrade(cluster, pools, value.as_str().unwrap_or_default())?,
+        "desiredMasterVersion" => {
+            upgrade(offer, cluster, pools, value.as_str().unwrap_or_default())?
+        }
         "desiredLocations" => {
             let (old, new) = (
                 cluster.list("locations"),
@@ -331,8 +340,13 @@ fn switch_on(cluster: &mut Value, path: &str, on: bool) -> Result<()> {
     Ok(())
 }
 
-fn upgrade(cluster: &mut Value, pools: &[Value], alias: &str) -> Result<()> {
-    let version = versions::for_control_plane(alias, cluster.text("releaseChannel.channel"))?;
+fn upgrade(
+    offer: &versions::Versions,
+    cluster: &mut Value,
+    pools: &[Value],
+    alias: &str,
+) -> Result<()> {
+    let version = offer.for_control_plane(alias, cluster.text("releaseChannel.channel"))?;
     versions::check_upgrade(cluster.text("currentMasterVersion"), version)?;
     if !cluster.flag("autopilot.enabled") {
         pools

@@ -12,6 +12,7 @@ const MOST_NODES_PER_ZONE: i64 = 1000;
 
 /// `others` are the pools that the cluster has, or is being made with.
 pub(crate) fn build(
+    offer: &versions::Versions,
     name: &ClusterName,
     cluster: &Value,
     others: &[Value],
@@ -23,7 +24,7 @@ pub(crate) fn build(
     pool.set("status", "PROVISIONING");
     pool.set(
         "version",
-        versions::for_nodes(pool.text("version"), cluster.text("currentMasterVersion"))?,
+        offer.for_nodes(pool.text("version"), cluster.text("currentMasterVersion"))?,
     );
     if pool.list("locations").is_empty() {
         pool.set("locations", cluster.texts("locations"));
@@ -98,7 +99,7 @@ pub(crate) fn build(
 
     config::add_defaults(pool.slot("config"), cluster)?;
     config::add_taints(pool.slot("config"), others, is_queued);
-    settle(name, &mut pool)?;
+    settle(offer, name, &mut pool)?;
     Ok(pool)
 }
 
@@ -111,7 +112,11 @@ pub(super) fn check_management(cluster: &Value, management: &Value) -> Result<()
 }
 
 /// Checks a pool after any change, and rewrites it as the server would return it.
-pub(super) fn settle(name: &ClusterName, pool: &mut Value) -> Result<()> {
+pub(super) fn settle(
+    offer: &versions::Versions,
+    name: &ClusterName,
+    pool: &mut Value,
+) -> Result<()> {
     require(
         (0..=MOST_NODES_PER_ZONE).contains(&pool.number("initialNodeCount")),
         format!("Node count must be from 0 to {MOST_NODES_PER_ZONE} for each zone."),
@@ -133,7 +138,8 @@ pub(super) fn settle(name: &ClusterName, pool: &mut Value) -> Result<()> {
         let spot = pool.flag("config.spot");
         settle_autoscaling(pool.slot("autoscaling"), spot)?;
     }
-    config::settle(pool.slot("config"))
+    config::settle(pool.slot("config"))?;
+    offer.check_image(pool.text("config.imageType"))
 }
 
 fn settle_autoscaling(autoscaling: &mut Value, spot: bool) -> Result<()> {

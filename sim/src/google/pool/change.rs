@@ -99,12 +99,13 @@ impl Change {
 
     pub(crate) fn apply(
         &self,
+        offer: &versions::Versions,
         name: &ClusterName,
         cluster: &Value,
         pool: &mut Value,
     ) -> Result<()> {
         match self {
-            Self::Update(request) => update(cluster, pool, request)?,
+            Self::Update(request) => update(offer, cluster, pool, request)?,
             // A resize can alter the initial count at Google, so here it always does.
             Self::Size(size) => pool.set("initialNodeCount", *size),
             Self::Autoscaling(autoscaling) => pool.set("autoscaling", autoscaling.clone()),
@@ -113,11 +114,16 @@ impl Change {
                 pool.set("management", management.clone());
             }
         }
-        build::settle(name, pool)
+        build::settle(offer, name, pool)
     }
 }
 
-fn update(cluster: &Value, pool: &mut Value, request: &Value) -> Result<()> {
+fn update(
+    offer: &versions::Versions,
+    cluster: &Value,
+    pool: &mut Value,
+    request: &Value,
+) -> Result<()> {
     // On the wire an empty string, list or number is no different from an absent one.
     let is_change = |(key, value): &(&String, &Value)| {
         !NOT_CHANGES.contains(&key.as_str()) && ![json!(""), json!("0"), json!([])].contains(value)
@@ -139,7 +145,7 @@ fn update(cluster: &Value, pool: &mut Value, request: &Value) -> Result<()> {
             "nodeVersion" => {
                 pool.set(
                     "version",
-                    versions::for_nodes(request.text(key), cluster.text("currentMasterVersion"))?,
+                    offer.for_nodes(request.text(key), cluster.text("currentMasterVersion"))?,
                 );
             }
             "diskType" | "diskSizeGb" | "bootDisk" => {

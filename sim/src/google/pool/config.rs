@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use crate::google::catalogue::{self, DEFAULT_IMAGE_TYPE, DISK_TYPES, IMAGE_TYPES};
+use crate::google::catalogue::{self, DEFAULT_IMAGE_TYPE, DISK_TYPES};
 use crate::google::error::{Result, require};
 use crate::google::names::check_name;
 use crate::json::Fields;
@@ -213,18 +213,10 @@ pub(super) fn settle(config: &mut Value) -> Result<()> {
 }
 
 fn check(config: &Value) -> Result<()> {
-    let (machine, image, disk) = (
-        config.text("machineType"),
-        config.text("imageType"),
-        config.text("diskType"),
-    );
+    let (machine, disk) = (config.text("machineType"), config.text("diskType"));
     require(
         catalogue::is_machine_type(machine),
         format!("Invalid machine type \"{machine}\"."),
-    )?;
-    require(
-        IMAGE_TYPES.contains(&image),
-        format!("Unsupported image type \"{image}\"."),
     )?;
     require(
         DISK_TYPES.contains(&disk),

@@ -12,6 +12,11 @@ pub(super) async fn advice_for_terraform(
     live: &Observed,
 ) -> String {
     let (address, kind) = (&desired.address, &desired.kind);
+    if folder.config.is_trial() {
+        return format!(
+            "{address} is a new pool in the simulator. A real run ends with what to tell Terraform."
+        );
+    }
     let terraform = folder.options.terraform.as_ref();
     let mut is_same_id = false;
     if let Some(attributes) = terraform.and_then(|it| it.attributes(&address.instance))

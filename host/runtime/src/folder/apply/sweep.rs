@@ -178,7 +178,13 @@ impl<'s, 'r> Sweep<'s, 'r> {
             &run.planned.round.cloud,
             run.planned.reads.contains(&instance.clone().into()),
         );
-        let mut answer = query.ask(cloud, &query.arguments, afresh).await?;
+        let mut answer = match query.ask(cloud, &query.arguments, afresh).await {
+            Err(_) if run.folder.config.is_trial() => {
+                self.evaluator.publish_stand_ins(block);
+                return Ok(());
+            }
+            answer => answer?,
+        };
         if let Some(about_old_pool) = run.hops.about_predecessors(&query.arguments) {
             let names = source.0.fields().iter().map(|field| field.name.as_str());
             answer = together(

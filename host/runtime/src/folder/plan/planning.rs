@@ -209,7 +209,16 @@ impl<'p, 'c> Planning<'p, 'c> {
         let unsupported = declared
             .unsupported()
             .filter(|(path, _)| is_new || !desired.ignored.covers(path));
-        unsupported.for_each(|(_, problem)| self.pass.report(problem.clone()));
+        for (_, problem) in unsupported {
+            self.pass.report(match self.pass.folder.config.is_trial() {
+                true => Diagnostic::warning(format!(
+                    "{}, so this trial goes without it",
+                    problem.message
+                ))
+                .at(problem.location.clone()),
+                false => problem.clone(),
+            });
+        }
         let creator = match is_new && !self.is_ours_to_create(block) {
             true => Creator::Terraform,
             false => Creator::Trueup,
