@@ -78,7 +78,13 @@ impl Evaluator<'_> {
         if !block.referenced {
             return Ok(());
         }
-        let shape = self.shape_of(block, || Shape::of_resource(fields, &self.config.mentions));
+        let shape = self.shape_of(block, || {
+            let mut shape = Shape::of_resource(fields, &self.config.mentions);
+            if self.config.is_trial() {
+                shape.leave_unsupported_unset();
+            }
+            shape
+        });
         self.publish_value(block, instance, shape.value(value, sensitive))
     }
 

@@ -18,13 +18,13 @@ pub fn named<'a>(blocks: impl IntoIterator<Item = &'a BlockAddr>) -> String {
     names.join(", ")
 }
 
-/// The blocks whose values the `served` ones read, or that they wait for.
+/// The blocks whose values the `served` ones read, or that they wait for, however indirectly.
 pub(super) fn needed_by<'c>(
     config: &'c Config,
     served: impl IntoIterator<Item = &'c BlockAddr>,
 ) -> BTreeSet<&'c BlockAddr> {
-    let served = served.into_iter().filter_map(|it| config.block(it));
-    served.flat_map(|it| &it.dependencies).collect()
+    let managed = served.into_iter().filter(|it| it.mode == Mode::Managed);
+    super::walk::upstream(config, managed.filter_map(|it| config.block(it)))
 }
 
 /// Which of these blocks the clusters depend on, and the commands that work all the same.

@@ -40,7 +40,7 @@ pub struct Validation {
 pub struct Coverage {
     pub block: BlockAddr,
     pub has_adapter: bool,
-    /// Whether a block that has an adapter depends on it.
+    /// Whether a resource that has an adapter depends on it.
     pub is_needed: bool,
     /// A sentence about the type that may have been meant.
     pub suggestion: Option<String>,
