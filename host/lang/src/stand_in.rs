@@ -33,6 +33,14 @@ pub fn uuid(seed: &str) -> String {
     format!("{HEX_MARK}0-0000-4000-8000-{:012x}", digest(seed) >> 16)
 }
 
+/// An address range. It is never larger than a `/16`.
+pub fn range(seed: &str, length: u8) -> String {
+    let length = length.clamp(16, 32);
+    let spare = 24_u8.saturating_sub(length);
+    let third = (digest(seed) >> 56) >> spare << spare;
+    format!("{RANGE_MARK}{third}.0/{length}")
+}
+
 /// An object that has every attribute.
 pub fn object(seed: &str) -> Value {
     Value::object([(MARK, text(seed).into())])
@@ -79,9 +87,7 @@ pub fn guess(name: &str, seed: &str) -> Value {
         "url" | "uri" => format!("https://{}.invalid", text(&seed)).into(),
         "json" => format!("{{\"{MARK}\":\"{}\"}}", text(&seed)).into(),
         "ip" | "ipv4" | "address" => format!("{ADDRESS_MARK}{}", digest(&seed) % 254 + 1).into(),
-        _ if word != "name" && name.contains("cidr") => {
-            format!("{RANGE_MARK}{}.0/20", (digest(&seed) >> 60) * 16).into()
-        }
+        _ if word != "name" && name.contains("cidr") => range(&seed, 20).into(),
         _ => text(&seed).into(),
     }
 }

@@ -22,6 +22,7 @@ fn blocks_with_no_adapter_are_one_error_that_says_what_will_work() {
             .shows("--tfstate");
         assert_eq!(run.stderr.matches("Error").count(), 1, "{run}");
     }
+    assert_eq!(project.sim.request_count(), 0);
     (project.ok("validate --coverage"))
         .shows(needed)
         .shows("trueup apply --sim");

@@ -193,3 +193,35 @@ fn what_only_terraform_can_do_is_named_and_left_out() {
     bare.fails("apply --sim -auto-approve")
         .shows("terraform init");
 }
+
+#[test]
+fn a_stack_in_a_bucket_is_not_read_and_gives_ranges_where_ranges_are_needed() {
+    let stack = r#"
+        data "terraform_remote_state" "net" {
+          backend = "gcs"
+          config  = { bucket = "states", prefix = "net" }
+        }
+        locals { net = data.terraform_remote_state.net.outputs }
+        provider "google" { project = local.net.project_id }"#;
+    let lines = r#"network = local.net.vpc.self_link
+        private_cluster_config {
+          enable_private_nodes   = true
+          master_ipv4_cidr_block = local.net.control_plane
+        }
+        master_authorized_networks_config {
+          dynamic "cidr_blocks" {
+            for_each = local.net.offices
+            content { cidr_block = cidr_blocks.value }
+          }
+        }"#;
+    let project = Project::new(&(cluster(lines) + stack));
+    try_out(&project).shows("values of: data.terraform_remote_state.net");
+    let made = only(&project, "clusters");
+    let range = made["privateClusterConfig"]["masterIpv4CidrBlock"]
+        .as_str()
+        .unwrap();
+    assert!(
+        range.starts_with("10.213.") && range.ends_with("/28"),
+        "{range}"
+    );
+}

@@ -8,6 +8,7 @@ use trueup_config::{Skipped, stand_in};
 const GOOGLE_PROJECT: &str = "sim-project";
 const AWS_ACCOUNT: &str = "123456789012";
 const NIL_UUID: &str = "00000000-0000-0000-0000-000000000000";
+const TIME: &str = "2030-01-01T00:00:00Z";
 
 pub(crate) fn attributes(block: &Skipped) -> Json {
     let address = block.address;
@@ -27,6 +28,7 @@ pub(crate) fn attributes(block: &Skipped) -> Json {
         "ionoscloud" if kind == "lan" => json!({ "id": "1" }),
         "ovh" if kind == "cloud_project_network_private" => ovh_network(&block),
         "terraform" if kind == "data" => json!({ "output": block.argument("input") }),
+        "time" => json!({ "id": TIME, "rfc3339": TIME, "unix": 1_893_456_000 }),
         "http" => {
             let address = stand_in::guess("ip", &block.seed).to_json();
             json!({ "body": address, "response_body": address, "status_code": 200 })

@@ -137,11 +137,13 @@ impl<'a> Folder<'a> {
 
     /// Compares the cloud with the files, and nothing else.
     pub async fn verify(&self, state: State) -> Result<Verification, Diagnostics> {
+        no_adapter::check(self).await?;
         survey::verify(self, state).await
     }
 
     /// For showing and saving. To apply, use [`plan_for_apply`](Self::plan_for_apply).
     pub async fn plan(&self, mut state: State) -> Result<Planned, Diagnostics> {
+        no_adapter::check(self).await?;
         // No plan depends on the values that were last read, and they are most of a fleet's state.
         let nothing = Arc::new(Value::empty_object());
         for record in state.objects.values_mut() {
@@ -152,6 +154,7 @@ impl<'a> Folder<'a> {
 
     /// First waits for, and records, whatever an earlier run left pending.
     pub async fn plan_for_apply(&self, session: &Session) -> Result<Planned, Diagnostics> {
+        no_adapter::check(self).await?;
         plan::plan(
             self,
             session.state(),

@@ -2,8 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use trueup_config::Config;
+use trueup_config::{Config, Evaluator, Phase};
 use trueup_core::{BlockAddr, Diagnostic, Diagnostics, Fault, Mode, Severity};
+
+use super::Folder;
+use super::providers::Support;
 
 /// A module can have hundreds.
 const MOST_NAMED: usize = 20;
@@ -42,6 +45,32 @@ pub fn advice(needed: &[&BlockAddr], others: &[&BlockAddr]) -> Vec<String> {
         "To leave them to Terraform: terraform state pull | trueup plan --tfstate -".to_owned(),
     ]);
     lines
+}
+
+/// Fails before any request if the run is sure to fail for a block with no adapter. Errors about
+/// credentials would only hide that one.
+pub(super) async fn check(folder: &Folder<'_>) -> Result<(), Diagnostics> {
+    let (config, options) = (folder.config, &folder.options);
+    let is_whole = options.targets.is_empty() && !options.destroy;
+    if !is_whole || options.terraform.is_some() || config.is_trial() {
+        return Ok(());
+    }
+    let evaluator = Evaluator::new(config, Phase::Plan);
+    for block in config.blocks() {
+        if block.address.mode == Mode::Managed
+            && let Ok(Support::Foreign(_)) = folder.providers.support(block).await
+            && (evaluator.expand(block)).is_ok_and(|it| !it.instances.is_empty())
+        {
+            let mut problems = Box::pin(folder.validate(false)).await.diagnostics;
+            problems.0.retain(|it| it.severity == Severity::Error);
+            return if problems.has_errors() {
+                Err(problems)
+            } else {
+                Ok(())
+            };
+        }
+    }
+    Ok(())
 }
 
 /// Turns the errors about single blocks into one.

@@ -75,7 +75,8 @@ impl<'c> Visitor<'c> for Validating<'c> {
 
     fn foreign(&self, block: &Block, problem: Diagnostic) -> Result<(), Diagnostics> {
         let coverage = Coverage {
-            suggestion: problem.help.clone(),
+            suggestion: (problem.help.clone())
+                .filter(|_| problem.fault == Some(trueup_core::Fault::NoAdapter)),
             ..blank_coverage(block, false)
         };
         (self.coverage.borrow_mut()).insert(block.address.clone(), coverage);
@@ -139,7 +140,8 @@ impl<'c> Visitor<'c> for Validating<'c> {
     fn built_in(&self, _: &Block, _: Option<String>) {}
 
     fn is_offline(&self) -> bool {
-        true
+        // A trial reads only local files, and has to know what the clusters get from them.
+        !self.folder.config.is_trial()
     }
 
     fn failed(&self, _: &Block, problems: Diagnostics) {
