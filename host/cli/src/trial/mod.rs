@@ -10,7 +10,7 @@ use trueup_runtime::folder::{Folder, Options, Validation, named};
 
 pub(crate) use self::rehearsal::note_new_pools;
 pub(crate) use self::usual::attributes as usual_attributes;
-use crate::adapters::{self, Reach};
+use crate::adapters;
 use crate::project::Project;
 use crate::render::report;
 use crate::terminal::{count, inert, remark};
@@ -25,7 +25,7 @@ pub(crate) async fn prepare(
         return Ok(options);
     }
     let is_rehearsal = options.terraform.is_some();
-    let catalog = adapters::catalog(project, Reach::Offline)?;
+    let catalog = adapters::unrecorded_catalog(project)?;
     let folder = Folder::new(config, &catalog, options);
     // The files' mistakes are for the command itself to report.
     let found = folder.validate(!is_rehearsal).await;
@@ -37,7 +37,7 @@ pub(crate) async fn prepare(
         name_skipped_blocks(&found);
         return Ok(folder.into_options());
     }
-    let renewed_ids = rehearsal::start(project, folder.seeds().await?).await?;
+    let renewed_ids = rehearsal::start(project, &catalog, folder.seeds().await?).await?;
     Ok(Options {
         renewed_ids,
         ..folder.into_options()

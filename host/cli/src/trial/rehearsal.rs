@@ -14,7 +14,6 @@ use trueup_runtime::adapters::Catalog;
 use trueup_runtime::folder::{Folder, Options, Seed};
 use trueup_runtime::store::{DEFAULT_WORKSPACE, StateAddress, Store};
 
-use crate::adapters;
 use crate::project::Project;
 use crate::render::report;
 use crate::terminal::{count, remark};
@@ -56,6 +55,7 @@ impl Progress {
 /// Creates what the simulator has not had yet. Returns the ids of the pools replaced since then.
 pub(super) async fn start(
     project: &Project,
+    catalog: &Catalog,
     seeds: Vec<Seed>,
 ) -> Result<HashMap<ObjectAddr, String>> {
     let (simulator, folder) = (project.simulator()?, project.sim_folder()?);
@@ -71,7 +71,6 @@ pub(super) async fn start(
         ),
     });
     (seeds.iter()).for_each(|seed| simulator.expect(&seed.type_name, &seed.arguments));
-    let catalog = adapters::unrecorded_catalog(project)?;
     for mut seed in seeds {
         if progress.seeded.contains(&seed.address) {
             continue;
@@ -79,7 +78,7 @@ pub(super) async fn start(
         // The files and the state name objects by their ids, so those have to stay the same.
         let id = seed.id.rsplit('/').next().unwrap_or_default();
         simulator.give_next_id(uuid::Uuid::try_parse(id).is_ok().then_some(id));
-        let created = create(&catalog, &mut seed).await?;
+        let created = create(catalog, &mut seed).await?;
         simulator.give_next_id(None);
         let address = seed.address;
         let warning = match created {
