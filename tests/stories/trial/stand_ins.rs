@@ -217,11 +217,14 @@ fn a_stack_in_a_bucket_is_not_read_and_gives_ranges_where_ranges_are_needed() {
     let project = Project::new(&(cluster(lines) + stack));
     try_out(&project).shows("values of: data.terraform_remote_state.net");
     let made = only(&project, "clusters");
-    let range = made["privateClusterConfig"]["masterIpv4CidrBlock"]
-        .as_str()
+    let ranges = made["masterAuthorizedNetworksConfig"]["cidrBlocks"]
+        .as_array()
         .unwrap();
+    assert_eq!(ranges.len(), 3);
     assert!(
-        range.starts_with("10.213.") && range.ends_with("/28"),
-        "{range}"
+        ranges[0]["cidrBlock"]
+            .as_str()
+            .unwrap()
+            .starts_with("10.213.")
     );
 }

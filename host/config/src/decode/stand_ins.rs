@@ -38,6 +38,8 @@ pub(super) fn suited(field: &Field, given: &Value) -> Value {
                 .is_some_and(|(ip, _)| ip.parse::<Ipv4Addr>().is_ok())
         });
     match example {
+        // With no example to go by, the vendor knows best how large the range has to be.
+        None if is_range && !is_required && field.kind == Kind::String => Value::null(),
         _ if is_range => as_ranges(&shaped(&field.kind, given), usual),
         _ if matches!((word, &field.kind), ("count" | "nodes", Kind::Integer)) => 1.into(),
         _ if !is_choice => shaped(&field.kind, given),
