@@ -43,6 +43,7 @@ pub fn advice(needed: &[&BlockAddr], others: &[&BlockAddr]) -> Vec<String> {
     lines.extend([
         "To try the folder on the simulator, which skips them: trueup apply --sim".to_owned(),
         "To leave them to Terraform: terraform state pull | trueup plan --tfstate -".to_owned(),
+        "To manage them with someone else's adapter: trueup adapter add".to_owned(),
     ]);
     lines
 }
