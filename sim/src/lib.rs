@@ -4,6 +4,7 @@
 //! a synchronous handler (`vendor::Vendor`) over the shared `cloud::Cloud`; the request log, the
 //! [`Fault`]s and persistence are the same for all of them. No code is shared with the adapters.
 
+mod aws;
 mod cloud;
 mod control;
 mod fault;
@@ -41,4 +42,5 @@ const VENDORS: &[&dyn vendor::Vendor] = &[
     &scaleway::Scaleway,
     &ovh::Ovh,
     &ionos::Ionos,
+    &aws::Aws,
 ];

@@ -12,6 +12,9 @@ use crate::kubernetes;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Node {
     pub name: String,
+    /// Its `spec.providerID`, where a client needs one.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub provider_id: String,
     /// The pool's labels and the vendor's own. Host name and zone labels are added for Kubernetes.
     pub labels: BTreeMap<String, String>,
     /// In Kubernetes' form: `{"key", "value", "effect": "NoSchedule"}`.

@@ -38,6 +38,7 @@ impl Vendor for Kubernetes {
         let token = request.bearer().unwrap_or_default();
         if token != access::TOKEN
             && !(key.starts_with("google/") && google::accepts_token(cloud, token))
+            && !(key.starts_with("aws/") && crate::aws::accepts_token(cloud, &key, token))
         {
             return Err(status::failure(401, "Unauthorized", "Unauthorized"));
         }

@@ -46,6 +46,9 @@ fn object(node: &Node, version: &str, patches: &Value) -> Value {
             },
         },
     });
+    if !node.provider_id.is_empty() {
+        object.set("spec.providerID", node.provider_id.as_str());
+    }
     object.overlay("metadata.labels", &json!(node.labels));
     patches.iter().for_each(|patch| merge(&mut object, patch));
     object.set("metadata.resourceVersion", (patches.len() + 1).to_string());
