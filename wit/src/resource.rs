@@ -234,6 +234,10 @@ pub struct Pool {
     /// goes without them. Since format 2.
     #[serde(skip_serializing_if = "is_default")]
     pub commitments: Vec<String>,
+    /// Whether an update's calls that remove nodes name them, by name or by the last segment of
+    /// their `providerID`. The host then drains those nodes first. Since format 2.
+    #[serde(skip_serializing_if = "is_default")]
+    pub drains_named_nodes: bool,
 }
 
 impl Pool {

@@ -14,6 +14,11 @@ use crate::project::Project;
 
 const BUNDLED: &[Bundled] = &[
     Bundled {
+        name: "aws",
+        aliases: &[],
+        component: include_bytes!("../bundled/aws.wasm"),
+    },
+    Bundled {
         name: "google",
         aliases: &["google-beta"],
         component: include_bytes!("../bundled/google.wasm"),

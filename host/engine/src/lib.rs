@@ -23,6 +23,7 @@ mod propose;
 mod recovery;
 mod removal;
 pub mod retry;
+mod shrink;
 mod task;
 mod watch;
 mod world;

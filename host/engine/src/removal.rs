@@ -134,7 +134,7 @@ async fn empty(
 }
 
 /// If the run is killed and the pool is then wanted after all, the next run has to uncordon it.
-async fn journal_cordon(job: &Job<'_>, id: &str) -> Result<(), Diagnostic> {
+pub(crate) async fn journal_cordon(job: &Job<'_>, id: &str) -> Result<(), Diagnostic> {
     job.amend(|owned| {
         if let Some(succession) = &mut owned.succession {
             succession.successor_cordoned |=

@@ -90,7 +90,8 @@ pub(super) fn create(cloud: &mut Cloud, call: &Call, cluster: &str) -> Outcome {
     describe(cloud, &key)
 }
 
-/// What the request leaves out goes back to its default.
+/// The model does not say what becomes of a member that is left out. Here it goes back to its
+/// default, which is the harder case for a client.
 pub(super) fn update(cloud: &mut Cloud, call: &Call, key: &str) -> Outcome {
     let mut sent = call.body(&models::ENTRY_UPDATE)?;
     let mut entry = existing(cloud, key)?;

@@ -10,6 +10,10 @@ use crate::cloud::Cloud;
 use crate::http::Reply;
 use crate::json::{Fields, short_hash};
 
+/// A template with two versions that every region has, for a client that cannot put one there.
+const SAMPLE_ID: &str = "lt-0123456789abcdef0";
+const SAMPLE_NAME: &str = "sample";
+
 /// One version of a launch template.
 pub(super) struct Template {
     pub id: String,
@@ -24,7 +28,9 @@ fn stored(cloud: &Cloud, region: &str, id: &str, name: &str) -> Option<(String, 
     let mut all = cloud.children(&format!("aws/{region}/launch-templates"));
     let found = all.find(|(key, it)| name_of(key) == id || it["name"] == name);
     let found = found.map(|(key, it)| (name_of(key).to_owned(), it.clone()));
-    found.or_else(|| {
+    let is_sample = id == SAMPLE_ID || name == SAMPLE_NAME;
+    let sample = json!({ "name": SAMPLE_NAME, "defaultVersion": 1, "versions": [{}, {}] });
+    found.or(is_sample.then(|| (SAMPLE_ID.to_owned(), sample))).or_else(|| {
         let (id, name) = match id {
             "" => (format!("lt-0{}", short_hash(name).repeat(2)), name.to_owned()),
             id => (id.to_owned(), format!("template-{}", short_hash(id))),

@@ -16,6 +16,10 @@ pub trait Nodes {
 
 #[async_trait(?Send)]
 pub trait PoolNodes {
+    /// From here on it stands only for the nodes whose name, or whose provider id's last segment,
+    /// is among these. The others count as another pool's.
+    fn narrow(&mut self, names: Vec<String>);
+
     async fn count_ready(&self) -> Result<u64, NodesError>;
 
     /// Whether the cluster has a node that is Ready and schedulable, outside this pool and those

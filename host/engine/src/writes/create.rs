@@ -50,6 +50,7 @@ pub(crate) async fn create(
             health: Health::Ready,
             raw: "".into(),
         },
+        shrink: Default::default(),
     };
     match schema.singleton {
         Some(_) => find_singleton(&mut it).await?,

@@ -35,6 +35,11 @@ trait Goal {
     /// Whether the first of these calls would get it anywhere.
     fn vet(&self, calls: &[Call]) -> Result<(), Diagnostic>;
 
+    /// Does what must come before the first of these calls, and says whether that took time.
+    async fn make_way(&mut self, _calls: &[Call]) -> Result<bool, Diagnostic> {
+        Ok(false)
+    }
+
     /// Time has passed since the last look.
     async fn look_again(&mut self) -> Result<(), Diagnostics>;
 
@@ -145,6 +150,17 @@ async fn pursue(
             && counted.replace((sent, left)) != Some((sent, left))
         {
             job.advance(left);
+        }
+        match goal.make_way(&calls).await {
+            Ok(false) => {}
+            Ok(true) => {
+                goal.look_again().await?;
+                continue;
+            }
+            Err(problem) => {
+                attempts.close(job).await?;
+                return Err(problem.into());
+            }
         }
         let call = &calls[0];
         let mut has_waited = held.take(job, call.lock.as_ref()).await?;

@@ -76,6 +76,13 @@ pub(super) async fn send(
         Err(error @ AdapterError::Inconclusive(_)) => {
             return Ok(Sent::Unanswered(error.to_string()));
         }
+        Err(error @ AdapterError::Transient(_)) if response.status == 400 => {
+            return Ok(Sent::Declined {
+                problem: job.failure(error),
+                retries: retry::RETRIES_WHEN_THROTTLED,
+                after: None,
+            });
+        }
         Err(error) => return Err(job.failure(error)),
     };
     if response.status >= 400 {

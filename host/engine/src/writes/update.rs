@@ -12,6 +12,7 @@ use trueup_core::{
 
 use super::{Goal, Salvaged, no_progress, pursue};
 use crate::job::Job;
+use crate::shrink::Shrink;
 use crate::watch;
 
 /// One object on its way to its declared value.
@@ -22,6 +23,7 @@ pub(super) struct Convergence<'c> {
     pub slot: Slot,
     pub record: Record,
     pub live: Observed,
+    pub shrink: Shrink,
 }
 
 /// `live` is a fresh reading of the object that `record` is about.
@@ -55,8 +57,11 @@ pub(crate) async fn update(
         slot,
         record,
         live,
+        shrink: Shrink::default(),
     };
-    pursue(job, approval, &mut it).await?;
+    let outcome = pursue(job, approval, &mut it).await;
+    let shrink = std::mem::take(&mut it.shrink);
+    shrink.wind_up(job, &it.live, outcome).await?;
     it.conclude(desired, false).await
 }
 
@@ -103,6 +108,10 @@ impl Goal for Convergence<'_> {
         }
     }
 
+    async fn make_way(&mut self, calls: &[Call]) -> Result<bool, Diagnostic> {
+        self.shrink.make_way(self.job, &self.live, calls).await
+    }
+
     async fn look_again(&mut self) -> Result<(), Diagnostics> {
         self.live = watch::at_rest(self.job, &self.live.id)
             .await?
@@ -128,6 +137,7 @@ impl Goal for Convergence<'_> {
     }
 
     async fn confirm(&mut self, calls: &[Call], id: Option<String>) -> Result<(), Diagnostics> {
+        self.shrink.note_done(&calls[0]);
         self.record.id = id.unwrap_or_else(|| self.live.id.clone());
         note_sent(self.desired, &mut self.record, |path| {
             calls[0].carries(path)

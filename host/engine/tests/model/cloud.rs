@@ -381,6 +381,10 @@ impl Nodes for Kubernetes {
 
 #[async_trait(?Send)]
 impl PoolNodes for NodesOf {
+    fn narrow(&mut self, _: Vec<String>) {
+        unreachable!("the model's calls name no nodes");
+    }
+
     async fn count_ready(&self) -> Result<u64, NodesError> {
         self.with(|pool| size(&pool.value) as u64).await
     }

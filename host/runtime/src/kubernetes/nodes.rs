@@ -28,6 +28,8 @@ const HEIR_MARK: &str = "trueup/replaces";
 pub(crate) struct Nodes {
     pub(super) client: Client,
     selector: Selector,
+    /// The names and machine ids of the only nodes that count, if not all do.
+    only: Option<Vec<String>>,
     /// The labels whose value is the pool's name or id.
     pub(super) identity_labels: Vec<String>,
 }
@@ -44,8 +46,13 @@ impl Nodes {
         Ok(Self {
             client: Client::connect(provider, &group.access, kubeconfig).await?,
             selector: group.selector.into_iter().collect(),
+            only: None,
             identity_labels: group.identity_labels,
         })
+    }
+
+    pub(crate) fn narrow(&mut self, names: Vec<String>) {
+        self.only = Some(names);
     }
 
     /// A deleted namesake's nodes may linger, but they bear our mark.
@@ -135,7 +142,12 @@ impl Nodes {
     }
 
     pub(super) fn includes(&self, node: &Node) -> bool {
-        self.selector.matches(node.labels())
+        let is_named = |names: &Vec<String>| {
+            let provider_id = node.spec.as_ref().and_then(|it| it.provider_id.as_deref());
+            let machine = provider_id.and_then(|id| id.rsplit('/').next());
+            (names.iter()).any(|it| Some(it.as_str()) == machine || *it == node.name_any())
+        };
+        self.selector.matches(node.labels()) && self.only.as_ref().is_none_or(is_named)
     }
 
     pub(super) async fn pods_on(&self, nodes: &[Node]) -> Result<Vec<Pod>, Error> {

@@ -65,6 +65,10 @@ struct Located(kubernetes::Nodes);
 
 #[async_trait(?Send)]
 impl PoolNodes for Located {
+    fn narrow(&mut self, names: Vec<String>) {
+        self.0.narrow(names);
+    }
+
     async fn count_ready(&self) -> Result<u64, NodesError> {
         Ok(self.0.count_ready().await?)
     }
