@@ -10,6 +10,7 @@ pub mod harness;
 // One line for each subject.
 mod access;
 mod authors;
+mod aws;
 mod beside;
 mod cli;
 mod evidence;

@@ -52,7 +52,8 @@ impl Manifest {
         let resources = self.resources.values().flat_map(|it| it.fields.iter());
         let data_sources = self.data_sources.values().flat_map(|it| it.fields.iter());
         let mut pools = self.resources.values().flat_map(|it| &it.pool);
-        let is_newer = pools.any(|pool| pool.newer_paths().next().is_some() || pool.drains_named_nodes)
+        let is_newer = pools
+            .any(|pool| pool.newer_paths().next().is_some() || pool.drains_named_nodes)
             || self.idempotency_token.is_some()
             || self.limits.least_poll_millis > 0
             || (self.resources.values()).any(|it| it.has_newer_names_or_children())

@@ -4,12 +4,12 @@ use std::ffi::OsString;
 
 use anyhow::{Context, Result};
 
-use crate::interop::{TOFU_GOOGLE_7, install, loopback_only, succeed};
+use crate::interop::{TOFU_AWS, TOFU_GOOGLE_7, install, loopback_only, succeed};
 use crate::release::build_optimised;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
-    /// `--runs N`, and `--only one|hundred|thousand|scale|growth|inside`
+    /// `--runs N`, and `--only one|hundred|thousand|scale|growth|inside|eks`
     #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
     options: Vec<OsString>,
 }
@@ -18,6 +18,9 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
     let (_, peer) = install(&TOFU_GOOGLE_7)?
         .pop()
         .context("OpenTofu has no folder")?;
+    let (_, aws_peer) = install(&TOFU_AWS)?
+        .pop()
+        .context("the AWS provider has no folder")?;
     let [trueup, bench] = build_optimised(["trueup", "trueup-bench"])?;
     succeed(
         loopback_only()?()
@@ -26,6 +29,8 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
             .arg(trueup)
             .arg("--peer")
             .arg(peer)
+            .arg("--aws-peer")
+            .arg(aws_peer)
             .args(&arguments.options),
     )
 }

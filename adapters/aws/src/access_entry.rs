@@ -145,7 +145,8 @@ impl Resource for AccessEntry {
             && let Some(cluster) = api::cluster(cx, &Id::cluster_in(cx, &desired.value, NAMES[0])?)?
             && cluster.at("accessConfig.authenticationMode") == "CONFIG_MAP"
         {
-            let message = "its cluster takes no access entries while its authentication_mode is CONFIG_MAP";
+            let message =
+                "its cluster takes no access entries while its authentication_mode is CONFIG_MAP";
             verdict.refuse_unless_parent_changes("cluster_name", message);
         }
         Ok(verdict)

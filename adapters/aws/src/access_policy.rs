@@ -6,8 +6,8 @@ use percent_encoding::percent_decode_str;
 use trueup_adapter_sdk::manifest::{Discovery, ResourceSchema};
 use trueup_adapter_sdk::row::{block, string, string_set};
 use trueup_adapter_sdk::{
-    Call, Change, Context, Document, Exchange, Health, IdSource, Json, Method, Object, Outcome, Progress,
-    ReadOptions, Reading, Resource, Result, Step, Table, Value, Verdict, json, segment,
+    Call, Change, Context, Document, Exchange, Health, IdSource, Json, Method, Object, Outcome,
+    Progress, ReadOptions, Reading, Resource, Result, Step, Table, Value, Verdict, json, segment,
 };
 
 use crate::access_entry::{self, NO_ENTRIES};
@@ -71,7 +71,9 @@ fn id_of(cx: &Context, value: &Value) -> Result<String> {
 
 fn read(cx: &Context, table: &Table, id: &str) -> Reading {
     let (entry, _) = parts(id);
-    let found = associations(cx, &entry)?.into_iter().find(|(own, _)| own == id);
+    let found = associations(cx, &entry)?
+        .into_iter()
+        .find(|(own, _)| own == id);
     Ok(found.map(|(id, raw)| {
         let mut value = table.decode(&raw);
         let principal = percent_decode_str(entry.name()).decode_utf8_lossy();
@@ -170,14 +172,23 @@ impl Resource for PolicyAssociation {
         if let Some(outcome) = waiting::refused(cx, exchange)? {
             return Ok(outcome.into());
         }
-        let (request, reply) = (&exchange.request, exchange.response.json().unwrap_or_default());
-        let asked = request.body.as_ref().and_then(|body| body.text("policyArn"));
+        let (request, reply) = (
+            &exchange.request,
+            exchange.response.json().unwrap_or_default(),
+        );
+        let asked = request
+            .body
+            .as_ref()
+            .and_then(|body| body.text("policyArn"));
         let policy = reply.text("associatedAccessPolicy.policyArn");
         let policy = policy.filter(|_| policy == asked);
         let entry = request.path.rsplit_once('/').unwrap_or_default().0;
         let entry = Id::new(&format!("{}/{entry}", request.region().unwrap_or_default()));
         Ok(Progress {
-            id: Some(id(&entry, policy.ok_or_else(|| waiting::not_the_answer(exchange))?)),
+            id: Some(id(
+                &entry,
+                policy.ok_or_else(|| waiting::not_the_answer(exchange))?,
+            )),
             outcome: Outcome::Done,
         })
     }

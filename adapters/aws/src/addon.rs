@@ -33,21 +33,33 @@ fn table() -> Table {
         string("addon_name", "Which add-on it is, such as `vpc-cni`.")
             .required()
             .replaces(),
-        string("addon_version", "Its version; at first, the cluster's default.")
-            .computed()
-            .unset_if("")
-            .samples("v1.34.0-eksbuild.2", "v1.33.0-eksbuild.2")
-            .via(&UPDATE),
-        string("configuration_values", "Its settings, as JSON or YAML, compared as text.")
-            .computed()
-            .unset_if("")
-            .samples(r#"{"env":{"WARM_IP_TARGET":"1"}}"#, "{}")
-            .via(&UPDATE),
-        string("service_account_role_arn", "The IAM role of its service account.")
-            .unset_if("")
-            .clears()
-            .samples("arn:aws:iam::123456789012:role/a", "arn:aws:iam::123456789012:role/b")
-            .via(&UPDATE),
+        string(
+            "addon_version",
+            "Its version; at first, the cluster's default.",
+        )
+        .computed()
+        .unset_if("")
+        .samples("v1.34.0-eksbuild.2", "v1.33.0-eksbuild.2")
+        .via(&UPDATE),
+        string(
+            "configuration_values",
+            "Its settings, as JSON or YAML, compared as text.",
+        )
+        .computed()
+        .unset_if("")
+        .samples(r#"{"env":{"WARM_IP_TARGET":"1"}}"#, "{}")
+        .via(&UPDATE),
+        string(
+            "service_account_role_arn",
+            "The IAM role of its service account.",
+        )
+        .unset_if("")
+        .clears()
+        .samples(
+            "arn:aws:iam::123456789012:role/a",
+            "arn:aws:iam::123456789012:role/b",
+        )
+        .via(&UPDATE),
         blocks(IDENTITIES, "Its roles through EKS Pod Identity.", identity)
             .keyed(&["service_account"])
             .set_typed()
@@ -59,13 +71,23 @@ fn table() -> Table {
         block("namespace_config", "Where it is installed.", [namespace])
             .computed()
             .replaces(),
-        string("resolve_conflicts_on_create", "What to do about a self-managed copy.")
-            .one_of(&["NONE", "OVERWRITE"])
-            .local(),
-        string("resolve_conflicts_on_update", "What to do about edits made in Kubernetes.")
-            .one_of(&["NONE", "OVERWRITE", "PRESERVE"])
-            .local(),
-        boolean("preserve", "Whether a delete leaves its software in the cluster.").local(),
+        string(
+            "resolve_conflicts_on_create",
+            "What to do about a self-managed copy.",
+        )
+        .one_of(&["NONE", "OVERWRITE"])
+        .local(),
+        string(
+            "resolve_conflicts_on_update",
+            "What to do about edits made in Kubernetes.",
+        )
+        .one_of(&["NONE", "OVERWRITE", "PRESERVE"])
+        .local(),
+        boolean(
+            "preserve",
+            "Whether a delete leaves its software in the cluster.",
+        )
+        .local(),
         string("arn", "Its ARN.").at("addonArn").output(),
         rows::time("created_at", "When it was created."),
         rows::time("modified_at", "When it last changed.").volatile(),
@@ -143,7 +165,8 @@ fn check_version(cx: &Context, desired: &Document, verdict: &mut Verdict) -> Res
         return Ok(());
     };
     if let Some(cluster) = api::cluster(cx, &id)?
-        && !(found.items("compatibilities").iter()).any(|it| it["clusterVersion"] == cluster["version"])
+        && !(found.items("compatibilities").iter())
+            .any(|it| it["clusterVersion"] == cluster["version"])
     {
         let message = format!(
             "{version} does not run on the cluster's Kubernetes {}",
@@ -211,7 +234,9 @@ impl Resource for Addon {
             Change::Create(desired) => check_version(cx, desired, &mut verdict)?,
             Change::Update(update) if update.touches("addon_version") => {
                 let mut desired = update.desired.clone();
-                desired.value.put("region", Id::new(&update.live.id).region());
+                desired
+                    .value
+                    .put("region", Id::new(&update.live.id).region());
                 check_version(cx, &desired, &mut verdict)?;
             }
             Change::Update(_) | Change::Delete { .. } => {}

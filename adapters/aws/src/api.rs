@@ -79,7 +79,9 @@ pub(crate) fn refusal(response: &Response) -> Refusal {
 /// Each reply's JSON, or `None` for what does not exist. Some reads in a deleted cluster get a 400.
 pub(crate) fn read_all(cx: &Context, requests: &[Request]) -> Vec<Result<Option<Value>>> {
     let replies = cx.get_all(requests).into_iter();
-    replies.map(|it| none_if(it, "No cluster found for name")).collect()
+    replies
+        .map(|it| none_if(it, "No cluster found for name"))
+        .collect()
 }
 
 pub(crate) fn read(cx: &Context, request: Request) -> Result<Option<Value>> {
@@ -115,7 +117,10 @@ pub(crate) fn readings(
             raw,
         }))
     };
-    ids.into_iter().zip(read_all(cx, &requests)).map(reading).collect()
+    ids.into_iter()
+        .zip(read_all(cx, &requests))
+        .map(reading)
+        .collect()
 }
 
 /// The id, if there is such an object.
@@ -163,7 +168,10 @@ fn health(raw: &Value) -> Health {
 pub(crate) fn problems(all: &[Value], code: &str, message: &str) -> String {
     let lines = all.iter().enumerate().map(|(index, problem)| {
         let [code, message] = [code, message].map(|key| problem.text(key).unwrap_or_default());
-        let ids = problem.items("resourceIds").iter().filter_map(Value::as_str);
+        let ids = problem
+            .items("resourceIds")
+            .iter()
+            .filter_map(Value::as_str);
         let ids: String = ids.map(|id| format!(" [{id}]")).collect();
         let separator = if index == 0 { ':' } else { ';' };
         format!("{separator} {code}: {message}{ids}")

@@ -28,7 +28,11 @@ fn cluster_table() -> Table {
 
 fn read_cluster(cx: &Context, arguments: &Value) -> Result<Value> {
     let id = Id::cluster_in(cx, arguments, "name")?;
-    let message = format!("there is no cluster {} in {}", arguments["name"], id.region());
+    let message = format!(
+        "there is no cluster {} in {}",
+        arguments["name"],
+        id.region()
+    );
     let raw = api::cluster(cx, &id)?.ok_or_else(|| Error::invalid("name", message))?;
     let mut value = cluster::decode(cx, &cluster_table(), &id, &raw);
     value.pull("tags_all");
@@ -55,7 +59,10 @@ pub(crate) const ADDON_VERSION: DataSource = DataSource {
 
 fn read_addon_version(cx: &Context, arguments: &Value) -> Result<Value> {
     let (region, name) = (ids::region(cx, arguments)?, arguments.text("addon_name"));
-    let (name, kubernetes) = (name.unwrap_or_default(), arguments.text("kubernetes_version"));
+    let (name, kubernetes) = (
+        name.unwrap_or_default(),
+        arguments.text("kubernetes_version"),
+    );
     let all = addon::versions(cx, region, name, kubernetes)?;
     let found = all.iter().find(|version| {
         let mut clusters = version.items("compatibilities").iter();
@@ -132,7 +139,9 @@ const PARTITIONS: [[&str; 3]; 7] = [
 
 fn read_partition(cx: &Context, arguments: &Value) -> Result<Value> {
     let region = ids::region(cx, arguments)?;
-    let found = PARTITIONS.into_iter().find(|[start, ..]| region.starts_with(start));
+    let found = PARTITIONS
+        .into_iter()
+        .find(|[start, ..]| region.starts_with(start));
     let [_, name, domain] = found.unwrap_or(["", "aws", "amazonaws.com"]);
     Ok(json!({
         "dns_suffix": domain,

@@ -65,7 +65,9 @@ pub(crate) fn region<'a>(cx: &'a Context, value: &'a Value) -> Result<&'a str> {
 fn is_region(text: &str) -> bool {
     let parts: Vec<_> = text.split('-').collect();
     matches!(parts[..], [_, _, .., number] if number.parse::<u8>().is_ok())
-        && parts.iter().all(|it| it.bytes().all(|c| c.is_ascii_alphanumeric()))
+        && parts
+            .iter()
+            .all(|it| it.bytes().all(|c| c.is_ascii_alphanumeric()))
 }
 
 /// The fields that an id stands for. `names` are those that Terraform's id joins by `separator`.
@@ -74,7 +76,9 @@ pub(crate) fn fields(source: &IdSource, names: &[&str], separator: &str) -> Resu
         IdSource::Import(given) => given.trim(),
         IdSource::Terraform(attributes) => {
             // Before version 6, the provider kept the region only inside the ARN.
-            let arn = attributes.text("arn").or(attributes.text("access_entry_arn"));
+            let arn = attributes
+                .text("arn")
+                .or(attributes.text("access_entry_arn"));
             let region = (attributes.text("region")).or(arn.and_then(|it| it.split(':').nth(3)));
             let mut fields = attributes.clone();
             fields.put("region", region);
@@ -99,7 +103,9 @@ pub(crate) fn fields(source: &IdSource, names: &[&str], separator: &str) -> Resu
 
 /// Fills in the rows of [`rows::common`](crate::rows::common).
 pub(crate) fn put(cx: &Context, value: &mut Value, region: &str, names: &[&str], separator: &str) {
-    let parts = names.iter().map(|name| value.text(name).unwrap_or_default());
+    let parts = names
+        .iter()
+        .map(|name| value.text(name).unwrap_or_default());
     let id = parts.collect::<Vec<_>>().join(separator);
     let import_id = match cx.setting("region") == Some(region) {
         true => id.clone(),

@@ -49,8 +49,10 @@ pub(crate) fn manifest() -> Manifest {
 
 fn settings() -> Vec<Row> {
     let used = [EKS, aws::STS, EC2.name, AUTO_SCALING.name];
-    let endpoints = (used.map(|name| string(name, "Another URL for this API.")).into_iter())
-        .chain(OTHER_APIS.split(' ').map(|name| string(name, UNUSED)));
+    let endpoints = (used
+        .map(|name| string(name, "Another URL for this API."))
+        .into_iter())
+    .chain(OTHER_APIS.split(' ').map(|name| string(name, UNUSED)));
     let mut rows = vec![
         block(
             "default_tags",

@@ -60,8 +60,14 @@ pub(crate) fn result(request: &Request, response: &Response) -> Result<Value> {
 pub(crate) fn refusal(response: &Response) -> Option<Refusal> {
     let reply = parse(&response.body);
     let places = ["ErrorResponse.Error", "Response.Errors.Error"];
-    let error = places.map(|path| reply.at(path)).into_iter().find(|it| it.is_object())?;
-    let (code, message) = (error.text("Code")?, error.text("Message").unwrap_or_default());
+    let error = places
+        .map(|path| reply.at(path))
+        .into_iter()
+        .find(|it| it.is_object())?;
+    let (code, message) = (
+        error.text("Code")?,
+        error.text("Message").unwrap_or_default(),
+    );
     let request_id = (reply.text("ErrorResponse.RequestId")).or(reply.text("Response.RequestID"));
     Some(Refusal {
         message: format!("{code}: {message}"),

@@ -19,7 +19,10 @@ pub(crate) fn rows(doc: &'static str) -> [Row; 2] {
             .by_hand()
             .clears()
             .affects(&["tags_all"])
-            .json_samples(r#"{"team": "a", "old": "x"}"#, r#"{"team": "b", "a b/c": ""}"#),
+            .json_samples(
+                r#"{"team": "a", "old": "x"}"#,
+                r#"{"team": "b", "a b/c": ""}"#,
+            ),
         string_map("tags_all", "Its tags with the provider's `default_tags`.")
             .output()
             .by_hand(),
@@ -62,7 +65,10 @@ pub(crate) fn normalize(cx: &Context, document: &mut Document) -> Result<()> {
 pub(crate) fn check(outcome: &Value, verdict: &mut Verdict) {
     let count = entries(&outcome[TAGS]).count();
     if count > MOST_TAGS {
-        verdict.refuse(TAGS, format!("it has {count} tags, and EKS allows {MOST_TAGS}"));
+        verdict.refuse(
+            TAGS,
+            format!("it has {count} tags, and EKS allows {MOST_TAGS}"),
+        );
     }
 }
 
@@ -92,7 +98,10 @@ pub(crate) fn calls(update: &Update, arn: &str) -> Vec<Call> {
         request.in_region(Id::new(&update.live.id).region())
     };
     let untag = (!gone.is_empty()).then(|| Request {
-        query: gone.iter().map(|&key| ("tagKeys".into(), key.into())).collect(),
+        query: gone
+            .iter()
+            .map(|&key| ("tagKeys".into(), key.into()))
+            .collect(),
         ..request(Method::Delete)
     });
     let tag = (!set.is_empty()).then(|| request(Method::Post).body(json!({ TAGS: set })));

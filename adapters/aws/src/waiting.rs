@@ -72,7 +72,11 @@ pub(crate) fn refused(cx: &Context, exchange: &Exchange) -> Result<Option<Outcom
     };
     // IAM takes some seconds to spread a new role.
     let awaits_role = says(&["role", "principal"])
-        && says(&["does not exist", "could not be assumed", "invalid principal"]);
+        && says(&[
+            "does not exist",
+            "could not be assumed",
+            "invalid principal",
+        ]);
     if response.status == 400 && (awaits_role || api::refusal(response).transient) {
         return Err(Error::Transient(error));
     }

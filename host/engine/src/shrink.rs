@@ -108,7 +108,9 @@ impl Shrink {
                 job.step("uncordoning");
                 let nodes = named_in(job, pool, &self.cordoned).await;
                 async { nodes?.uncordon().await }.await.map_err(|error| {
-                    job.error(format_args!("some of its nodes may still be cordoned: {error}"))
+                    job.error(format_args!(
+                        "some of its nodes may still be cordoned: {error}"
+                    ))
                 })?;
             }
             if self.is_journalled {

@@ -79,7 +79,11 @@ pub(super) fn create(cloud: &mut Cloud, call: &Call, cluster: &str) -> Outcome {
     }
     entry.or_set("tags", json!({}));
     let (cluster, name, id) = (name_of(cluster), name_of(&principal), cloud.uuid());
-    let class = if principal.contains(":role/") { "role" } else { "user" };
+    let class = if principal.contains(":role/") {
+        "role"
+    } else {
+        "user"
+    };
     let account = sts::ACCOUNT;
     let resource = format!("access-entry/{cluster}/{class}/{account}/{name}/{id}");
     entry["accessEntryArn"] = call.arn(&resource).into();
@@ -123,7 +127,10 @@ pub(super) fn policies(cloud: &Cloud, call: &Call, key: &str) -> Outcome {
     let entry = existing(cloud, key)?;
     let all = cloud.children(&format!("{key}/access-policies"));
     let all = all.map(|(_, policy)| policy.clone()).collect();
-    Ok(about_entry(&entry, call.page("associatedAccessPolicies", all)?))
+    Ok(about_entry(
+        &entry,
+        call.page("associatedAccessPolicies", all)?,
+    ))
 }
 
 /// A policy that is associated already gets the new scope.
@@ -169,7 +176,10 @@ fn bearer(cloud: &Cloud, cluster: &str, token: &str) -> Option<String> {
         || (address.starts_with("https://sts.") && host.ends_with(".amazonaws.com"));
     let mut headers = HeaderMap::new();
     headers.insert("host", HeaderValue::from_str(host).ok()?);
-    headers.insert(CLUSTER_HEADER, HeaderValue::from_str(name_of(cluster)).ok()?);
+    headers.insert(
+        CLUSTER_HEADER,
+        HeaderValue::from_str(name_of(cluster)).ok()?,
+    );
     let request = Request {
         method: "GET".to_owned(),
         path: String::new(),

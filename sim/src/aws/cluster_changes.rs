@@ -135,13 +135,12 @@ pub(super) fn configure(cloud: &mut Cloud, call: &Call, key: &str) -> Outcome {
         &format!("Unsupported authentication mode update from {old} to {new}"),
     )?;
     check_whole(cloud, &cluster)?;
-    require(
-        cluster != live,
-        "No changes needed for the config provided",
-    )?;
+    require(cluster != live, "No changes needed for the config provided")?;
     let members = cluster.as_object().into_iter().flatten();
     let changed = members.filter(|(name, member)| live[name.as_str()] != **member);
-    let changed: Value = changed.map(|(name, it)| (name.clone(), it.clone())).collect();
+    let changed: Value = changed
+        .map(|(name, it)| (name.clone(), it.clone()))
+        .collect();
     updates::begin(cloud, key, kind, &changed)
 }
 

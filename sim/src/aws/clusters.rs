@@ -40,7 +40,8 @@ pub(super) fn create(cloud: &mut Cloud, call: &Call) -> Outcome {
 
     let creator = "accessConfig.bootstrapClusterCreatorAdminPermissions";
     let creator_is_admin = cluster.pull(creator) != false;
-    cluster["accessConfig"] = json!({ "authenticationMode": cluster.at("accessConfig.authenticationMode") });
+    cluster["accessConfig"] =
+        json!({ "authenticationMode": cluster.at("accessConfig.authenticationMode") });
     cluster.pull("bootstrapSelfManagedAddons");
     cluster["logging"] = cluster_changes::logging(&Value::Null, &cluster["logging"]);
     add_defaults(&mut cluster, &key);
@@ -128,7 +129,10 @@ pub(super) fn complete(cloud: &mut Cloud, task: &Task) {
         "update" => updates::finish(
             cloud,
             task,
-            ("IpNotAvailable", "The cluster's subnets have no free address."),
+            (
+                "IpNotAvailable",
+                "The cluster's subnets have no free address.",
+            ),
         ),
         _ if task.fails() => {
             let issue = json!({

@@ -30,14 +30,19 @@ fn stored(cloud: &Cloud, region: &str, id: &str, name: &str) -> Option<(String, 
     let found = found.map(|(key, it)| (name_of(key).to_owned(), it.clone()));
     let is_sample = id == SAMPLE_ID || name == SAMPLE_NAME;
     let sample = json!({ "name": SAMPLE_NAME, "defaultVersion": 1, "versions": [{}, {}] });
-    found.or(is_sample.then(|| (SAMPLE_ID.to_owned(), sample))).or_else(|| {
-        let (id, name) = match id {
-            "" => (format!("lt-0{}", short_hash(name).repeat(2)), name.to_owned()),
-            id => (id.to_owned(), format!("template-{}", short_hash(id))),
-        };
-        let template = json!({ "name": name, "defaultVersion": 1, "versions": [{}] });
-        cloud.options.lenient.then_some((id, template))
-    })
+    found
+        .or(is_sample.then(|| (SAMPLE_ID.to_owned(), sample)))
+        .or_else(|| {
+            let (id, name) = match id {
+                "" => (
+                    format!("lt-0{}", short_hash(name).repeat(2)),
+                    name.to_owned(),
+                ),
+                id => (id.to_owned(), format!("template-{}", short_hash(id))),
+            };
+            let template = json!({ "name": name, "defaultVersion": 1, "versions": [{}] });
+            cloud.options.lenient.then_some((id, template))
+        })
 }
 
 impl Template {
@@ -48,7 +53,10 @@ impl Template {
             "$Default" | "" => default.clone(),
             number => number.to_owned(),
         };
-        let index = version.parse::<usize>().ok().and_then(|it| it.checked_sub(1));
+        let index = version
+            .parse::<usize>()
+            .ok()
+            .and_then(|it| it.checked_sub(1));
         let contents = index.and_then(|index| stored.list("versions").get(index).cloned());
         Some(Self {
             id: id.clone(),

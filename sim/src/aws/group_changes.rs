@@ -75,7 +75,9 @@ pub(super) fn check_image(cloud: &Cloud, group: &Value, cluster: &str) -> Result
     )?;
     require(
         catalogue::is_release_of(cloud, group.text("amiType"), version, release),
-        &format!("Requested release version {release} is not valid for kubernetes version {version}."),
+        &format!(
+            "Requested release version {release} is not valid for kubernetes version {version}."
+        ),
     )
 }
 

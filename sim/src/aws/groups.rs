@@ -88,7 +88,10 @@ fn choose_machines(
         group.or_set("diskSize", if is_windows { 50 } else { 20 });
     }
     let types = group.texts("instanceTypes");
-    if let Some(unknown) = types.iter().find(|it| !catalogue::is_instance_type(cloud, it)) {
+    if let Some(unknown) = types
+        .iter()
+        .find(|it| !catalogue::is_instance_type(cloud, it))
+    {
         return Err(invalid(&format!(
             "The following supplied instance types do not exist: [{unknown}]"
         )));

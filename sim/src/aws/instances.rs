@@ -42,7 +42,11 @@ pub(super) fn provision(cloud: &mut Cloud, key: &str) {
     let (mut all, zones) = (instances(cloud, key), zones(key, &group));
     all.drain(..all.len().saturating_sub(count));
     while all.len() < count {
-        let load = |zone: &&String| all.iter().filter(|it| it["AvailabilityZone"] == **zone).count();
+        let load = |zone: &&String| {
+            all.iter()
+                .filter(|it| it["AvailabilityZone"] == **zone)
+                .count()
+        };
         let zone = zones.iter().min_by_key(load).cloned();
         let serial = cloud.serial();
         all.push(json!({
@@ -59,12 +63,18 @@ pub(super) fn provision(cloud: &mut Cloud, key: &str) {
 }
 
 fn node(key: &str, group: &Value, instance: &Value) -> Node {
-    let (id, zone) = (instance.text("InstanceId"), instance.text("AvailabilityZone"));
+    let (id, zone) = (
+        instance.text("InstanceId"),
+        instance.text("AvailabilityZone"),
+    );
     let mut labels = BTreeMap::deserialize(&group["labels"]).unwrap_or_default();
     for (label, value) in [
         ("eks.amazonaws.com/nodegroup", &group["nodegroupName"]),
         ("eks.amazonaws.com/capacityType", &group["capacityType"]),
-        ("node.kubernetes.io/instance-type", &group["instanceTypes"][0]),
+        (
+            "node.kubernetes.io/instance-type",
+            &group["instanceTypes"][0],
+        ),
     ] {
         labels.extend(value.as_str().map(|it| (label.to_owned(), it.to_owned())));
     }

@@ -202,7 +202,9 @@ fn route(cloud: &mut Cloud, call: &Call) -> Outcome {
 fn in_cluster(cloud: &mut Cloud, call: &Call, cluster: &str, path: &[&str]) -> Outcome {
     let within = |depth: usize| {
         let parts = path.iter().take(depth);
-        parts.fold(cluster.to_owned(), |key, it| format!("{key}/{}", encode(it)))
+        parts.fold(cluster.to_owned(), |key, it| {
+            format!("{key}/{}", encode(it))
+        })
     };
     let (collection, key) = (within(1), within(2));
     if path.first() == Some(&"access-entries") {

@@ -53,7 +53,8 @@ pub(super) fn caller_identity(arn: &str) -> Value {
 pub(super) fn assume_role(cloud: &mut Cloud, request: &Request) -> Result<Value, Reply> {
     let needed = |name: &str| {
         let message = format!("Value null at '{name}' failed to satisfy constraint");
-        argument(request, name).ok_or_else(|| Dialect::Query.error(400, "ValidationError", &message))
+        argument(request, name)
+            .ok_or_else(|| Dialect::Query.error(400, "ValidationError", &message))
     };
     let (role, session) = (needed("RoleArn")?, needed("RoleSessionName")?);
     if needed("Action")? == "AssumeRoleWithWebIdentity" {

@@ -99,7 +99,7 @@ fn node(pool: &Value, machine: &Value) -> Node {
         pool.text("name").into(),
     );
     Node {
-provider_id: String::new(),
+        provider_id: String::new(),
         name: machine.text("properties.name").into(),
         labels,
         taints: pool.list("taints").to_vec(),

@@ -86,7 +86,7 @@ fn node(pool: &Value, machine: &Value) -> Node {
         pool.text("flavor").into(),
     );
     Node {
-provider_id: String::new(),
+        provider_id: String::new(),
         name: machine.text("name").into(),
         labels,
         taints: template.list("spec.taints").to_vec(),

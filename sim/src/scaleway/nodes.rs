@@ -161,7 +161,7 @@ pub(super) fn announce(cloud: &mut Cloud, pool_key: &str) {
         .iter()
         .filter(|node| !matches!(text(&node["status"]), "creating" | "creation_error"))
         .map(|node| Node {
-provider_id: String::new(),
+            provider_id: String::new(),
             name: text(&node["name"]).into(),
             labels: labels.clone(),
             taints: taints.clone(),

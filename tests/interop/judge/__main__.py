@@ -78,8 +78,10 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("trueup", type=Path, help="the binary, by its full path")
     parser.add_argument("only", nargs="?", default="", help="a pattern for the attributes to try")
+    parser.add_argument("--vendor", choices=[it.name for it in VENDORS], help="try only this one")
     arguments = parser.parse_args()
-    verdicts = [agrees(arguments.trueup, vendor, arguments.only) for vendor in VENDORS]
+    vendors = [it for it in VENDORS if arguments.vendor in (None, it.name)]
+    verdicts = [agrees(arguments.trueup, vendor, arguments.only) for vendor in vendors]
     return 0 if all(verdicts) else 1
 
 

@@ -35,6 +35,9 @@ class Vendor:
     provider_block: Json
     # The attribute that has to differ between objects.
     name_attribute: str = "name"
+    # For a type that is named in another way, those attributes, with `{}` for the label. With none,
+    # each of its objects gets a parent of its own.
+    names: dict[str, dict[str, str]] = field(default_factory=dict)
     # Values where the schema's samples will not do, by the end of the attribute's path.
     values: dict[str, Json] = field(default_factory=dict)
     # What else an object needs for an attribute, or for those in a block, by the end of its path.

@@ -60,8 +60,9 @@ class Trial:
 
     def declare(self, type_name: str, label: str, block: Json) -> None:
         """Writes the resource, and a sample of each type that it refers to."""
-        text = json.dumps(block | {self.vendor.name_attribute: label})
-        group = int(label.rpartition("-")[2]) // CHILDREN_PER_PARENT
+        names = self.vendor.names.get(type_name, {self.vendor.name_attribute: "{}"})
+        text = json.dumps(block | {name: it.format(label) for name, it in names.items()})
+        group = str(int(label.rpartition("-")[2]) // CHILDREN_PER_PARENT) if names else label
         for number, (name, schema) in enumerate(self.manifest["resources"].items()):
             if f"${{{name}." in text:
                 parent = f"parent{number}-{group}"

@@ -1,5 +1,6 @@
 """One row for each vendor, with every exception to the provider's verdict."""
 
+from .aws import AWS
 from .model import Excuse, Vendor
 
 GKE_CLUSTER = "google_container_cluster"
@@ -174,4 +175,4 @@ GOOGLE = Vendor(
     ],
 )
 
-VENDORS = [GOOGLE]
+VENDORS = [GOOGLE, AWS]

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from . import google, openapi, ovh
+from . import aws, google, openapi, ovh
 from .gaps import GAPS
 from .model import Json, Spec
 from .validate import Finding, findings
@@ -20,6 +20,7 @@ INCIDENTAL = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d{4}-\d\d-\
 def load_specs(vendors: Path) -> dict[str, Spec]:
     """Each spec, with its paths as the simulator serves them under the vendor's name."""
     return {
+        "aws": aws.load(vendors / "aws/eks-2017-11-01.json", "/eks"),
         "google": google.load(vendors / "google/container.v1.json", "/container"),
         "scaleway": openapi.load(sorted(vendors.glob("scaleway/*.openapi.yml")), ""),
         "ovh": ovh.load(sorted(vendors.glob("ovh/*.schema.json")), "/1.0"),

@@ -25,6 +25,12 @@ class Gap:
 
 GAPS = [
     Gap(
+        "aws",
+        r"(GET|POST) /(sts|ec2|autoscaling)/?",
+        r"no operation",
+        "Only EKS's model is at hand. boto3 reads the simulator's replies to the Query APIs.",
+    ),
+    Gap(
         "google",
         r"POST /(token|sts/v1/(oauth)?token|iamcredentials/v1/.*)"
         r"|GET /(computeMetadata|compute)/v1/.*"

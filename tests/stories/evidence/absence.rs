@@ -30,6 +30,7 @@ fn a_foreign_404_forgets_nothing() {
 fn vendors_404(cloud: Cloud) -> Value {
     match cloud {
         Cloud::Google => json!({"error": {"code": 404, "status": "NOT_FOUND", "message": "No."}}),
+        Cloud::Aws => json!({"message": "No cluster found for name: main."}),
         Cloud::Scaleway => json!({"type": "not_found", "message": "resource is not found"}),
         Cloud::Ovh => json!({"class": "Client::NotFound", "message": "It does not exist"}),
         Cloud::Ionos => json!({"httpStatus": 404, "messages": [{"errorCode": "309"}]}),
@@ -56,6 +57,10 @@ const MANY: [&str; 7] = ["a", "b", "c", "d", "e", "main", "old"];
 #[test]
 fn a_pool_that_lists_leave_out_is_still_there() {
     on_each_cloud(|cloud| {
+        // EKS lists only names, so each of its groups is read by itself.
+        if cloud == Cloud::Aws {
+            return;
+        }
         let mut scene = Scene::applied(cloud, &MANY);
         scene.project.sim.add_fault(Fault::short_list("main"));
         scene.misled("plan -detailed-exitcode").exits(0);
@@ -87,7 +92,7 @@ fn an_object_that_is_being_deleted_has_the_vendors_word_for_it() {
         let (pointer, word) = match cloud {
             Cloud::Google => ("/status", "STOPPING"),
             Cloud::Scaleway => ("/status", "deleting"),
-            Cloud::Ovh => ("/status", "DELETING"),
+            Cloud::Ovh | Cloud::Aws => ("/status", "DELETING"),
             Cloud::Ionos => ("/metadata/state", "DESTROYING"),
         };
         let scene = Scene::applied(cloud, &["web"]);

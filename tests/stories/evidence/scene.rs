@@ -59,7 +59,7 @@ impl Scene {
     /// What the path of the cluster's collection ends with.
     pub(super) fn clusters_path(&self) -> &'static str {
         match self.cloud {
-            Cloud::Google | Cloud::Scaleway => "/clusters",
+            Cloud::Google | Cloud::Scaleway | Cloud::Aws => "/clusters",
             Cloud::Ovh => "/kube",
             Cloud::Ionos => "/k8s",
         }

@@ -6,6 +6,7 @@ pub(crate) mod tofu;
 pub(crate) mod tools;
 
 mod authors;
+mod aws;
 mod clients;
 mod handback;
 mod inside;

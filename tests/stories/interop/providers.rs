@@ -24,6 +24,7 @@ pub(crate) enum Provider {
     /// The one that the default pool bug was reported against.
     Google5,
     Google7,
+    Aws,
     /// `tests/interop/provider`, under the name of each vendor whose types the files have.
     Test,
 }
@@ -34,6 +35,7 @@ impl Provider {
         match self {
             Self::Google5 => provided("TOFU_GOOGLE_5").join("bin/tofu"),
             Self::Google7 => provided("TOFU_GOOGLE_7").join("bin/tofu"),
+            Self::Aws => provided("TOFU_AWS").join("bin/tofu"),
             Self::Test => provided("TOFU"),
         }
     }
@@ -51,6 +53,10 @@ impl Provider {
             Self::Google7 => {
                 folders = vec![provided("TOFU_GOOGLE_7").join("plugins")];
                 block = "provider \"google\" {\n  poll_interval = \"100ms\"\n}\n";
+            }
+            Self::Aws => {
+                folders = vec![provided("TOFU_AWS").join("plugins")];
+                sources = vec![("aws", "registry.terraform.io/hashicorp/aws")];
             }
             Self::Test => {
                 sources = TEST_PROVIDERS.to_vec();

@@ -16,7 +16,12 @@ pub(crate) fn provided(name: &str) -> PathBuf {
 
 /// Runs a module in `tests/interop`, with nothing of this process's environment.
 pub(crate) fn python(module: &str) -> Command {
-    let mut command = Command::new(provided("PYTHON"));
+    python_in("PYTHON", module)
+}
+
+/// The same in another tool's environment.
+pub(crate) fn python_in(tool: &str, module: &str) -> Command {
+    let mut command = Command::new(provided(tool));
     command.args(["-B", "-m", module]).env_clear();
     command.current_dir(repository().join("tests/interop"));
     command

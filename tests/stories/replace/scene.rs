@@ -151,6 +151,36 @@ resource "ionoscloud_k8s_node_pool" "web" {
     flags: "",
 };
 
+pub(crate) const AWS: Vendor = Vendor {
+    pool: "aws_eks_node_group.web",
+    files: r#"
+resource "aws_eks_cluster" "main" {
+  name     = "main"
+  role_arn = "arn:aws:iam::123456789012:role/cluster"
+  version  = "1.33"
+  vpc_config { subnet_ids = ["subnet-0a", "subnet-0b"] }
+}
+resource "aws_eks_node_group" "web" {
+  cluster_name    = aws_eks_cluster.main.name
+  node_group_name = var.name
+  node_role_arn   = "arn:aws:iam::123456789012:role/nodes"
+  subnet_ids      = ["subnet-0a", "subnet-0b"]
+  instance_types  = [var.big ? "m6i.large" : "t3.medium"]
+  scaling_config {
+    desired_size = var.size
+    min_size     = 1
+    max_size     = 5
+  }
+  timeouts { delete = var.patience }
+}"#,
+    keys: ("aws/", "/node-groups/"),
+    machine: ("/instanceTypes/0", ["t3.medium", "m6i.large"]),
+    // Nothing in EKS says whether a group has one.
+    autoscaler: "/none",
+    name_label: "eks.amazonaws.com/nodegroup",
+    flags: "",
+};
+
 /// One test for each vendor, from a function that takes one.
 macro_rules! at_every_vendor {
     ($story:ident) => {
@@ -227,9 +257,8 @@ impl Scene {
     pub(crate) fn inventory(&self) -> Vec<String> {
         let (place, [small, big]) = self.vendor.machine;
         let describe = |(_, pool): (String, Value)| {
-            let name = pool.get("properties").unwrap_or(&pool)["name"]
-                .as_str()
-                .unwrap();
+            let name = &pool.get("properties").unwrap_or(&pool)["name"];
+            let name = pool.get("nodegroupName").unwrap_or(name).as_str().unwrap();
             match pool.pointer(place).and_then(Value::as_str).unwrap() {
                 machine if machine == small => format!("{name} small"),
                 machine if machine == big => format!("{name} big"),
@@ -253,6 +282,7 @@ impl Scene {
             "/targetSize",
             "/size",
             "/desiredNodes",
+            "/scalingConfig/desiredSize",
             "/properties/nodeCount",
         ];
         for (key, object) in self.sim.objects(self.vendor.keys.0) {
@@ -341,6 +371,8 @@ pub(crate) fn steps(run: &Run) -> String {
         ("kubernetes", _) if write.request_body["spec"]["unschedulable"] == true => "cordon",
         ("kubernetes", _) => "uncordon",
         _ if write.path.contains("/acls") => "admit",
+        _ if write.path.starts_with("/autoscaling") => "terminate",
+        (_, "POST") if write.path.ends_with("/node-groups") => "create",
         (_, "POST")
             if write
                 .path

@@ -92,6 +92,11 @@ fn google_cluster() {
 }
 
 #[test]
+fn aws() {
+    walk("aws", |_| true);
+}
+
+#[test]
 fn scaleway() {
     walk("scaleway", |_| true);
 }

@@ -16,6 +16,7 @@ const BOOKKEEPING: &[&str] = &[
     "resourceVersion",
     "updated_at",
     "updatedAt",
+    "modifiedAt",
     "lastModifiedDate",
 ];
 

@@ -40,9 +40,16 @@ pub(crate) enum Cloud {
     Scaleway,
     Ovh,
     Ionos,
+    Aws,
 }
 
-pub(crate) const CLOUDS: [Cloud; 4] = [Cloud::Google, Cloud::Scaleway, Cloud::Ovh, Cloud::Ionos];
+pub(crate) const CLOUDS: [Cloud; 5] = [
+    Cloud::Google,
+    Cloud::Scaleway,
+    Cloud::Ovh,
+    Cloud::Ionos,
+    Cloud::Aws,
+];
 
 pub(crate) fn quick_project(seed: Option<u64>) -> Project {
     let project = Project::with_options(Options {
@@ -65,8 +72,9 @@ impl Cloud {
                 &labels.unwrap_or_default(),
             );
             format!(
-                "resource \"{}\" \"{name}\" {{\nname = \"{name}\"\n{body}\n}}\n",
-                self.pool_type()
+                "resource \"{}\" \"{name}\" {{\n{} = \"{name}\"\n{body}\n}}\n",
+                self.pool_type(),
+                self.name_attribute()
             )
         });
         project.write(
@@ -94,9 +102,10 @@ impl Cloud {
             instances.collect::<Value>()
         );
         let module = format!(
-            "variable \"name\" {{}}\nvariable \"pools\" {{}}\n{}\nresource \"{}\" \"pool\" {{\nfor_each = var.pools\nname = each.key\n{}\n}}",
+            "variable \"name\" {{}}\nvariable \"pools\" {{}}\n{}\nresource \"{}\" \"pool\" {{\nfor_each = var.pools\n{} = each.key\n{}\n}}",
             self.cluster_blocks().replace("= \"main\"", "= var.name"),
             self.pool_type(),
+            self.name_attribute(),
             self.pool_body(
                 "each.value.size",
                 "each.value.machine",
@@ -106,8 +115,23 @@ impl Cloud {
         project.write("main.tf", call).write("env/main.tf", module);
     }
 
+    fn name_attribute(self) -> &'static str {
+        match self {
+            Self::Aws => "node_group_name",
+            _ => "name",
+        }
+    }
+
     fn cluster_blocks(self) -> &'static str {
         match self {
+            Self::Aws => {
+                r#"resource "aws_eks_cluster" "main" {
+                     name     = "main"
+                     role_arn = "arn:aws:iam::123456789012:role/cluster"
+                     vpc_config { subnet_ids = ["subnet-0a", "subnet-0b"] }
+                   }
+                "#
+            }
             Self::Google => {
                 r#"resource "google_container_cluster" "main" {
                      name                     = "main"
@@ -152,6 +176,18 @@ impl Cloud {
     /// `size` and `machine` are expressions, and `labels` is a whole line.
     fn pool_body(self, size: &str, machine: &str, labels: &str) -> String {
         match self {
+            Self::Aws => format!(
+                r#"cluster_name   = aws_eks_cluster.main.name
+                   node_role_arn  = "arn:aws:iam::123456789012:role/nodes"
+                   subnet_ids     = ["subnet-0a", "subnet-0b"]
+                   instance_types = [{machine}]
+                   scaling_config {{
+                     desired_size = {size}
+                     min_size     = 1
+                     max_size     = 5
+                   }}
+                   {labels}"#
+            ),
             Self::Google => format!(
                 "cluster = google_container_cluster.main.id\nnode_count = {size}\nnode_config {{\nservice_account = {machine}\n{labels}\n}}"
             ),
@@ -179,6 +215,7 @@ impl Cloud {
 
     pub(crate) fn pool_type(self) -> &'static str {
         match self {
+            Self::Aws => "aws_eks_node_group",
             Self::Google => "google_container_node_pool",
             Self::Scaleway => "scaleway_k8s_pool",
             Self::Ovh => "ovh_cloud_project_kube_nodepool",
@@ -191,6 +228,7 @@ impl Cloud {
         match self {
             Self::Google => ["small", "large"]
                 .map(|name| json!(format!("{name}@sim-project.iam.gserviceaccount.com"))),
+            Self::Aws => [json!("t3.medium"), json!("m6i.large")],
             Self::Scaleway => [json!("dev1_m"), json!("dev1_l")],
             Self::Ovh => [json!("b3-8"), json!("b3-16")],
             Self::Ionos => [json!(4096), json!(8192)],
@@ -201,6 +239,7 @@ impl Cloud {
     fn pointers(self) -> [&'static str; 3] {
         match self {
             Self::Google => ["/name", "/config/labels", "/config/serviceAccount"],
+            Self::Aws => ["/nodegroupName", "/labels", "/instanceTypes/0"],
             Self::Scaleway => ["/name", "/labels", "/node_type"],
             Self::Ovh => ["/name", "/template/metadata/labels", "/flavor"],
             Self::Ionos => [
@@ -233,7 +272,7 @@ impl Cloud {
     pub(super) fn cluster_named(self, sim: &Simulator, name: &str) -> Option<String> {
         let is_named = |key: &String| {
             sim.object(key)
-                .is_some_and(|it| it.pointer(self.pointers()[0]).unwrap() == name)
+                .is_some_and(|it| it.pointer(self.pointers()[0]).unwrap_or(&it["name"]) == name)
         };
         let mut keys: Vec<_> = self.clusters(sim).into_iter().filter(is_named).collect();
         assert!(keys.len() <= 1, "{keys:?}");
@@ -243,7 +282,10 @@ impl Cloud {
     /// Each stored pool's key, with its name.
     pub(crate) fn pool_keys(self, sim: &Simulator) -> Vec<(String, String)> {
         let pools = self
-            .stored(sim, &["nodePools", "pools", "nodepool", "nodepools"])
+            .stored(
+                sim,
+                &["nodePools", "pools", "nodepool", "nodepools", "node-groups"],
+            )
             .into_iter();
         pools
             .map(|(key, pool)| {

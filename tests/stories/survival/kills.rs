@@ -61,6 +61,8 @@ macro_rules! kills {
 }
 
 kills! {
+    aws_before_each_write: Aws Before,
+    aws_after_each_write: Aws After,
     google_before_each_write: Google Before,
     google_after_each_write: Google After,
     scaleway_before_each_write: Scaleway Before,

@@ -1,4 +1,4 @@
-//! Seeded random edits, console drift, faults and kills, on all four vendors. The files have two
+//! Seeded random edits, console drift, faults and kills, on every vendor. The files have two
 //! instances of a module, and some runs apply or destroy only one of them.
 //!
 //! After every exit 0 the simulator's own objects match the files and the next plan is empty, and
@@ -351,8 +351,8 @@ impl Walk {
                 keys.extend(self.cloud.cluster_named(&self.project.sim, key));
             }
         }
-        // Only at GKE is the last segment a name, which the other cluster may have too.
-        let start = if self.cloud == Cloud::Google {
+        // Only at GKE and EKS is the last segment a name, which the other cluster may have too.
+        let start = if matches!(self.cloud, Cloud::Google | Cloud::Aws) {
             "/clusters/"
         } else {
             "/"

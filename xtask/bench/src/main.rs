@@ -3,6 +3,7 @@
 //! It is a crate of its own so that the simulator is optimised. `cargo xtask bench` builds it, installs
 //! OpenTofu, and runs it in a network that has only loopback.
 
+mod eks;
 mod fleet;
 mod growth;
 mod inside;
@@ -15,13 +16,16 @@ use std::path::PathBuf;
 
 use clap::{Parser, ValueEnum};
 
-#[derive(Parser)]
+#[derive(Clone, Parser)]
 struct Arguments {
     #[arg(long)]
     trueup: PathBuf,
     /// A conda prefix with OpenTofu and the Google provider
     #[arg(long)]
     peer: PathBuf,
+    /// The same with the AWS provider
+    #[arg(long)]
+    aws_peer: PathBuf,
     /// Runs of each measurement; the median is shown
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..))]
     runs: u8,
@@ -43,6 +47,8 @@ enum Part {
     Growth,
     /// OpenTofu through `trueup tofu` against OpenTofu alone, on 100 pools
     Inside,
+    /// A plan of 100 EKS node groups
+    Eks,
 }
 
 fn main() -> anyhow::Result<()> {
@@ -62,6 +68,9 @@ fn main() -> anyhow::Result<()> {
         .collect();
     if !sizes.is_empty() {
         side_by_side::run(&arguments, &sizes)?;
+    }
+    if wanted(Part::Eks) {
+        eks::run(&arguments)?;
     }
     if wanted(Part::Scale) {
         scale::run(&arguments)?;

@@ -8,14 +8,15 @@ use crate::Arguments;
 use crate::fleet::Fleet;
 use crate::measure::Cost;
 
-const PLAN: &str = "plan -detailed-exitcode";
-const LATENCIES: [u64; 2] = [0, 100];
+pub(crate) const PLAN: &str = "plan -detailed-exitcode";
+pub(crate) const LATENCIES: [u64; 2] = [0, 100];
 const POOLS_PER_CLUSTER: usize = 10;
 
+pub(crate) const HEADING: &str =
+    "| Work | Latency | Tool | Wall | CPU | Memory | Requests |\n|---|---|---|--:|--:|--:|--:|";
+
 pub(crate) fn run(arguments: &Arguments, sizes: &[usize]) -> Result<()> {
-    println!(
-        "| Work | Latency | Tool | Wall | CPU | Memory | Requests |\n|---|---|---|--:|--:|--:|--:|"
-    );
+    println!("{HEADING}");
     for &pools in sizes {
         let mut fleet = Fleet::new(
             arguments,
@@ -73,7 +74,7 @@ fn change_one_label(arguments: &Arguments, fleet: &mut Fleet<'_>) -> Result<()> 
     Ok(())
 }
 
-fn print_rows(work: &str, latency: u64, tofu: Cost, trueup: Cost) {
+pub(crate) fn print_rows(work: &str, latency: u64, tofu: Cost, trueup: Cost) {
     println!("| {work} | {latency} ms | OpenTofu | {} |", tofu.cells());
     println!("| | | trueup | {} |", trueup.cells());
     println!("| | | ratio | {} |", tofu.ratios(trueup, 1));

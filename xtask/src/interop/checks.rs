@@ -1,8 +1,8 @@
 //! The checks, in the order that they run.
 
 use super::tools::{
-    COMPONENTIZE_PY, KUBERNETES, MINIO, OPENTOFU, PYTHON, RANDOM_PROVIDER, REGISTRY, TERRAFORM,
-    TERRAGRUNT, TOFU_GOOGLE_5, TOFU_GOOGLE_7, Tool, WASM_TOOLCHAIN,
+    COMPONENTIZE_PY, KUBERNETES, MINIO, OPENTOFU, PYTHON, PYTHON_AWS, RANDOM_PROVIDER, REGISTRY,
+    TERRAFORM, TERRAGRUNT, TOFU_AWS, TOFU_GOOGLE_5, TOFU_GOOGLE_7, Tool, WASM_TOOLCHAIN,
 };
 
 pub(super) struct Check {
@@ -57,6 +57,12 @@ pub(super) const CHECKS: &[Check] = &[
         name: "judge",
         tests: ("stories", "interop::judge::"),
         tools: &[PYTHON, TOFU_GOOGLE_7],
+        inputs: &[],
+    },
+    Check {
+        name: "aws",
+        tests: ("stories", "interop::aws::"),
+        tools: &[PYTHON, PYTHON_AWS, TOFU_AWS],
         inputs: &[],
     },
     Check {

@@ -12,4 +12,4 @@ mod tools;
 pub(crate) use install::{install, succeed};
 pub(crate) use namespace::loopback_only;
 pub(crate) use run::{Arguments, run};
-pub(crate) use tools::TOFU_GOOGLE_7;
+pub(crate) use tools::{TOFU_AWS, TOFU_GOOGLE_7};

@@ -43,6 +43,18 @@ pub(super) const TOFU_GOOGLE_5: Tool = Tool {
     exports: &[("TRUEUP_INTEROP_TOFU_GOOGLE_5", "")],
 };
 
+pub(crate) const TOFU_AWS: Tool = Tool {
+    name: "tofu-aws-6",
+    source: Source::Conda(&["opentofu=1.11.5", "terraform-provider-aws=6.46.0"]),
+    exports: &[("TRUEUP_INTEROP_TOFU_AWS", "")],
+};
+
+pub(super) const PYTHON_AWS: Tool = Tool {
+    name: "python-aws",
+    source: Source::Python("tests/interop/requirements-aws.txt"),
+    exports: &[("TRUEUP_INTEROP_PYTHON_AWS", "bin/python")],
+};
+
 pub(super) const TERRAFORM: Tool = Tool {
     name: "terraform",
     source: Source::Conda(&["terraform=1.15.5"]),

@@ -46,10 +46,16 @@ pub(super) fn list_encryption(body: &mut Value) {
 
 /// The ranges go along whenever the public endpoint is on, or EKS would open it to everyone.
 fn with_both_endpoints(update: &Update, call: &mut Call) -> Result<()> {
-    let (planned, sent) = (&update.planned["vpc_config"], &mut api::body(call)["resourcesVpcConfig"]);
+    let (planned, sent) = (
+        &update.planned["vpc_config"],
+        &mut api::body(call)["resourcesVpcConfig"],
+    );
     let is_public = planned.flag("endpoint_public_access");
     sent.put("endpointPublicAccess", is_public);
-    sent.put("endpointPrivateAccess", planned.flag("endpoint_private_access"));
+    sent.put(
+        "endpointPrivateAccess",
+        planned.flag("endpoint_private_access"),
+    );
     if is_public && !planned.items("public_access_cidrs").is_empty() {
         sent.put("publicAccessCidrs", planned["public_access_cidrs"].clone());
     }

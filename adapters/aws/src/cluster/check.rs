@@ -41,23 +41,35 @@ fn check_whole(desired: &Document, outcome: &Value, verdict: &mut Verdict) {
         "vpc_config.endpoint_private_access",
     ];
     if (endpoints.iter()).all(|path| desired.is_known(path) && !outcome.flag(path)) {
-        verdict.refuse(endpoints[0], "the public and the private endpoint cannot both be off");
+        verdict.refuse(
+            endpoints[0],
+            "the public and the private endpoint cannot both be off",
+        );
     }
     let ranges = outcome.items(RANGES).iter().filter_map(Value::as_str);
     for range in ranges.filter(|it| !it.contains('/') || !cidr::is_valid(it)) {
-        verdict.refuse(RANGES, format!("{range:?} is not a range such as 192.0.2.0/24"));
+        verdict.refuse(
+            RANGES,
+            format!("{range:?} is not a range such as 192.0.2.0/24"),
+        );
     }
     if AUTO_MODE_SWITCHES.iter().all(|path| desired.is_known(path))
         && let Some(on) = AUTO_MODE_SWITCHES.iter().find(|path| outcome.flag(path))
         && let Some(off) = AUTO_MODE_SWITCHES.iter().find(|path| !outcome.flag(path))
     {
-        verdict.refuse(on, format!("Auto Mode is all or nothing, so {off} must equal {on}"));
+        verdict.refuse(
+            on,
+            format!("Auto Mode is all or nothing, so {off} must equal {on}"),
+        );
     }
     if !outcome.items("compute_config.node_pools").is_empty()
         && desired.is_known(NODE_ROLE)
         && outcome.text(NODE_ROLE).is_none()
     {
-        verdict.refuse("compute_config.node_pools", format!("node pools need {NODE_ROLE}"));
+        verdict.refuse(
+            "compute_config.node_pools",
+            format!("node pools need {NODE_ROLE}"),
+        );
     }
 }
 
@@ -124,6 +136,9 @@ fn warn_of_version(cx: &Context, desired: &Document, verdict: &mut Verdict) {
     if let Ok(Some(all)) = api::list(cx, request, "clusterVersions")
         && !all.iter().any(|it| it["clusterVersion"] == *version)
     {
-        verdict.warn("version", format!("EKS does not list the version {version}"));
+        verdict.warn(
+            "version",
+            format!("EKS does not list the version {version}"),
+        );
     }
 }

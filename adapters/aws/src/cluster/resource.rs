@@ -51,8 +51,14 @@ impl Resource for Cluster {
         let discovery = Discovery::default()
             .usually("vpc_config.public_access_cidrs", json!(["0.0.0.0/0"]))
             .usually("kubernetes_network_config.ip_family", "ipv4")
-            .usually("kubernetes_network_config.service_ipv4_cidr", "10.100.0.0/16")
-            .usually("kubernetes_network_config.service_ipv4_cidr", "172.20.0.0/16")
+            .usually(
+                "kubernetes_network_config.service_ipv4_cidr",
+                "10.100.0.0/16",
+            )
+            .usually(
+                "kubernetes_network_config.service_ipv4_cidr",
+                "172.20.0.0/16",
+            )
             .usually("control_plane_scaling_config.tier", "standard")
             .usually("upgrade_policy.support_type", "EXTENDED");
         ResourceSchema {

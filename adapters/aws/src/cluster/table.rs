@@ -66,13 +66,16 @@ pub(crate) fn rows() -> Vec<Row> {
         string("role_arn", "The IAM role of its control plane.")
             .required()
             .replaces(),
-        string("version", "Its Kubernetes version, raised one minor at a time.")
-            .computed()
-            .unset_if("")
-            .equality(Equality::Version)
-            .affects(&["platform_version"])
-            .samples("1.33", "1.34")
-            .via(&VERSION),
+        string(
+            "version",
+            "Its Kubernetes version, raised one minor at a time.",
+        )
+        .computed()
+        .unset_if("")
+        .equality(Equality::Version)
+        .affects(&["platform_version"])
+        .samples("1.33", "1.34")
+        .via(&VERSION),
         string_set("enabled_cluster_log_types", "The logs sent to CloudWatch.")
             .set_typed()
             .one_of(&LOG_TYPES)
@@ -117,16 +120,22 @@ fn vpc() -> Row {
         string_set("subnet_ids", "Subnets in at least two zones.")
             .required()
             .set_typed()
-            .json_samples(r#"["subnet-0a", "subnet-0b"]"#, r#"["subnet-0c", "subnet-0a"]"#)
+            .json_samples(
+                r#"["subnet-0a", "subnet-0b"]"#,
+                r#"["subnet-0c", "subnet-0a"]"#,
+            )
             .via(&SUBNETS),
         string_set("security_group_ids", "Further groups for its interfaces.")
             .set_typed()
             .clears()
             .json_samples(r#"["sg-0a"]"#, r#"["sg-0b", "sg-0c"]"#)
             .via(&SECURITY_GROUPS),
-        boolean("endpoint_private_access", "Whether its VPC can reach its API.")
-            .default(false)
-            .via(&ENDPOINT),
+        boolean(
+            "endpoint_private_access",
+            "Whether its VPC can reach its API.",
+        )
+        .default(false)
+        .via(&ENDPOINT),
         boolean("endpoint_public_access", "Whether the internet can.")
             .default(true)
             .sample_context(r#"{"vpc_config.endpoint_private_access": true}"#)
@@ -136,9 +145,16 @@ fn vpc() -> Row {
             .set_typed()
             // To the provider, an empty set leaves the ranges as they are.
             .unset_if(json!([]))
-            .json_samples(r#"["192.0.2.0/24"]"#, r#"["203.0.113.7/32", "192.0.2.0/24"]"#)
+            .json_samples(
+                r#"["192.0.2.0/24"]"#,
+                r#"["203.0.113.7/32", "192.0.2.0/24"]"#,
+            )
             .via(&ENDPOINT),
-        string("cluster_security_group_id", "The group that EKS made for it.").output(),
+        string(
+            "cluster_security_group_id",
+            "The group that EKS made for it.",
+        )
+        .output(),
         string("vpc_id", "Its VPC.").output(),
     ];
     block("vpc_config", "Its network and its endpoints.", rows)
@@ -148,11 +164,14 @@ fn vpc() -> Row {
 
 fn access() -> Row {
     let rows = [
-        string("authentication_mode", "Where access is kept. There is no way back.")
-            .computed()
-            .one_of(&MODES)
-            .samples(MODES[1], MODES[2])
-            .via(&ACCESS),
+        string(
+            "authentication_mode",
+            "Where access is kept. There is no way back.",
+        )
+        .computed()
+        .one_of(&MODES)
+        .samples(MODES[1], MODES[2])
+        .via(&ACCESS),
         boolean(
             "bootstrap_cluster_creator_admin_permissions",
             "Whether its creator starts as its administrator. EKS never returns this.",
@@ -176,18 +195,25 @@ fn auto_mode_switch(doc: &'static str) -> Row {
 fn network() -> Row {
     let balancing = [auto_mode_switch("Whether it is on.")];
     let rows = [
-        string("ip_family", "The family of its pods' and services' addresses.")
-            .computed()
-            .one_of(&["ipv4", "ipv6"])
-            .replaces(),
+        string(
+            "ip_family",
+            "The family of its pods' and services' addresses.",
+        )
+        .computed()
+        .one_of(&["ipv4", "ipv6"])
+        .replaces(),
         string("service_ipv4_cidr", "The range of its services.")
             .computed()
             .unset_if("")
             .replaces(),
         string("service_ipv6_cidr", "The same, which EKS picks for IPv6.").output(),
-        block("elastic_load_balancing", "Auto Mode's load balancing.", balancing)
-            .computed()
-            .via(&AUTO_MODE),
+        block(
+            "elastic_load_balancing",
+            "Auto Mode's load balancing.",
+            balancing,
+        )
+        .computed()
+        .via(&AUTO_MODE),
     ];
     block("kubernetes_network_config", "Its Kubernetes network.", rows).computed()
 }
@@ -200,11 +226,14 @@ fn auto_mode() -> [Row; 2] {
             .one_of(&["general-purpose", "system"])
             .clears()
             .sample_context(AUTO_MODE_WITH_ROLE),
-        string("node_role_arn", "Their nodes' role. Another one replaces the cluster.")
-            .unset_if("")
-            .clears()
-            .with(|field| field.samples = vec!["arn:aws:iam::123456789012:role/auto".into()])
-            .sample_context(AUTO_MODE_ON),
+        string(
+            "node_role_arn",
+            "Their nodes' role. Another one replaces the cluster.",
+        )
+        .unset_if("")
+        .clears()
+        .with(|field| field.samples = vec!["arn:aws:iam::123456789012:role/auto".into()])
+        .sample_context(AUTO_MODE_ON),
     ];
     let volumes = [auto_mode_switch("Whether it is on.")];
     let storage = [block("block_storage", "EBS volumes.", volumes).computed()];
@@ -216,9 +245,12 @@ fn auto_mode() -> [Row; 2] {
 }
 
 fn settings() -> [Row; 3] {
-    let support = string("support_type", "Whether it may stay on an old version, at a price.")
-        .computed()
-        .one_of(&["STANDARD", "EXTENDED"]);
+    let support = string(
+        "support_type",
+        "Whether it may stay on an old version, at a price.",
+    )
+    .computed()
+    .one_of(&["STANDARD", "EXTENDED"]);
     let tier = string("tier", "The size of its control plane.")
         .computed()
         .one_of(&["standard", "tier-xl", "tier-2xl", "tier-4xl", "tier-8xl"])
@@ -250,12 +282,16 @@ fn encryption() -> Row {
         encode: Value::clone,
         decode: |list| list[0].clone(),
     };
-    block("encryption_config", "It can be added, and never removed.", rows)
-        .codec(first)
-        .switch(Value::is_object)
-        .one_way()
-        .with(|field| field.samples = vec![sample])
-        .via(&ENCRYPTION)
+    block(
+        "encryption_config",
+        "It can be added, and never removed.",
+        rows,
+    )
+    .codec(first)
+    .switch(Value::is_object)
+    .one_way()
+    .with(|field| field.samples = vec![sample])
+    .via(&ENCRYPTION)
 }
 
 fn remote_network() -> Row {
@@ -279,12 +315,14 @@ fn remote_network() -> Row {
         block("remote_node_networks", "Where the nodes are.", nodes).required(),
         block("remote_pod_networks", "Where their pods are.", pods),
     ];
-    block("remote_network_config", "The networks of hybrid nodes.", rows)
-        .clears()
-        .sample_context(
-            r#"{"remote_network_config.remote_node_networks.cidrs": ["10.70.0.0/16"]}"#,
-        )
-        .via(&REMOTE)
+    block(
+        "remote_network_config",
+        "The networks of hybrid nodes.",
+        rows,
+    )
+    .clears()
+    .sample_context(r#"{"remote_network_config.remote_node_networks.cidrs": ["10.70.0.0/16"]}"#)
+    .via(&REMOTE)
 }
 
 fn outpost() -> Row {
@@ -301,7 +339,11 @@ fn outpost() -> Row {
 
 fn outputs() -> [Row; 8] {
     let data = string("data", "A PEM certificate, in base64.");
-    let oidc = block("oidc", "Its provider.", [string("issuer", "The issuer's URL.")]);
+    let oidc = block(
+        "oidc",
+        "Its provider.",
+        [string("issuer", "The issuer's URL.")],
+    );
     [
         string("arn", "Its ARN."),
         string("cluster_id", "The id of a cluster on an Outpost.").at("id"),
@@ -309,7 +351,11 @@ fn outputs() -> [Row; 8] {
         string("platform_version", "The version of EKS's own part."),
         string("status", "`ACTIVE` when it is at rest.").volatile(),
         rows::time("created_at", "When it was created."),
-        block("certificate_authority", "What signed its certificate.", [data]),
+        block(
+            "certificate_authority",
+            "What signed its certificate.",
+            [data],
+        ),
         block("identity", "Its OpenID Connect identity.", [oidc]),
     ]
     .map(Row::output)

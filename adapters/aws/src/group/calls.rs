@@ -57,22 +57,31 @@ pub(super) fn update(cx: &Context, update: &Update) -> Result<Vec<Call>> {
 /// EKS refuses a delta with nothing in it, and so also either half when that is empty.
 fn delta(halves: [(&str, Value); 2]) -> Value {
     let halves = halves.into_iter();
-    halves.filter(|(_, it)| *it != json!([]) && *it != json!({})).collect()
+    halves
+        .filter(|(_, it)| *it != json!([]) && *it != json!({}))
+        .collect()
 }
 
 fn as_deltas(update: &Update, call: &mut Call) -> Result<()> {
     let (live, planned, body) = (&update.live.value, &update.planned, api::body(call));
     if update.touches("labels") {
         let (set, gone) = tags::delta(&live["labels"], &planned["labels"]);
-        body["labels"] = delta([("addOrUpdateLabels", set.into()), ("removeLabels", gone.into())]);
+        body["labels"] = delta([
+            ("addOrUpdateLabels", set.into()),
+            ("removeLabels", gone.into()),
+        ]);
     }
     if update.touches("taint") {
         let (live, planned) = (live.items("taint"), planned.items("taint"));
         let lacks = |all: &[Value], taint: &Value, keys: &[&str]| {
             !(all.iter()).any(|it| keys.iter().all(|key| it.text(key) == taint.text(key)))
         };
-        let set = planned.iter().filter(|it| lacks(live, it, &["key", "effect", "value"]));
-        let gone = live.iter().filter(|it| lacks(planned, it, &["key", "effect"]));
+        let set = planned
+            .iter()
+            .filter(|it| lacks(live, it, &["key", "effect", "value"]));
+        let gone = live
+            .iter()
+            .filter(|it| lacks(planned, it, &["key", "effect"]));
         body["taints"] = delta([
             ("addOrUpdateTaints", set.cloned().collect()),
             ("removeTaints", gone.cloned().collect()),

@@ -18,7 +18,12 @@ pub(super) fn check(cx: &Context, change: &Change) -> Result<Verdict> {
     match change {
         Change::Create(desired) => {
             check_name(desired, "node_group_name", LONGEST_NAME, &mut verdict);
-            check_name(desired, "node_group_name_prefix", LONGEST_NAME, &mut verdict);
+            check_name(
+                desired,
+                "node_group_name_prefix",
+                LONGEST_NAME,
+                &mut verdict,
+            );
             check_settings(desired, &desired.value, &mut verdict);
             check_template(cx, desired, &mut verdict)?;
             check_instance_types(cx, desired, &mut verdict)?;
@@ -62,12 +67,15 @@ fn check_settings(desired: &Document, outcome: &Value, verdict: &mut Verdict) {
     let fits = |text: &str| (1..=LONGEST_LABEL).contains(&text.len());
     for (key, value) in outcome["labels"].as_object().into_iter().flatten() {
         if !fits(key) || !value.as_str().is_none_or(fits) {
-            let message = format!("the label {key:?} needs a key and a value of 1 to 63 characters");
+            let message =
+                format!("the label {key:?} needs a key and a value of 1 to 63 characters");
             verdict.refuse("labels", message);
         }
     }
     let pace = desired.known("update_config");
-    if pace.is_some_and(|it| it["max_unavailable"].is_null() && it["max_unavailable_percentage"].is_null()) {
+    if pace.is_some_and(|it| {
+        it["max_unavailable"].is_null() && it["max_unavailable_percentage"].is_null()
+    }) {
         let message = "update_config needs max_unavailable or max_unavailable_percentage";
         verdict.refuse("update_config", message);
     }
@@ -88,10 +96,16 @@ fn check_template(cx: &Context, desired: &Document, verdict: &mut Verdict) -> Re
     }
     for path in ["disk_size", "remote_access"] {
         if !value[path].is_null() {
-            verdict.refuse(path, format!("with a launch template, {path} belongs in the template"));
+            verdict.refuse(
+                path,
+                format!("with a launch template, {path} belongs in the template"),
+            );
         }
     }
-    let Some(named) = desired.known("launch_template").filter(|_| desired.is_known("region")) else {
+    let Some(named) = desired
+        .known("launch_template")
+        .filter(|_| desired.is_known("region"))
+    else {
         return Ok(());
     };
     if named["id"].is_null() && named["name"].is_null() {
@@ -101,11 +115,17 @@ fn check_template(cx: &Context, desired: &Document, verdict: &mut Verdict) -> Re
         return Ok(());
     };
     if contents.text("instanceType").is_some() && !value.items("instance_types").is_empty() {
-        verdict.refuse("instance_types", "its launch template has an instance type already");
+        verdict.refuse(
+            "instance_types",
+            "its launch template has an instance type already",
+        );
     }
     if contents.text("imageId").is_some() {
         let is_set = |path: &&str| value.text(path).is_some_and(|it| it != "CUSTOM");
-        for path in ["ami_type", "version", "release_version"].into_iter().filter(is_set) {
+        for path in ["ami_type", "version", "release_version"]
+            .into_iter()
+            .filter(is_set)
+        {
             verdict.refuse(path, format!("{OWN_IMAGE} {path}"));
         }
     }
@@ -113,7 +133,10 @@ fn check_template(cx: &Context, desired: &Document, verdict: &mut Verdict) -> Re
 }
 
 fn check_instance_types(cx: &Context, desired: &Document, verdict: &mut Verdict) -> Result<()> {
-    let Some(types) = desired.known("instance_types").filter(|_| desired.is_known("region")) else {
+    let Some(types) = desired
+        .known("instance_types")
+        .filter(|_| desired.is_known("region"))
+    else {
         return Ok(());
     };
     let numbered = (1..).zip(types.items(""));
@@ -162,7 +185,10 @@ fn check_update(cx: &Context, update: &Update, verdict: &mut Verdict) -> Result<
     if live["ami_type"] == "CUSTOM" {
         for path in ["version", "release_version"] {
             if update.touches(path) {
-                verdict.refuse(path, format!("{OWN_IMAGE} {path}; change the template instead"));
+                verdict.refuse(
+                    path,
+                    format!("{OWN_IMAGE} {path}; change the template instead"),
+                );
             }
         }
     } else if update.touches("version") {
@@ -177,14 +203,18 @@ fn check_update(cx: &Context, update: &Update, verdict: &mut Verdict) -> Result<
         verdict.warn(DESIRED, message);
     }
     if update.touches("tags") {
-        verdict.warn("tags", "a group's tags do not reach its instances; a launch template's do");
+        verdict.warn(
+            "tags",
+            "a group's tags do not reach its instances; a launch template's do",
+        );
     }
     Ok(())
 }
 
 fn check_new_template(cx: &Context, update: &Update, verdict: &mut Verdict) -> Result<()> {
     let (live, planned) = (&update.live.value, &update.planned);
-    let (Some(from), Some(to)) = (live.text(TEMPLATE_VERSION), planned.text(TEMPLATE_VERSION)) else {
+    let (Some(from), Some(to)) = (live.text(TEMPLATE_VERSION), planned.text(TEMPLATE_VERSION))
+    else {
         let message = "no call takes a group's launch template away; put the block back, or ask \
                        for a new group with -replace";
         verdict.refuse("launch_template", message);

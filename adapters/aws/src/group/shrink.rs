@@ -42,7 +42,8 @@ fn scaling_group(cx: &Context, id: &Id, raw: &Value) -> Result<Option<ScalingGro
     let found = all.find(|it| it["AutoScalingGroupName"] == group["name"]);
     Ok(found.and_then(|found| {
         let is_leaving = |it: &&Value| {
-            (it.text("LifecycleState")).is_some_and(|it| it.starts_with("Terminat") || it == "Standby")
+            (it.text("LifecycleState"))
+                .is_some_and(|it| it.starts_with("Terminat") || it == "Standby")
         };
         let staying = found.items("Instances").iter().filter(|it| !is_leaving(it));
         Some(ScalingGroup {
@@ -110,12 +111,19 @@ fn choose(instances: &[Value]) -> impl Iterator<Item = &str> {
     let mut in_zone = BTreeMap::new();
     let mut ranked = Vec::new();
     for instance in sorted {
-        let is_broken = instance["LifecycleState"] != "InService" || instance["HealthStatus"] == "Unhealthy";
+        let is_broken =
+            instance["LifecycleState"] != "InService" || instance["HealthStatus"] == "Unhealthy";
         let zone = instance.text("AvailabilityZone");
         let place: &mut u32 = in_zone.entry((zone, is_broken)).or_default();
         *place += 1;
         let is_free = instance["ProtectedFromScaleIn"] != "true";
-        ranked.push((is_free, is_broken, *place, zone, instance.text("InstanceId")));
+        ranked.push((
+            is_free,
+            is_broken,
+            *place,
+            zone,
+            instance.text("InstanceId"),
+        ));
     }
     ranked.sort();
     ranked.into_iter().rev().filter_map(|(.., id)| id)
@@ -124,7 +132,11 @@ fn choose(instances: &[Value]) -> impl Iterator<Item = &str> {
 /// Says so of a call that leaves the choice of nodes to EKS.
 pub(super) fn mark_removals(update: &Update, calls: &mut [Call]) {
     if target(update).is_some() && !calls.iter().any(|it| it.effect == Effect::RemovesNodes) {
-        let resizes = |call: &&mut Call| call.delivers.iter().any(|it| it == DESIRED || it == MAXIMUM);
+        let resizes = |call: &&mut Call| {
+            call.delivers
+                .iter()
+                .any(|it| it == DESIRED || it == MAXIMUM)
+        };
         for call in calls.iter_mut().filter(resizes) {
             call.effect = Effect::RemovesNodes;
         }
@@ -139,6 +151,9 @@ pub(crate) fn has_lost(cx: &Context, id: &Id, instance: &str) -> Result<bool> {
     let raw = &reply["nodegroup"];
     Ok(scaling_group(cx, id, raw)?.is_none_or(|group| {
         raw.at("scalingConfig.desiredSize").as_i64() == Some(group.desired)
-            && !group.instances.iter().any(|it| it["InstanceId"] == instance)
+            && !group
+                .instances
+                .iter()
+                .any(|it| it["InstanceId"] == instance)
     }))
 }

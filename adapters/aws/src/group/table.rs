@@ -22,13 +22,16 @@ pub(super) fn table() -> Table {
             .unset_if("")
             .at("nodegroupName")
             .replaces(),
-        string("node_group_name_prefix", "The start of a name that trueup completes.")
-            .computed()
-            .unset_if("")
-            .conflicts(&["node_group_name"])
-            .in_path()
-            .replaces()
-            .unreported(),
+        string(
+            "node_group_name_prefix",
+            "The start of a name that trueup completes.",
+        )
+        .computed()
+        .unset_if("")
+        .conflicts(&["node_group_name"])
+        .in_path()
+        .replaces()
+        .unreported(),
         string("node_role_arn", "The IAM role of its nodes.")
             .required()
             .at("nodeRole")
@@ -40,7 +43,10 @@ pub(super) fn table() -> Table {
             .replaces(),
         string_map("labels", "The Kubernetes labels of its nodes.")
             .clears()
-            .json_samples(r#"{"team": "a", "old": "x"}"#, r#"{"team": "b", "a.io/new": "y"}"#)
+            .json_samples(
+                r#"{"team": "a", "old": "x"}"#,
+                r#"{"team": "b", "a.io/new": "y"}"#,
+            )
             .via(&CONFIG),
         scaling(),
         taints(),
@@ -59,9 +65,12 @@ pub(super) fn table() -> Table {
 
 fn scaling() -> Row {
     let rows = [
-        integer("desired_size", "How many nodes it has. Ignore its changes under an autoscaler.")
-            .at_least(0)
-            .samples(2, 1),
+        integer(
+            "desired_size",
+            "How many nodes it has. Ignore its changes under an autoscaler.",
+        )
+        .at_least(0)
+        .samples(2, 1),
         integer("min_size", "The fewest.").at_least(0).samples(1, 0),
         integer("max_size", "The most.").at_least(1).samples(3, 4),
     ];
@@ -73,62 +82,96 @@ fn scaling() -> Row {
 fn machines() -> [Row; 5] {
     let access = [
         string("ec2_ssh_key", "The name of a key pair.").unset_if(""),
-        string_set("source_security_group_ids", "Who may connect; without any, everyone.")
-            .set_typed()
-            .at("sourceSecurityGroups"),
+        string_set(
+            "source_security_group_ids",
+            "Who may connect; without any, everyone.",
+        )
+        .set_typed()
+        .at("sourceSecurityGroups"),
     ];
     [
         // EKS tries the types in this order.
         string_list("instance_types", "Its machines' types, most wanted first.")
             .computed()
             .unset_if(json!([])),
-        string("ami_type", "The kind of image, such as `AL2023_x86_64_STANDARD`.")
-            .computed()
-            .unset_if(""),
+        string(
+            "ami_type",
+            "The kind of image, such as `AL2023_x86_64_STANDARD`.",
+        )
+        .computed()
+        .unset_if(""),
         string("capacity_type", "How its machines are paid for.")
             .computed()
             .one_of(&["ON_DEMAND", "SPOT", "CAPACITY_BLOCK"]),
-        integer("disk_size", "Each node's disk in GiB, without a launch template.")
-            .computed()
-            .unset_if(0),
-        block("remote_access", "SSH access, without a launch template.", access),
+        integer(
+            "disk_size",
+            "Each node's disk in GiB, without a launch template.",
+        )
+        .computed()
+        .unset_if(0),
+        block(
+            "remote_access",
+            "SSH access, without a launch template.",
+            access,
+        ),
     ]
     .map(Row::replaces)
 }
 
 fn image() -> [Row; 4] {
     // Omitting these asks for nothing, so that deleting the block is one change, which is refused.
-    let naming = |name, doc| string(name, doc).unset_if("").replaces().omitted_is_unmanaged();
+    let naming = |name, doc| {
+        string(name, doc)
+            .unset_if("")
+            .replaces()
+            .omitted_is_unmanaged()
+    };
     let template = [
         naming("id", "The template's id.").conflicts(&["name"]),
         naming("name", "Or its name."),
-        string("version", "A number, `$Latest` or `$Default`, which EC2 is asked about.")
-            .required()
-            .rolls_nodes()
-            .affects(&["release_version"])
-            .samples("1", "2")
-            .sample_context(r#"{"launch_template.name": "sample", "disk_size": null}"#),
+        string(
+            "version",
+            "A number, `$Latest` or `$Default`, which EC2 is asked about.",
+        )
+        .required()
+        .rolls_nodes()
+        .affects(&["release_version"])
+        .samples("1", "2")
+        .sample_context(r#"{"launch_template.name": "sample", "disk_size": null}"#),
     ];
     [
-        string("version", "Its Kubernetes version; at first, the cluster's.")
-            .computed()
-            .unset_if("")
-            .equality(Equality::Version)
-            .rolls_nodes()
-            .affects(&["release_version"])
-            .samples("1.33", "1.34")
-            .via(&VERSION),
-        string("release_version", "The release of its image; at first, the newest.")
-            .computed()
-            .unset_if("")
-            .equality(Equality::Version)
-            .rolls_nodes()
-            .samples("1.34.1-20260901", "1.34.2-20261001")
-            .via(&VERSION),
-        block("launch_template", "An EC2 launch template for its machines.", template)
-            .via(&VERSION),
-        boolean("force_update_version", "Let a roll end nodes despite disruption budgets.")
-            .local(),
+        string(
+            "version",
+            "Its Kubernetes version; at first, the cluster's.",
+        )
+        .computed()
+        .unset_if("")
+        .equality(Equality::Version)
+        .rolls_nodes()
+        .affects(&["release_version"])
+        .samples("1.33", "1.34")
+        .via(&VERSION),
+        string(
+            "release_version",
+            "The release of its image; at first, the newest.",
+        )
+        .computed()
+        .unset_if("")
+        .equality(Equality::Version)
+        .rolls_nodes()
+        .samples("1.34.1-20260901", "1.34.2-20261001")
+        .via(&VERSION),
+        block(
+            "launch_template",
+            "An EC2 launch template for its machines.",
+            template,
+        )
+        .via(&VERSION),
+        boolean(
+            "force_update_version",
+            "Let a roll end nodes despite disruption budgets.",
+        )
+        .local(),
     ]
 }
 
@@ -155,7 +198,11 @@ fn taints() -> Row {
 
 /// Terraform's state has 0 for the one of a pair that is not set.
 fn amount(name: &'static str, doc: &'static str) -> Row {
-    integer(name, doc).unset_if(0).at_least(1).clears().samples(2, 3)
+    integer(name, doc)
+        .unset_if(0)
+        .at_least(1)
+        .clears()
+        .samples(2, 3)
 }
 
 fn update_config() -> Row {
@@ -164,13 +211,16 @@ fn update_config() -> Row {
             .between(1, 100)
             .conflicts(&["max_unavailable_percentage"]),
         amount("max_unavailable_percentage", "Or what share of them.").between(1, 100),
-        string("update_strategy", "With `MINIMAL`, a roll adds no nodes first.")
-            .unset_if("")
-            .one_of(&["MINIMAL", "DEFAULT"])
-            .absent("DEFAULT")
-            .cleared_as(r#""DEFAULT""#)
-            .clears()
-            .sample_context(r#"{"update_config.max_unavailable": 1}"#),
+        string(
+            "update_strategy",
+            "With `MINIMAL`, a roll adds no nodes first.",
+        )
+        .unset_if("")
+        .one_of(&["MINIMAL", "DEFAULT"])
+        .absent("DEFAULT")
+        .cleared_as(r#""DEFAULT""#)
+        .clears()
+        .sample_context(r#"{"update_config.max_unavailable": 1}"#),
     ];
     block("update_config", "How it rolls its nodes.", rows)
         .computed()
@@ -194,15 +244,25 @@ fn repair() -> Row {
         }])
     };
     let limits = [
-        amount("max_parallel_nodes_repaired_count", "How many are repaired at once.")
-            .conflicts(&["max_parallel_nodes_repaired_percentage"]),
+        amount(
+            "max_parallel_nodes_repaired_count",
+            "How many are repaired at once.",
+        )
+        .conflicts(&["max_parallel_nodes_repaired_percentage"]),
         amount("max_parallel_nodes_repaired_percentage", "Or what share.").between(1, 100),
-        amount("max_unhealthy_node_threshold_count", "Repairs stop above this many.")
-            .conflicts(&["max_unhealthy_node_threshold_percentage"]),
+        amount(
+            "max_unhealthy_node_threshold_count",
+            "Repairs stop above this many.",
+        )
+        .conflicts(&["max_unhealthy_node_threshold_percentage"]),
         amount("max_unhealthy_node_threshold_percentage", "Or this share.").between(1, 100),
-        blocks("node_repair_config_overrides", "Exceptions.", exception.map(Row::required))
-            .clears()
-            .samples(sample(10), sample(20)),
+        blocks(
+            "node_repair_config_overrides",
+            "Exceptions.",
+            exception.map(Row::required),
+        )
+        .clears()
+        .samples(sample(10), sample(20)),
     ];
     let mut rows = vec![boolean("enabled", "Whether it is on.").clears().always()];
     rows.extend(limits.map(|row| row.sample_context(r#"{"node_repair_config.enabled": true}"#)));
@@ -214,10 +274,17 @@ fn repair() -> Row {
 
 fn outputs() -> [Row; 3] {
     let resources = [
-        objects("autoscaling_groups", "Its Auto Scaling groups.", [string("name", "The name.")])
-            .at("autoScalingGroups"),
-        string("remote_access_security_group_id", "The group that admits SSH.")
-            .at("remoteAccessSecurityGroup"),
+        objects(
+            "autoscaling_groups",
+            "Its Auto Scaling groups.",
+            [string("name", "The name.")],
+        )
+        .at("autoScalingGroups"),
+        string(
+            "remote_access_security_group_id",
+            "The group that admits SSH.",
+        )
+        .at("remoteAccessSecurityGroup"),
     ];
     [
         string("arn", "Its ARN.").at("nodegroupArn"),

@@ -16,7 +16,11 @@ pub(super) struct Template {
 /// Replies hold the id and the name, and a request may hold only one.
 pub(super) fn specification(group: &Value) -> Value {
     let template = &group["launch_template"];
-    let key = if template.text("id").is_some() { "id" } else { "name" };
+    let key = if template.text("id").is_some() {
+        "id"
+    } else {
+        "name"
+    };
     json!({ key: template[key], "version": template["version"] })
 }
 
@@ -50,8 +54,10 @@ pub(super) fn read(cx: &Context, group: &Value) -> Result<Option<Template>> {
 
 /// EKS keeps the number that `$Latest` or `$Default` stood for, so that is what is compared.
 pub(super) fn resolve(cx: &Context, document: &mut Document) -> Result<()> {
-    if matches!(document.value.text(TEMPLATE_VERSION), Some("$Latest" | "$Default"))
-        && document.is_known("region")
+    if matches!(
+        document.value.text(TEMPLATE_VERSION),
+        Some("$Latest" | "$Default")
+    ) && document.is_known("region")
         && let Some(template) = read(cx, &document.value)?
     {
         document.value.put(TEMPLATE_VERSION, template.number);

@@ -1,4 +1,4 @@
-//! Five public bug reports, played against the simulator from the files under `examples/`.
+//! Public bug reports, played against the simulator from the files under `examples/`.
 
 use std::fs;
 
@@ -70,6 +70,13 @@ const STORIES: &[Story] = &[
         files: example!("ionos-public-ips"),
         report: "Elsewhere: public_ips was deleted from the file, the apply succeeded, and the addresses stayed.",
         edit: "fixed_addresses=false",
+        ignored: None,
+    },
+    Story {
+        name: "eks-instance-type",
+        files: example!("eks-instance-type"),
+        report: "Elsewhere: a node group's instance type was edited, and its nodes were deleted before the pods had moved.",
+        edit: "instance_type=m6i.large",
         ignored: None,
     },
     Story {

@@ -39,7 +39,7 @@ pub(super) fn of_group(pool: &Value, zone: &str, group: &Value) -> Vec<Node> {
     let build = short_hash(&REBUILT_BY.map(|path| pool.at(path).to_string()).concat());
     (0..group.number("targetSize"))
         .map(|index| Node {
-provider_id: String::new(),
+            provider_id: String::new(),
             name: format!("{}-{build:.3}{index:x}", group.text("baseInstanceName")),
             labels: labels.clone(),
             taints: taints.clone(),

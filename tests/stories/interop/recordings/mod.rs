@@ -1,4 +1,5 @@
 //! Recordings of the vendors' real APIs, against the adapters and against the simulator.
 
+mod eks;
 mod gke;
 mod scaleway;

@@ -5,3 +5,5 @@ mod reads;
 mod simulator;
 mod tapes;
 mod writes;
+
+pub(super) use reads::misfit;

@@ -35,7 +35,7 @@ const EXPECTED: &[(&str, &str, &str)] = &[
 ];
 
 /// Why `value` is not one that the field can have, if it is not.
-fn misfit(field: &Field, kind: &Kind, value: &Value) -> Option<String> {
+pub(crate) fn misfit(field: &Field, kind: &Kind, value: &Value) -> Option<String> {
     let fits = match (kind, value) {
         (Kind::Object(members), Value::Object(values)) => {
             return values.iter().find_map(|(name, value)| {

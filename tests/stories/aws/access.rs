@@ -1,0 +1,102 @@
+//! Access entries and their policies, and the simulator's check of signatures.
+
+use serde_json::{Value, json};
+
+use super::fixture::*;
+use crate::harness::Project;
+
+/// The entry's key and the entry, and then those of its policies.
+fn entries(project: &Project) -> Vec<(String, Value)> {
+    let objects = project.sim.objects(&format!("{CLUSTER}/access-entries/"));
+    objects.into_iter().collect()
+}
+
+#[test]
+fn an_entry_waits_for_a_mode_that_has_entries() {
+    let project = applied(&cluster(""));
+    project.write("main.tf", cluster("") + ENTRY);
+    project
+        .refuses(APPLY)
+        .shows("authentication_mode is CONFIG_MAP");
+    let mode = "access_config { authentication_mode = \"API_AND_CONFIG_MAP\" }";
+    project.write("main.tf", cluster(mode) + ENTRY);
+    let run = project.apply_ok();
+    assert_eq!(
+        calls(&run),
+        ["update-config", "access-entries", "access-policies"]
+    );
+    assert_eq!(
+        entries(&project)[1].1["accessScope"]["namespaces"],
+        json!(["shop"])
+    );
+    project.assert_empty_plan();
+}
+
+#[test]
+fn new_groups_keep_the_user_name_and_a_new_scope_replaces_the_association() {
+    let entry = ENTRY.replace(
+        "# entry",
+        "user_name = \"dev\"\nkubernetes_groups = [\"a\"]",
+    );
+    let project = applied(&(cluster(API_ACCESS) + &entry));
+    project
+        .edit("main.tf", "[\"a\"]", "[]")
+        .edit("main.tf", "\"shop\"", "\"shop\", \"blog\"");
+    project.apply_ok();
+    let [(_, entry), (_, policy)] = &entries(&project)[..] else {
+        panic!("{:?}", entries(&project));
+    };
+    assert_eq!(
+        (&entry["username"], &entry["kubernetesGroups"]),
+        (&json!("dev"), &json!([]))
+    );
+    assert_eq!(
+        policy["accessScope"]["namespaces"]
+            .as_array()
+            .unwrap()
+            .len(),
+        2
+    );
+}
+
+#[test]
+fn what_was_removed_in_the_console_is_made_again() {
+    let project = applied(&(cluster(API_ACCESS) + ENTRY));
+    for (position, expected) in [(1, 1), (0, 2)] {
+        assert!(project.sim.delete(&entries(&project)[position].0));
+        assert_eq!(calls(&project.apply_ok()).len(), expected);
+        assert_eq!(entries(&project).len(), 2);
+    }
+    project.write("main.tf", cluster(API_ACCESS)).apply_ok();
+    assert!(entries(&project).is_empty());
+}
+
+#[test]
+fn a_wrong_secret_is_refused_and_is_not_taken_for_a_deleted_cluster() {
+    let project = applied(&cluster(""));
+    project.env("AWS_SECRET_ACCESS_KEY", "not-the-secret");
+    let run = project
+        .refuses(APPLY)
+        .shows("signature we calculated does not match");
+    run.lacks("create").lacks("not-the-secret");
+}
+
+#[test]
+fn an_assumed_role_makes_the_cluster_and_drains_it() {
+    let provider = r#"
+        provider "aws" {
+          assume_role { role_arn = "arn:aws:iam::123456789012:role/ci/deploy" }
+        }"#;
+    let project = applied(&(files("") + provider));
+    project.edit("main.tf", "desired_size = 2", "desired_size = 1");
+    project.sim.lost_pods(CLUSTER);
+    let run = project.apply_ok().lacks("without a drain");
+    assert!(
+        run.writes.iter().any(|it| it.path.ends_with("/eviction")),
+        "{run}"
+    );
+
+    // The user's own keys were never admitted.
+    project.write("main.tf", files("instance_types = [\"m6i.large\"]"));
+    project.refuses(APPLY).shows("--no-drain");
+}

@@ -1,0 +1,134 @@
+//! A smaller group. EKS would end nodes whatever their budgets say, so trueup drains the ones that go.
+
+use serde_json::json;
+use trueup_sim::{Moment, budget, deployment};
+
+use super::fixture::{APPLY, GROUP, IGNORE_SIZE, calls, stored};
+use crate::replace::scene::{AWS, Scene, steps};
+
+/// Four nodes, each with pods of a workload that has a budget.
+fn crowded(lines: &str) -> Scene {
+    let project = AWS.project();
+    project.var("size", 4);
+    let timeouts = format!("{lines}\ntimeouts {{ update = var.patience }}");
+    project.edit("main.tf", "timeouts { delete = var.patience }", &timeouts);
+    let scene = Scene::of(&AWS, project);
+    scene.var("big", false);
+    scene.add(deployment("shop", 8));
+    scene.add(budget("shop", 2));
+    scene
+}
+
+#[track_caller]
+fn assert_moved(scene: &Scene, nodes: usize) {
+    assert_eq!(stored(scene, GROUP)["scalingConfig"]["desiredSize"], nodes);
+    assert_eq!(scene.sim.nodes(&scene.cluster).len(), nodes);
+    assert_eq!(scene.sim.lost_pods(&scene.cluster), [""; 0]);
+    assert_eq!(scene.cordoned(), [""; 0]);
+    assert_eq!(scene.serving("shop"), 8);
+    scene.assert_empty_plan();
+}
+
+#[test]
+fn the_nodes_that_go_are_drained_first() {
+    let scene = crowded("");
+    scene.var("size", 2);
+    scene.plan().shows("2 nodes removed");
+    assert_eq!(steps(&scene.apply_ok()), "cordon evict terminate");
+    assert_moved(&scene, 2);
+    let nodes = scene.sim.nodes(&scene.cluster);
+    assert_ne!(nodes[0].zone, nodes[1].zone);
+}
+
+#[test]
+fn without_the_drain_pods_are_lost() {
+    let scene = crowded("");
+    scene.var("size", 2);
+    assert_eq!(
+        steps(&scene.ok("apply -auto-approve --no-drain")),
+        "terminate"
+    );
+    assert!(!scene.sim.lost_pods(&scene.cluster).is_empty());
+}
+
+#[test]
+fn a_budget_that_blocks_leaves_every_node_at_work() {
+    let scene = crowded("");
+    scene.add(budget("shop", 0));
+    scene.var("size", 2).var("patience", "2s");
+    let run = scene
+        .apply_fails()
+        .shows("cannot be evicted")
+        .shows("--no-drain");
+    assert_eq!(calls(&run), [""; 0]);
+    scene.var("size", 4);
+    assert_moved(&scene, 4);
+}
+
+#[test]
+fn the_minimum_is_lowered_before_and_the_maximum_after() {
+    let scene = crowded("");
+    scene
+        .edit("main.tf", "min_size     = 1", "min_size     = 4")
+        .apply_ok();
+    scene.edit("main.tf", "min_size     = 4", "min_size     = 1");
+    scene
+        .edit("main.tf", "max_size     = 5", "max_size     = 3")
+        .var("size", 3);
+    assert_eq!(
+        calls(&scene.apply_ok()),
+        ["update-config", "autoscaling", "update-config"]
+    );
+    assert_moved(&scene, 3);
+}
+
+#[test]
+fn a_lower_maximum_drains_although_the_size_is_ignored() {
+    let scene = crowded(IGNORE_SIZE);
+    scene.edit("main.tf", "max_size     = 5", "max_size     = 2");
+    assert_eq!(steps(&scene.apply_ok()), "cordon evict terminate update");
+    assert_moved(&scene, 2);
+}
+
+#[test]
+fn a_shrink_meets_the_limit_on_disruption() {
+    let scene = crowded("");
+    scene.var("size", 3);
+    scene
+        .refuses("apply -auto-approve --max-disruption none")
+        .shows("--max-disruption");
+}
+
+#[test]
+fn a_killed_shrink_is_finished_or_taken_back() {
+    for write in ["PATCH /nodes/", "POST /eviction", "POST /autoscaling"] {
+        for size in [2, 4] {
+            let scene = crowded("");
+            scene.var("size", 2).kill_at(APPLY, Moment::After, write);
+            scene.var("size", size).apply_ok();
+            assert_moved(&scene, size);
+        }
+    }
+}
+
+#[test]
+fn the_last_nodes_of_a_cluster_go_as_they_are() {
+    let scene = crowded("");
+    scene
+        .edit("main.tf", "min_size     = 1", "min_size     = 0")
+        .var("size", 0);
+    assert_eq!(steps(&scene.apply_ok()), "update terminate");
+    assert_eq!(scene.sim.nodes(&scene.cluster).len(), 0);
+}
+
+#[test]
+fn with_no_auto_scaling_group_to_read_the_plan_warns_and_eks_chooses() {
+    let scene = crowded("");
+    scene
+        .sim
+        .edit(GROUP, |group| group["resources"] = json!({}));
+    scene.var("size", 3);
+    let run = scene.apply_ok().shows("EKS picks the nodes that go");
+    assert_eq!(steps(&run), "update");
+    assert_eq!(scene.sim.nodes(&scene.cluster).len(), 3);
+}
