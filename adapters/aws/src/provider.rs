@@ -13,11 +13,7 @@ use crate::query::{AUTO_SCALING, EC2};
 const UNUSED: &str = "Accepted, and has no effect.";
 
 /// The services that `endpoints` may name although no request goes to them.
-const OTHER_APIS: &str = "acm apigateway apigatewayv2 cloudformation cloudfront cloudtrail \
-    cloudwatch cloudwatchevents cloudwatchlogs dynamodb ecr ecrpublic ecs efs elasticache \
-    elasticsearch elb elbv2 es eventbridge events firehose iam kinesis kms lambda logs opensearch \
-    organizations rds redshift route53 s3 s3control secretsmanager ses sfn sns sqs ssm sso \
-    stepfunctions wafv2";
+const OTHER_APIS: &str = include_str!("other_apis.txt");
 
 pub(crate) fn manifest() -> Manifest {
     let mut manifest = Manifest {
@@ -52,7 +48,11 @@ fn settings() -> Vec<Row> {
     let endpoints = (used
         .map(|name| string(name, "Another URL for this API."))
         .into_iter())
-    .chain(OTHER_APIS.split(' ').map(|name| string(name, UNUSED)));
+    .chain(
+        OTHER_APIS
+            .split_whitespace()
+            .map(|name| string(name, UNUSED)),
+    );
     let mut rows = vec![
         block(
             "default_tags",

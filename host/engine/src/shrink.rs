@@ -1,6 +1,6 @@
 //! Draining the nodes that an update's calls name, for a vendor that would end them as they are.
 
-use trueup_core::{Call, Diagnostic, Diagnostics, Effect, Fault, Observed, Request};
+use trueup_core::{Call, CallEffect, Diagnostic, Diagnostics, Fault, Observed, Request};
 
 use crate::job::Job;
 use crate::{NodesError, PoolNodes, drain, removal};
@@ -25,7 +25,7 @@ impl Shrink {
         pool: &Observed,
         calls: &[Call],
     ) -> Result<bool, Diagnostic> {
-        let removes = |call: &&Call| call.effect == Effect::RemovesNodes;
+        let removes = |call: &&Call| call.effect == CallEffect::RemovesNodes;
         if !(job.kind().schema.pool.iter()).any(|it| it.drains_named_nodes)
             || job.facts.situation.no_drain
             || !removes(&&calls[0])

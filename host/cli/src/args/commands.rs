@@ -160,7 +160,7 @@ pub(crate) enum Command {
         #[command(flatten)]
         format: flags::Format,
     },
-    /// Watch trueup handle five real bug reports on the simulator. Needs no files or account
+    /// Watch trueup handle real bug reports on the simulator. Needs no files or account
     Demo {
         /// Play only this one
         #[arg(value_parser = crate::commands::demo::names())]
