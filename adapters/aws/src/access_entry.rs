@@ -8,7 +8,7 @@ use trueup_adapter_sdk::{
 };
 
 use crate::ids::{self, Id};
-use crate::{api, cluster, rows, tags, waiting};
+use crate::{account, api, cluster, rows, tags, waiting};
 
 pub(crate) const NAME: &str = "aws_eks_access_entry";
 /// How EKS says that a cluster takes no entries, and so has none.
@@ -129,7 +129,8 @@ impl Resource for AccessEntry {
     }
 
     fn parse_id(&self, cx: &Context, source: &IdSource) -> Result<String> {
-        id_of(cx, &ids::fields(source, &NAMES, ":")?).map(Into::into)
+        let id = id_of(cx, &ids::fields(source, &NAMES, ":")?)?;
+        account::pin_given(cx, &id, source).map(Into::into)
     }
 
     fn normalize(&self, cx: &Context, document: &mut Document) -> Result<()> {

@@ -12,7 +12,7 @@ use trueup_adapter_sdk::{
 
 use crate::access_entry::{self, NO_ENTRIES};
 use crate::ids::{self, Id};
-use crate::{api, rows, waiting};
+use crate::{account, api, rows, waiting};
 
 const COLLECTION: &str = "access-policies";
 const LIST: &str = "associatedAccessPolicies";
@@ -66,11 +66,14 @@ fn associations(cx: &Context, entry: &Id) -> Result<Vec<(String, Value)>> {
 
 fn id_of(cx: &Context, value: &Value) -> Result<String> {
     let policy = value.text("policy_arn").unwrap_or_default();
-    Ok(id(&access_entry::id_of(cx, value)?, policy))
+    let entry = access_entry::id_of(cx, value)?;
+    Ok(id(&account::pin(cx, &entry, &Value::Null)?, policy))
 }
 
 fn read(cx: &Context, table: &Table, id: &str) -> Reading {
     let (entry, _) = parts(id);
+    // No reply about an association says which account it is from.
+    account::confirm(cx, &entry, &Value::Null)?;
     let found = associations(cx, &entry)?
         .into_iter()
         .find(|(own, _)| own == id);
@@ -184,6 +187,7 @@ impl Resource for PolicyAssociation {
         let policy = policy.filter(|_| policy == asked);
         let entry = request.path.rsplit_once('/').unwrap_or_default().0;
         let entry = Id::new(&format!("{}/{entry}", request.region().unwrap_or_default()));
+        let entry = account::pin(cx, &entry, &Value::Null)?;
         Ok(Progress {
             id: Some(id(
                 &entry,

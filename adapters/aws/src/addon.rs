@@ -8,7 +8,7 @@ use trueup_adapter_sdk::{
 };
 
 use crate::ids::{self, Id};
-use crate::{api, cluster, rows, tags, waiting};
+use crate::{account, api, cluster, rows, tags, waiting};
 
 const COLLECTION: &str = "addons";
 const NAMES: [&str; 2] = ["cluster_name", "addon_name"];
@@ -220,7 +220,8 @@ impl Resource for Addon {
     }
 
     fn parse_id(&self, cx: &Context, source: &IdSource) -> Result<String> {
-        id_of(cx, &ids::fields(source, &NAMES, ":")?).map(Into::into)
+        let id = id_of(cx, &ids::fields(source, &NAMES, ":")?)?;
+        account::pin_given(cx, &id, source).map(Into::into)
     }
 
     fn normalize(&self, cx: &Context, document: &mut Document) -> Result<()> {

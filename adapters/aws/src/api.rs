@@ -6,7 +6,7 @@ use trueup_adapter_sdk::{
 };
 
 use crate::ids::Id;
-use crate::query;
+use crate::{account, query};
 
 pub(crate) const EKS: &str = "eks";
 pub(crate) const ERROR_TYPE: &str = "x-amzn-errortype";
@@ -25,9 +25,10 @@ pub(crate) fn get(id: &Id, rest: &str) -> Request {
 
 /// A cluster takes one update at a time, and no new group or add-on meanwhile.
 pub(crate) fn lock(id: &Id) -> Lock {
+    let key = format!("{}/{}", id.region(), id.cluster().name());
     match *id == id.cluster() {
-        true => Lock::exclusive(id.clone()),
-        false => Lock::shared(id.cluster()),
+        true => Lock::exclusive(key),
+        false => Lock::shared(key),
     }
 }
 
@@ -106,9 +107,11 @@ pub(crate) fn readings(
     let ids: Vec<_> = ids.iter().map(|id| Id::new(id)).collect();
     let requests: Vec<_> = ids.iter().map(|id| get(id, "")).collect();
     let reading = |(id, reply): (Id, Result<Option<Value>>)| {
-        let Some(raw) = reply?.map(|mut reply| reply.pull(envelope)) else {
+        let raw = reply?.unwrap_or_default().pull(envelope);
+        account::confirm(cx, &id, &raw)?;
+        if raw.is_null() {
             return Ok(None);
-        };
+        }
         Ok(Some(Object {
             value: decode(&id, &raw)?,
             parent: (id != id.cluster()).then(|| id.cluster().into()),
@@ -126,7 +129,14 @@ pub(crate) fn readings(
 /// The id, if there is such an object.
 pub(crate) fn find(cx: &Context, id: Id) -> Result<Vec<String>> {
     let found = read(cx, get(&id, ""))?;
-    Ok(found.map(|_| id.into()).into_iter().collect())
+    let pinned = found.map(|reply| account::pin(cx, &id, unwrapped(&reply)));
+    Ok(pinned.transpose()?.map(Into::into).into_iter().collect())
+}
+
+/// The one object that a reply holds, whatever its envelope is called.
+pub(crate) fn unwrapped(reply: &Value) -> &Value {
+    let mut members = reply.as_object().into_iter().flat_map(|it| it.values());
+    members.find(|it| it.is_object()).unwrap_or(&Value::Null)
 }
 
 /// The cluster that an object is in, or `None` if that is yet to be made.

@@ -4,8 +4,7 @@ use trueup_adapter_sdk::row::{boolean, string, string_map};
 use trueup_adapter_sdk::{Context, DataSource, Error, Json, Result, Row, Table, Value, json};
 
 use crate::ids::{self, Id};
-use crate::query::{self, STS};
-use crate::{addon, api, cluster, rows};
+use crate::{account, addon, api, cluster, rows};
 
 pub(crate) const CLUSTER: DataSource = DataSource {
     name: "aws_eks_cluster",
@@ -97,11 +96,8 @@ pub(crate) const CALLER_IDENTITY: DataSource = DataSource {
 };
 
 fn read_caller_identity(cx: &Context, arguments: &Value) -> Result<Value> {
-    let region = cx.setting("sts_region");
-    let region = region.map_or_else(|| ids::region(cx, arguments), Ok)?;
-    let caller = query::read(cx, &STS.request(region, "GetCallerIdentity", json!({})))?;
-    let account = caller.text("Account");
-    let account = account.ok_or_else(|| Error::internal("STS named no account"))?;
+    let caller = account::caller(cx, ids::region(cx, arguments)?)?;
+    let account = &caller["Account"];
     Ok(json!({
         "account_id": account,
         "arn": caller["Arn"],

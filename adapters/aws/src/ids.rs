@@ -1,5 +1,6 @@
-//! An object's id is its region and then its path in the API, such as
-//! `eu-west-1/clusters/main/node-groups/web`. Terraform's ids have no region, and other separators.
+//! An object's id is its account, its region and its path in the API, such as
+//! `123456789012:eu-west-1/clusters/main/node-groups/web`. One that only says where a request goes
+//! has no account. Terraform's ids have neither account nor region, and other separators.
 
 use trueup_adapter_sdk::{Context, Error, IdSource, Json, Result, Value, segment};
 
@@ -27,8 +28,21 @@ impl Id {
         Self(format!("{}/{collection}/{}", self.0, segment(name)))
     }
 
-    pub(crate) fn region(&self) -> &str {
+    fn home(&self) -> &str {
         self.0.split('/').next().unwrap_or_default()
+    }
+
+    pub(crate) fn region(&self) -> &str {
+        self.home().rsplit(':').next().unwrap_or_default()
+    }
+
+    pub(crate) fn account(&self) -> Option<&str> {
+        self.home().split_once(':').map(|(account, _)| account)
+    }
+
+    pub(crate) fn in_account(&self, account: &str) -> Self {
+        let rest = &self.0[self.home().len()..];
+        Self(format!("{}:{}{rest}", segment(account), self.region()))
     }
 
     /// Relative to the API's base URL. It is empty for a bare region.
@@ -76,9 +90,7 @@ pub(crate) fn fields(source: &IdSource, names: &[&str], separator: &str) -> Resu
         IdSource::Import(given) => given.trim(),
         IdSource::Terraform(attributes) => {
             // Before version 6, the provider kept the region only inside the ARN.
-            let arn = attributes
-                .text("arn")
-                .or(attributes.text("access_entry_arn"));
+            let arn = crate::account::own_arn(attributes);
             let region = (attributes.text("region")).or(arn.and_then(|it| it.split(':').nth(3)));
             let mut fields = attributes.clone();
             fields.put("region", region);

@@ -2,6 +2,7 @@
 
 mod access_entry;
 mod access_policy;
+mod account;
 mod addon;
 mod api;
 mod cluster;

@@ -6,7 +6,7 @@ use trueup_adapter_sdk::{
 };
 
 use crate::ids::Id;
-use crate::{api, evidence, group, query};
+use crate::{account, api, evidence, group, query};
 
 /// How many polls an update may read 404 for. After that, the read-back decides.
 const PATIENCE: u32 = 10;
@@ -30,7 +30,7 @@ pub(crate) fn follow(cx: &Context, step: &Step) -> Result<Progress> {
         let parent = format!("{}/{parent}", request.region().unwrap_or_default());
         let id = Id::new(parent.trim_end_matches('/')).child(collection, name);
         return Ok(Progress {
-            id: Some(id.into()),
+            id: Some(account::pin(cx, &id, api::unwrapped(&reply))?.into()),
             outcome: Outcome::Done,
         });
     };

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::errors::invalid;
 use super::signature::Caller;
-use super::sts::ACCOUNT;
+
 use crate::cloud::Cloud;
 use crate::http::{Outcome, Reply, Request};
 use crate::shape::Shape;
@@ -22,7 +22,8 @@ impl Call<'_> {
     }
 
     pub(super) fn arn(&self, resource: &str) -> String {
-        format!("arn:aws:eks:{}:{ACCOUNT}:{resource}", self.caller.region)
+        let account = self.caller.arn.split(':').nth(4).unwrap_or_default();
+        format!("arn:aws:eks:{}:{account}:{resource}", self.caller.region)
     }
 
     /// The body without its token, which has done its work by now.

@@ -100,3 +100,23 @@ fn an_assumed_role_makes_the_cluster_and_drains_it() {
     project.write("main.tf", files("instance_types = [\"m6i.large\"]"));
     project.refuses(APPLY).shows("--no-drain");
 }
+
+#[test]
+fn another_accounts_credentials_neither_forget_nor_delete_anything() {
+    let project = applied(&everything());
+    let addresses = project.ok("state list").stdout;
+    let expected =
+        "it is in the AWS account 123456789012, and these credentials are for 210987654321";
+
+    let arn = stored(&project, CLUSTER)["arn"].take();
+    let namesake = "arn:aws:eks:eu-west-1:210987654321:cluster/main";
+    project.sim.edit(CLUSTER, |it| it["arn"] = namesake.into());
+    project.refuses("destroy -auto-approve").shows(expected);
+    project.sim.edit(CLUSTER, |it| it["arn"] = arn);
+
+    assert!(project.sim.delete(CLUSTER));
+    let role = "assume_role { role_arn = \"arn:aws:iam::210987654321:role/other\" }";
+    project.write("provider.tf", format!("provider \"aws\" {{\n{role}\n}}"));
+    project.refuses("destroy -auto-approve").shows(expected);
+    assert_eq!(project.ok("state list").stdout, addresses);
+}

@@ -6,7 +6,7 @@ use trueup_adapter_sdk::{
 
 use super::{calls, check, table};
 use crate::ids::{self, Id};
-use crate::{api, rows, tags, waiting};
+use crate::{account, api, rows, tags, waiting};
 
 pub(crate) const NAME: &str = "aws_eks_cluster";
 
@@ -79,13 +79,15 @@ impl Resource for Cluster {
 
     fn list_all(&self, cx: &Context) -> Result<Listing> {
         let region = Id::new(ids::region(cx, &Value::Null)?);
+        let region = account::pin(cx, &region, &Value::Null)?;
         let ids = api::children(cx, &region, "clusters", "clusters")?;
         let ids = ids.ok_or_else(|| Error::internal("the list of clusters was not found"))?;
         Ok(ids.into())
     }
 
     fn parse_id(&self, cx: &Context, source: &IdSource) -> Result<String> {
-        Id::cluster_in(cx, &ids::fields(source, &["name"], ":")?, "name").map(Into::into)
+        let id = Id::cluster_in(cx, &ids::fields(source, &["name"], ":")?, "name")?;
+        account::pin_given(cx, &id, source).map(Into::into)
     }
 
     fn normalize(&self, cx: &Context, document: &mut Document) -> Result<()> {

@@ -8,7 +8,7 @@ use trueup_adapter_sdk::{
 use super::table::{self, DESIRED, MAXIMUM, MINIMUM};
 use super::{calls, check, template};
 use crate::ids::{self, Id};
-use crate::{api, cluster, rows, tags, waiting};
+use crate::{account, api, cluster, rows, tags, waiting};
 
 const COLLECTION: &str = "node-groups";
 const NAMES: [&str; 2] = ["cluster_name", "node_group_name"];
@@ -99,7 +99,8 @@ impl Resource for NodeGroup {
     }
 
     fn parse_id(&self, cx: &Context, source: &IdSource) -> Result<String> {
-        id_of(cx, &ids::fields(source, &NAMES, ":")?).map(Into::into)
+        let id = id_of(cx, &ids::fields(source, &NAMES, ":")?)?;
+        account::pin_given(cx, &id, source).map(Into::into)
     }
 
     fn normalize(&self, cx: &Context, document: &mut Document) -> Result<()> {

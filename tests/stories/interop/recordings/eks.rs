@@ -9,6 +9,7 @@ use trueup_adapter_sdk::*;
 use super::gke::misfit;
 use crate::interop::tools::provided;
 
+const ACCOUNT: &str = "111122223333";
 const REGION: &str = "eu-west-1";
 const CLUSTER: &str = "eu-west-1/clusters/main";
 const PRINCIPAL: &str = "arn:aws:iam::111122223333:role/Admin";
@@ -50,7 +51,7 @@ const SHAPES: [Shape; 4] = [
     ]),
 ];
 
-/// A host that gives this reply to every read. No pod identity association was recorded.
+/// A host that gives this reply to every read. No pod identity association and no caller was recorded.
 fn host(reply: &Value) -> Context {
     let reply = reply.clone();
     let answer = move |request: &Request| match request.path.split_once("identity-associations/") {
@@ -58,6 +59,12 @@ fn host(reply: &Value) -> Context {
             let made_up = json!({ "associationId": id, "serviceAccount": "a", "roleArn": "b" });
             Response::new(200, &json!({ "association": made_up }))
         }
+        None if request.service_name() == "sts" => Response {
+            body: format!(
+                "<GetCallerIdentityResponse><Account>{ACCOUNT}</Account></GetCallerIdentityResponse>"
+            ),
+            ..Response::new(200, &Value::Null)
+        },
         None => Response::new(200, &reply),
     };
     Context::fake(&ADAPTER, json!({ "region": REGION }), answer).with_evidence(&EVIDENCE)
@@ -116,7 +123,7 @@ fn check_object(line: &Value, &(envelope, type_name, collection, key, fields): &
         let path = format!("{parent}/{collection}");
         let request = Request::new("eks", Method::Post, path.split_once('/').unwrap().1);
         let progress = replied(line, None, request.body(json!({ key: name })));
-        assert_eq!(progress.id, Some(id));
+        assert_eq!(progress.id, Some(format!("{ACCOUNT}:{id}")));
     }
 }
 
@@ -164,7 +171,9 @@ fn check(line: &Value) -> bool {
         "ListClusters" => {
             let found = resource("aws_eks_cluster").list_all(&host(reply)).unwrap();
             let names = reply.items("clusters").iter().filter_map(Value::as_str);
-            let ids: Vec<_> = names.map(|it| format!("{REGION}/clusters/{it}")).collect();
+            let ids: Vec<_> = names
+                .map(|it| format!("{ACCOUNT}:{REGION}/clusters/{it}"))
+                .collect();
             assert_eq!(found, ids.into());
         }
         "ListNodegroups" => listed("aws_eks_node_group", "nodegroups"),
