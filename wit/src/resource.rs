@@ -119,6 +119,10 @@ pub struct NameSuffix {
     /// Limits that are lower than the naming's `max_length`, for some objects.
     #[serde(skip_serializing_if = "is_default")]
     pub shorter: Vec<ShorterName>,
+    /// If not 0, a name that is made from a prefix ends in this many hexadecimal digits instead. A
+    /// Terraform provider may find the prefix again by taking them off.
+    #[serde(skip_serializing_if = "is_default")]
+    pub hex_digits: u8,
 }
 
 /// Holds while the object's `field` has the value `when`.
@@ -135,8 +139,12 @@ impl NameSuffix {
         Self {
             separator: separator.to_owned(),
             length,
-            shorter: Vec::new(),
+            ..Self::default()
         }
+    }
+
+    pub fn with_hex_digits(self, hex_digits: u8) -> Self {
+        Self { hex_digits, ..self }
     }
 
     /// A name is at most `max_length` long while `field` has the value `when`.

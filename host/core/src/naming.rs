@@ -8,7 +8,10 @@ pub(crate) const SUFFIX_TO_COME: &str = "{..}";
 
 /// How many letters and digits end the name of an object that the files leave unnamed.
 pub fn generated_suffix_length(schema: &ResourceSchema) -> usize {
-    (schema.name_suffix.as_ref()).map_or(8, |it| it.length as usize)
+    (schema.name_suffix.as_ref()).map_or(8, |it| match it.hex_digits {
+        0 => it.length as usize,
+        digits => digits.into(),
+    })
 }
 
 /// How many end a stopgap's.
@@ -22,7 +25,12 @@ pub fn generated(schema: &ResourceSchema, naming: &Naming, value: &Value, suffix
     let prefix = own.unwrap_or(&naming.default_prefix);
     let taken = width(suffix, generated_suffix_length(schema));
     let room = max_length(schema, naming, value).saturating_sub(taken);
-    prefix.chars().take(room).chain(suffix.chars()).collect()
+    let is_hex = (schema.name_suffix.iter()).any(|it| it.hex_digits > 0);
+    let suffix = suffix.chars().map(|letter| match letter.to_digit(36) {
+        Some(digit) if is_hex => char::from_digit(digit % 16, 16).unwrap_or(letter),
+        _ => letter,
+    });
+    prefix.chars().take(room).chain(suffix).collect()
 }
 
 /// The name of the pool that serves while the pool with this value is made again. `None` if that has

@@ -1,4 +1,4 @@
-use trueup_adapter_sdk::manifest::{Discovery, Naming, Pool, ResourceSchema};
+use trueup_adapter_sdk::manifest::{Discovery, NameSuffix, Naming, Pool, ResourceSchema};
 use trueup_adapter_sdk::schemes::aws::cluster_access;
 use trueup_adapter_sdk::{
     Call, Change, Context, Document, Effect, Error, IdSource, Json, NodeGroup as Nodes, Object,
@@ -66,6 +66,7 @@ impl Resource for NodeGroup {
                 default_prefix: "terraform-".into(),
                 max_length: check::LONGEST_NAME as u32,
             }),
+            name_suffix: Some(NameSuffix::new("-", 4).with_hex_digits(26)),
             pool: Some(Pool {
                 count: DESIRED.into(),
                 minimum: Some(MINIMUM.into()),

@@ -478,6 +478,9 @@ impl Review<'_> {
             format!("the name suffix of {name} needs a length from 3 to 8, and no separator but `-`, `_` or `.`")
         });
         let longest = schema.naming.as_ref().map_or(0, |it| it.max_length);
+        self.require(u32::from(suffix.hex_digits) < longest.clamp(1, 33), || {
+            format!("the name suffix of {name} has more than 32 hexadecimal digits, or leaves no room for a prefix")
+        });
         let shortest = (suffix.shorter.iter().map(|it| it.max_length)).fold(longest, Ord::min);
         let room = (shortest as usize).saturating_sub(suffix.separator.len());
         self.require(room > suffix.length as usize, || {
