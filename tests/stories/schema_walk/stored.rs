@@ -114,6 +114,7 @@ const RESPELLED: &[&str] = &[
 /// What a change to one field rightly takes from elsewhere in the stored object.
 const SIDE_EFFECTS: &[(&str, &str)] = &[
     ("k8s_version", "availableUpgradeVersions"),
+    ("enabled_cluster_log_types", "clusterLogging"),
     ("public_ips", "ipConsumers"),
     ("ionoscloud_lan.public", "ipv4CidrBlock"),
     ("disable_backup", "next_run_at"),

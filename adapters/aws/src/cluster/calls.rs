@@ -19,7 +19,7 @@ pub(super) static AUTO_MODE: Via = config("auto mode").finish(with_all_of_auto_m
 pub(super) static REMOTE: Via = config("remote networks").finish(with_both_networks);
 pub(super) static ENCRYPTION: Via =
     Via::new("encryption", Method::Post, "/encryption-config/associate").finish(|_, call| {
-        list_encryption(api::body(call));
+        list_blocks(api::body(call));
         Ok(())
     });
 pub(super) static VERSION: Via = Via::new("version", Method::Post, "/updates")
@@ -38,7 +38,16 @@ pub(super) const AUTO_MODE_SWITCHES: [&str; 3] = [
 ];
 pub(super) const MODE: &str = "access_config.authentication_mode";
 
-pub(super) fn list_encryption(body: &mut Value) {
+/// What is a block in the files is a list of at most one on the wire.
+pub(super) fn list_blocks(body: &mut Value) {
+    let networks = body
+        .get_mut("remoteNetworkConfig")
+        .and_then(Value::as_object_mut);
+    for list in networks.into_iter().flat_map(|it| it.values_mut()) {
+        if list.is_object() {
+            *list = json!([]);
+        }
+    }
     if let Some(config) = body.get_mut("encryptionConfig") {
         *config = json!([config]);
     }

@@ -16,7 +16,17 @@ pub(super) fn check(cx: &Context, change: &Change) -> Result<Verdict> {
         Change::Create(desired) => {
             group::check_name(desired, "name", LONGEST_NAME, &mut verdict);
             check_whole(desired, &desired.value, &mut verdict);
-            warn_of_version(cx, desired, &mut verdict);
+            if desired
+                .known("version")
+                .is_some_and(|it| api::minor(it).is_none())
+            {
+                verdict.refuse(
+                    "version",
+                    "version takes a Kubernetes minor, such as \"1.34\"",
+                );
+            } else if is_replacement(cx, desired)? {
+                warn_of_version(cx, desired, &mut verdict);
+            }
         }
         Change::Update(update) => {
             check_whole(&update.desired, &update.planned, &mut verdict);
@@ -34,8 +44,17 @@ pub(super) fn check(cx: &Context, change: &Change) -> Result<Verdict> {
     Ok(verdict)
 }
 
+/// A create that EKS refuses costs nothing, unless the cluster of that name has been deleted for it.
+fn is_replacement(cx: &Context, desired: &Document) -> Result<bool> {
+    if desired.known("name").is_none() || !desired.is_known("region") {
+        return Ok(false);
+    }
+    Ok(api::cluster(cx, &Id::cluster_in(cx, &desired.value, "name")?)?.is_some())
+}
+
 fn check_whole(desired: &Document, outcome: &Value, verdict: &mut Verdict) {
     tags::check(outcome, verdict);
+    group::check_subnets(desired, "vpc_config.subnet_ids", verdict);
     let endpoints = [
         "vpc_config.endpoint_public_access",
         "vpc_config.endpoint_private_access",
@@ -125,10 +144,6 @@ fn warn_of_version(cx: &Context, desired: &Document, verdict: &mut Verdict) {
     let Some(version) = desired.known("version") else {
         return;
     };
-    if api::minor(version).is_none() {
-        let message = format!("{version} is not a Kubernetes minor version such as \"1.34\"");
-        return verdict.refuse("version", message);
-    }
     let Ok(region) = ids::region(cx, &desired.value) else {
         return;
     };

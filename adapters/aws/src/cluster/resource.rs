@@ -102,7 +102,7 @@ impl Resource for Cluster {
         match change {
             Change::Create(Document { value, .. }) => {
                 let mut creation = self.table().create(value);
-                calls::list_encryption(&mut creation.body);
+                calls::list_blocks(&mut creation.body);
                 tags::create(value, &mut creation);
                 let call = api::create(&Id::cluster_in(cx, value, "name")?, creation.body);
                 Ok(vec![call.delivering(creation.delivers)])

@@ -53,8 +53,18 @@ pub(crate) fn check_name(desired: &Document, path: &str, longest: usize, verdict
     }
 }
 
+pub(crate) fn check_subnets(desired: &Document, path: &str, verdict: &mut Verdict) {
+    if desired
+        .known(path)
+        .is_some_and(|it| it.items("").is_empty())
+    {
+        verdict.refuse(path, format!("{path} cannot be empty"));
+    }
+}
+
 fn check_settings(desired: &Document, outcome: &Value, verdict: &mut Verdict) {
     tags::check(outcome, verdict);
+    check_subnets(desired, "subnet_ids", verdict);
     let size = |path| outcome.at(path).as_i64();
     for [low, high] in [[MINIMUM, MAXIMUM], [MINIMUM, DESIRED], [DESIRED, MAXIMUM]] {
         if let (Some(less), Some(more)) = (size(low), size(high))

@@ -7,6 +7,6 @@ mod shrink;
 mod table;
 mod template;
 
-pub(crate) use check::check_name;
+pub(crate) use check::{check_name, check_subnets};
 pub(crate) use resource::{NodeGroup, behind};
 pub(crate) use shrink::has_lost;

@@ -207,7 +207,9 @@ fn amount(name: &'static str, doc: &'static str) -> Row {
 
 fn update_config() -> Row {
     let rows = [
+        // EKS gives every group one, so it is nothing that somebody has left behind.
         amount("max_unavailable", "How many nodes a roll takes at once.")
+            .releases()
             .between(1, 100)
             .conflicts(&["max_unavailable_percentage"]),
         amount("max_unavailable_percentage", "Or what share of them.").between(1, 100),

@@ -59,6 +59,10 @@ fn host(reply: &Value) -> Context {
             let made_up = json!({ "associationId": id, "serviceAccount": "a", "roleArn": "b" });
             Response::new(200, &json!({ "association": made_up }))
         }
+        None if request.path == "clusters/replaced" => Response::new(
+            200,
+            &json!({ "cluster": { "name": "replaced", "arn": "arn" } }),
+        ),
         None if request.service_name() == "sts" => Response {
             body: format!(
                 "<GetCallerIdentityResponse><Account>{ACCOUNT}</Account></GetCallerIdentityResponse>"
@@ -150,6 +154,15 @@ fn check_policy(policy: &Value, listed: &Value) {
     assert_eq!(object.value["access_scope"], policy["accessScope"]);
 }
 
+fn check_versions(reply: &Value) {
+    let listed = reply["clusterVersions"][0].text("clusterVersion").unwrap();
+    for (version, warnings) in [(listed, 0), ("1.99", 1)] {
+        let change = Change::Create(json!({ "name": "replaced", "version": version }).into());
+        let verdict = resource("aws_eks_cluster").check(&host(reply), &change);
+        assert_eq!(verdict.unwrap().warnings.len(), warnings, "{version}");
+    }
+}
+
 /// Returns whether the adapter makes this call at all.
 fn check(line: &Value) -> bool {
     let reply = &line["response_body"];
@@ -176,6 +189,7 @@ fn check(line: &Value) -> bool {
                 .collect();
             assert_eq!(found, ids.into());
         }
+        "DescribeClusterVersions" => check_versions(reply),
         "ListNodegroups" => listed("aws_eks_node_group", "nodegroups"),
         "ListAddons" => listed("aws_eks_addon", "addons"),
         "ListAccessEntries" => listed("aws_eks_access_entry", "accessEntries"),
