@@ -101,6 +101,7 @@ impl Project {
             ("NO_GCE_CHECK", "true".to_owned()),
             ("AWS_EC2_METADATA_DISABLED", "true".to_owned()),
             ("TRUEUP_SETTLE", "1s".to_owned()),
+            // The simulator's operations take milliseconds, so the vendors' rates would only slow it.
             ("TRUEUP_QUOTA_FACTOR", "1000".to_owned()),
         ] {
             environment.insert(name.to_owned(), value);
