@@ -35,5 +35,43 @@ AWS = Vendor(
         "remote_access.source_security_group_ids": {"remote_access.ec2_ssh_key": "sample"},
         "launch_template.id": {"launch_template.name": None},
     },
-    excuses=[],
+    excuses=[
+        Excuse(
+            ["weaker"],
+            [
+                "aws_eks_cluster.bootstrap_self_managed_addons",
+                "aws_eks_cluster.access_config.bootstrap_cluster_creator_admin_permissions",
+            ],
+            "EKS never returns it. The provider would replace the cluster, going by its state.",
+        ),
+        Excuse(
+            ["not judged"],
+            [
+                "aws_eks_cluster.compute_config",
+                "aws_eks_cluster.compute_config.enabled",
+                "aws_eks_cluster.kubernetes_network_config.elastic_load_balancing*",
+                "aws_eks_cluster.storage_config*",
+            ],
+            "The three switches of Auto Mode only go together, so none can be left out by itself.",
+        ),
+        Excuse(
+            ["not judged"],
+            [
+                "aws_eks_node_group.launch_template.id",
+                "aws_eks_node_group.launch_template.name",
+                "aws_eks_node_group.update_config.max_unavailable*",
+            ],
+            "Exactly one of two is required, so neither can be left out by itself.",
+        ),
+        Excuse(
+            ["not judged"],
+            ["aws_eks_access_policy_association.access_scope.namespaces"],
+            "The only scope that takes namespaces requires them.",
+        ),
+        Excuse(
+            ["not made"],
+            ["aws_eks_node_group.node_group_name_prefix"],
+            "The trial gives every group a name, with which a prefix conflicts.",
+        ),
+    ],
 )

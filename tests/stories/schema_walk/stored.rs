@@ -106,6 +106,7 @@ const RESPELLED: &[&str] = &[
     "scale_down_utilization_threshold",
     "volume_size_in_gb",
     "oauth_scopes",
+    "enabled_cluster_log_types",
     "additional_ip_ranges_config",
     "window.start_time",
     "maintenance_exclusion",
