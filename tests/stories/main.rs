@@ -13,6 +13,7 @@ mod authors;
 mod aws;
 mod beside;
 mod cli;
+mod discover;
 mod evidence;
 mod fleet;
 mod four_clouds;

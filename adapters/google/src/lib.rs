@@ -7,6 +7,7 @@
 mod catalogue;
 mod cluster;
 mod data;
+mod discovery;
 mod evidence;
 mod ids;
 mod node_config;

@@ -164,11 +164,19 @@ impl Collection {
 
 /// Every item of a collection. One whose parent does not exist has none.
 pub(crate) fn list(cx: &Context, path: &str) -> Result<Vec<Value>> {
-    let items = cx.list(get(path), "items", |request, _, page, so_far| {
+    Ok(pages(cx, path)?.unwrap_or_default())
+}
+
+/// Every item of a collection that has no parent, and so is always there.
+pub(crate) fn existing_list(cx: &Context, path: &str) -> Result<Vec<Value>> {
+    pages(cx, path)?.ok_or_else(|| Error::inconclusive(&get(path), 404, "there is no such list"))
+}
+
+fn pages(cx: &Context, path: &str) -> Result<Option<Vec<Value>>> {
+    cx.list(get(path), "items", |request, _, page, so_far| {
         let has_more = page.text("_links.next").is_some() && !page.items("items").is_empty();
         has_more.then(|| request.clone().query("offset", so_far.to_string()))
-    })?;
-    Ok(items.unwrap_or_default())
+    })
 }
 
 /// The names of a collection's items, or their ids, joined for a message.

@@ -1,10 +1,10 @@
 //! `ionoscloud_k8s_cluster`.
 
-use trueup_adapter_sdk::manifest::{ResourceSchema, Timeouts};
+use trueup_adapter_sdk::manifest::{Discovery, ResourceSchema, Timeouts};
 use trueup_adapter_sdk::row::{blocks, boolean, string, string_list, string_set};
 use trueup_adapter_sdk::{
-    Call, Change, Context, Document, IdSource, Json, Method, Progress, ReadOptions, Reading,
-    Resource, Result, Step, Table, Value, Verdict, Via, cidr, json,
+    Call, Change, Context, Document, IdSource, Json, Listing, Method, Progress, ReadOptions,
+    Reading, Resource, Result, Step, Table, Value, Verdict, Via, cidr, json, segment,
 };
 
 use crate::api::{self, Collection};
@@ -116,6 +116,7 @@ impl Resource for Cluster {
             doc: "A Managed Kubernetes cluster.".into(),
             aliases: vec!["profitbricks_k8s_cluster".into()],
             identity: vec!["name".into()],
+            discovery: Some(Discovery::default()),
             timeouts: Timeouts {
                 create: 60,
                 update: 60,
@@ -133,6 +134,13 @@ impl Resource for Cluster {
 
     fn find(&self, cx: &Context, desired: &Value) -> Result<Vec<String>> {
         CLUSTERS.find(cx, desired, &["name"])
+    }
+
+    /// The contract's clusters, in every location.
+    fn list_all(&self, cx: &Context) -> Result<Listing> {
+        let clusters = api::existing_list(cx, CLUSTERS.name)?;
+        let ids = clusters.iter().filter_map(|cluster| cluster.text("id"));
+        Ok(ids.map(segment).collect::<Vec<_>>().into())
     }
 
     fn parse_id(&self, _: &Context, source: &IdSource) -> Result<String> {

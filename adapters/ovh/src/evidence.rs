@@ -15,6 +15,7 @@ fn is_answer(request: &Request, json: &Value) -> bool {
         (json.as_array()).is_some_and(|items| items.iter().all(is_item))
     };
     match request.path.split('/').skip(3).collect::<Vec<_>>()[..] {
+        [] if request.path == "cloud/project" => is_list_of(Value::is_string),
         ["kube"] | ["kube", _, "ipRestrictions"] => is_list_of(Value::is_string),
         ["kube", _, "nodepool"] => is_list_of(is_object),
         ["kube", id] | ["kube", _, "nodepool", id] => {

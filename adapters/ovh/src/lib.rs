@@ -2,6 +2,7 @@
 
 mod api;
 mod cluster;
+mod discovery;
 mod duration;
 mod evidence;
 mod nodes;

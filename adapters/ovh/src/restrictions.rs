@@ -7,7 +7,7 @@ use trueup_adapter_sdk::{
     ReadOptions, Reading, Resource, Result, Step, Table, Value, Verdict, cidr, json,
 };
 
-use crate::{api, cluster, waiting};
+use crate::{api, cluster, discovery, waiting};
 
 const OPENS_ACCESS: &str = "with no restrictions, the cluster's API is open to every address";
 
@@ -57,6 +57,8 @@ impl Resource for IpRestrictions {
         ResourceSchema {
             doc: "The addresses that may reach a cluster's API.".into(),
             parent: Some(cluster::NAME.into()),
+            listable: true,
+            discovery: Some(discovery::in_cluster()),
             identity: vec!["service_name".into(), "kube_id".into()],
             unique: true,
             import_id: Some("{service_name}/{kube_id}".into()),
@@ -106,6 +108,13 @@ impl Resource for IpRestrictions {
             .map(|_| id)
             .into_iter()
             .collect())
+    }
+
+    /// An empty list is what every cluster starts with.
+    fn list(&self, cx: &Context, cluster: &str) -> Result<Vec<String>> {
+        let ips = cx.get(&api::get(path(cluster)))?;
+        let written = ips.filter(|ips| !ips.items("").is_empty());
+        Ok(written.map(|_| cluster.to_owned()).into_iter().collect())
     }
 
     fn parse_id(&self, _: &Context, source: &IdSource) -> Result<String> {

@@ -1,5 +1,6 @@
 //! What all of Scaleway's products have in common: paths, paging, statuses and errors.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 
 use base64::Engine;
@@ -156,6 +157,27 @@ pub(crate) fn list_all(
 pub(crate) fn list(cx: &Context, request: Request, member: &str) -> Result<Vec<Value>> {
     let list = list_all(cx, vec![request], member).pop().transpose()?;
     Ok(list.flatten().unwrap_or_default())
+}
+
+/// One list, which fails if its pages hold fewer items than the last of them counts.
+pub(crate) fn counted_list(
+    cx: &Context,
+    request: &Request,
+    member: &str,
+) -> Result<Option<Vec<Value>>> {
+    let total = Cell::new(0);
+    let first_page = request.clone().query("page_size", PAGE_SIZE);
+    let items = cx.list(first_page, member, |request, _, page, count| {
+        total.set(page["total_count"].as_u64().unwrap_or_default());
+        (total.get() > count as u64 && !page.items(member).is_empty()).then(|| next_page(request))
+    })?;
+    match items {
+        Some(items) if (items.len() as u64) < total.get() => {
+            let why = format!("the list has {} of its {} items", items.len(), total.get());
+            Err(Error::inconclusive(request, 200, why))
+        }
+        items => Ok(items),
+    }
 }
 
 pub(crate) fn next_page(request: &Request) -> Request {

@@ -9,7 +9,7 @@ use trueup_adapter_sdk::{
 
 use crate::api::{self, CLUSTERS};
 use crate::check::Edit;
-use crate::{acl, cidr, cluster, ids, rows};
+use crate::{acl, cidr, cluster, discovery, ids, rows};
 
 const LINK: &str = "cluster_id";
 
@@ -71,6 +71,8 @@ impl Resource for ClusterAcl {
                   everyone."
                 .into(),
             parent: Some(cluster::Cluster.name().into()),
+            listable: true,
+            discovery: Some(discovery::of_access_list()),
             identity: rows::names(&[LINK]),
             unique: true,
             singleton: Some(Singleton {
@@ -90,6 +92,10 @@ impl Resource for ClusterAcl {
 
     fn find(&self, cx: &Context, desired: &Value) -> Result<Vec<String>> {
         acl::find(cx, desired, &CLUSTERS, LINK)
+    }
+
+    fn list(&self, cx: &Context, cluster: &str) -> Result<Vec<String>> {
+        discovery::access_list(cx, cluster)
     }
 
     fn parse_id(&self, cx: &Context, source: &IdSource) -> Result<String> {

@@ -11,6 +11,7 @@ mod cluster;
 mod cluster_acl;
 mod database;
 mod database_acl;
+mod discovery;
 mod evidence;
 mod ids;
 mod network;

@@ -50,13 +50,7 @@ pub(crate) fn with_foreign_entries(
 /// declared is the user's, unless the vendor would put it back.
 fn is_foreign(field: &Field, key: Option<&str>, was_declared: bool) -> bool {
     let is_among = |patterns: &[String]| {
-        let mut patterns = patterns.iter();
-        key.is_some_and(|key| {
-            patterns.any(|pattern| match pattern.strip_suffix('*') {
-                Some(prefix) => key.starts_with(prefix),
-                None => key == pattern,
-            })
-        })
+        key.is_some_and(|key| patterns.iter().any(|pattern| matches_pattern(pattern, key)))
     };
     if was_declared {
         is_among(&field.vendor_entries) && !is_among(&field.removable_entries)
@@ -65,7 +59,15 @@ fn is_foreign(field: &Field, key: Option<&str>, was_declared: bool) -> bool {
     }
 }
 
-fn entry_key<'a>(field: &Field, entry: &'a Value) -> Option<&'a str> {
+/// A final `*` matches any ending.
+pub(crate) fn matches_pattern(pattern: &str, text: &str) -> bool {
+    match pattern.strip_suffix('*') {
+        Some(prefix) => text.starts_with(prefix),
+        None => text == pattern,
+    }
+}
+
+pub(crate) fn entry_key<'a>(field: &Field, entry: &'a Value) -> Option<&'a str> {
     match &field.kind {
         Kind::List {
             identity: Identity::Keyed(keys),

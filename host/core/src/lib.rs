@@ -15,6 +15,7 @@ pub mod dependence;
 pub mod desired;
 mod diagnostic;
 mod diff;
+pub mod discovery;
 pub mod embedded;
 mod exchange;
 pub mod exposed;

@@ -6,6 +6,7 @@
 
 pub mod adapters;
 pub mod conformance;
+pub mod discovery;
 pub mod distribution;
 pub mod folder;
 pub mod gateway;

@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 
 use super::errors::{error, existing};
@@ -70,6 +72,14 @@ fn traced(cloud: &mut Cloud, refusal: Reply) -> Reply {
     refusal.with_header("x-ovh-queryid", format!("EU.sim-{}", cloud.serial()))
 }
 
+/// The environment's project, and any other that holds something.
+fn projects(cloud: &Cloud) -> Reply {
+    let keys = cloud.under("ovh/").map(|(key, _)| key);
+    let used = keys.filter_map(|key| Some(key.strip_prefix("ovh/")?.split_once("/kube/")?.0));
+    let projects: BTreeSet<_> = used.chain([PROJECT]).collect();
+    Reply::ok(&json!(projects))
+}
+
 fn route(cloud: &mut Cloud, request: &Request) -> Outcome {
     let segments = request.segments();
     let segments: Vec<_> = segments.iter().map(String::as_str).collect();
@@ -85,6 +95,7 @@ fn route(cloud: &mut Cloud, request: &Request) -> Outcome {
     auth::authenticate(cloud, request)?;
     match (method, path) {
         ("GET", ["auth", "details"]) => Ok(auth::details(request)),
+        ("GET", ["cloud", "project"]) => Ok(projects(cloud)),
         ("GET", ["cloud", "project", _, "capabilities", "kube", topic]) => match *topic {
             "flavors" => Ok(Reply::ok(&catalogue::flavors(cloud))),
             "regions" => Ok(Reply::ok(&json!(

@@ -71,6 +71,12 @@ GAPS = [
     ),
     Gap(
         "ovh",
+        r"GET (/1\.0|/v1)?/cloud/project",
+        r"no operation",
+        "Only the part of the schema that is about Kubernetes is at hand.",
+    ),
+    Gap(
+        "ovh",
         r"POST .*/kube",
         r"request enum version",
         "The schema lists only the versions on offer when it was published; the stories use older.",

@@ -8,6 +8,7 @@ pub(crate) mod tools;
 mod authors;
 mod aws;
 mod clients;
+mod discover;
 mod handback;
 mod inside;
 mod judge;

@@ -54,6 +54,12 @@ pub(super) const CHECKS: &[Check] = &[
         inputs: &[],
     },
     Check {
+        name: "discover",
+        tests: ("stories", "interop::discover::"),
+        tools: &[TOFU_GOOGLE_7],
+        inputs: &[Input::Vendors],
+    },
+    Check {
         name: "judge",
         tests: ("stories", "interop::judge::"),
         tools: &[PYTHON, TOFU_GOOGLE_7],

@@ -4,7 +4,7 @@ use trueup_adapter_sdk::*;
 use super::{calls, check, create, normalize, read_with};
 use crate::ids::ClusterId;
 use crate::provider::CONTAINER;
-use crate::{operations, pool, rows};
+use crate::{discovery, operations, pool, rows};
 
 pub(crate) const NAME: &str = "google_container_cluster";
 pub(super) const DEFAULT_POOL: &str = "default-pool";
@@ -43,6 +43,7 @@ impl Resource for Cluster {
             doc: "A GKE cluster, with its default and inline pools.".into(),
             identity: ["project", "location", "name"].map(Into::into).into(),
             unique: true,
+            discovery: Some(discovery::of_cluster()),
             timeouts: Timeouts {
                 create: 90,
                 update: 90,
@@ -74,6 +75,10 @@ impl Resource for Cluster {
     fn find(&self, cx: &Context, desired: &Value) -> Result<Vec<String>> {
         let id = ClusterId::of(cx, desired)?;
         Ok(cx.get(&id.get())?.iter().map(|_| id.to_string()).collect())
+    }
+
+    fn list_all(&self, cx: &Context) -> Result<Listing> {
+        discovery::clusters(cx)
     }
 
     fn parse_id(&self, cx: &Context, source: &IdSource) -> Result<String> {

@@ -6,7 +6,7 @@ use super::groups::ZONE_COUNTS;
 use crate::ids::{ClusterId, PoolId};
 use crate::provider::CONTAINER;
 use crate::versions::{DEFAULT, LATEST, ServerConfig, components};
-use crate::{cluster, operations, rows};
+use crate::{cluster, discovery, operations, rows};
 
 pub(crate) const NAME: &str = "google_container_node_pool";
 const NAME_LABEL: &str = "cloud.google.com/gke-nodepool";
@@ -33,6 +33,7 @@ impl Resource for NodePool {
             doc: "A GKE node pool.".into(),
             parent: Some(cluster::NAME.into()),
             listable: true,
+            discovery: Some(discovery::of_pool()),
             identity: ["project", "location", "cluster", "name"]
                 .map(Into::into)
                 .into(),

@@ -1,4 +1,4 @@
-use trueup_adapter_sdk::manifest::{Naming, Pool, ResourceSchema, Timeouts};
+use trueup_adapter_sdk::manifest::{Discovery, Naming, Pool, ResourceSchema, Timeouts};
 use trueup_adapter_sdk::{
     Call, Change, ClusterAccess, Context, Effect, IdSource, Json, NodeGroup, Object, Progress,
     ReadOptions, Reading, Request, Resource, Result, Step, Table, Value, Verdict, json, segment,
@@ -33,6 +33,7 @@ impl Resource for NodePool {
             aliases: vec!["profitbricks_k8s_node_pool".into()],
             parent: Some(cluster::NAME.into()),
             listable: true,
+            discovery: Some(Discovery::default().referring("k8s_cluster_id", "id")),
             identity: vec!["k8s_cluster_id".into(), "name".into()],
             // The name is all that tells two pools' nodes apart.
             unique: true,

@@ -1,11 +1,12 @@
 use trueup_adapter_sdk::manifest::{Naming, ResourceSchema, Timeouts};
 use trueup_adapter_sdk::{
-    Call, Change, Context, Document, Effect, FieldChange, IdSource, Json, Lock, Method, Object,
-    Progress, ReadOptions, Reading, Resource, Result, Step, Table, Target, Value, Verdict, segment,
+    Call, Change, Context, Document, Effect, FieldChange, IdSource, Json, Listing, Lock, Method,
+    Object, Progress, ReadOptions, Reading, Resource, Result, Step, Table, Target, Value, Verdict,
+    segment,
 };
 
 use super::{check, fields, kubeconfig, upgrade};
-use crate::{api, waiting};
+use crate::{api, discovery, waiting};
 
 pub(crate) const NAME: &str = "ovh_cloud_project_kube";
 
@@ -25,6 +26,7 @@ impl Resource for Cluster {
         ResourceSchema {
             doc: "A Managed Kubernetes cluster.".into(),
             identity: vec!["service_name".into(), "region".into(), "name".into()],
+            discovery: Some(discovery::of_cluster()),
             naming: Some(Naming {
                 field: "name".into(),
                 prefix_field: None,
@@ -86,6 +88,10 @@ impl Resource for Cluster {
             found.extend(reply?.filter(api::exists).is_some_and(is_it).then_some(id));
         }
         Ok(found)
+    }
+
+    fn list_all(&self, cx: &Context) -> Result<Listing> {
+        discovery::clusters(cx)
     }
 
     fn parse_id(&self, _: &Context, source: &IdSource) -> Result<String> {

@@ -6,7 +6,7 @@ use trueup_adapter_sdk::{
 };
 
 use super::{check, fields};
-use crate::{api, cluster, waiting};
+use crate::{api, cluster, discovery, waiting};
 
 /// Kubernetes nodes carry their pool's name in this label.
 const POOL_LABEL: &str = "nodepool";
@@ -64,6 +64,7 @@ impl Resource for NodePool {
             doc: "A node pool of a Managed Kubernetes cluster.".into(),
             parent: Some(cluster::NAME.into()),
             listable: true,
+            discovery: Some(discovery::of_pool()),
             identity: vec!["service_name".into(), "kube_id".into(), "name".into()],
             unique: true,
             naming: Some(Naming {

@@ -1,15 +1,15 @@
 use trueup_adapter_sdk::manifest::{ResourceSchema, Timeouts};
 use trueup_adapter_sdk::{
-    Call, Change, Context, Effect, Error, Health, IdSource, Json, Lock, Method, Object, Outcome,
-    Progress, ReadOptions, Reading, Resource, Result, Step, Table, Target, Update, Value, Verdict,
-    json,
+    Call, Change, Context, Effect, Error, Health, IdSource, Json, Listing, Lock, Method, Object,
+    Outcome, Progress, ReadOptions, Reading, Resource, Result, Step, Table, Target, Update, Value,
+    Verdict, json,
 };
 use yaml_rust2::YamlLoader;
 
 use super::table::table;
 use crate::api::{self, CLUSTERS, SERVICE};
 use crate::versions::{self, Catalogue};
-use crate::{ids, rows};
+use crate::{discovery, ids, rows};
 
 pub(crate) struct Cluster;
 
@@ -26,6 +26,7 @@ impl Resource for Cluster {
         ResourceSchema {
             doc: "A Kapsule or Kosmos control plane. Its pools are deleted with it.".into(),
             identity: rows::names(&["name", "region", "project_id"]),
+            discovery: Some(discovery::of_cluster()),
             // An upgrade is over only when every pool has been rolled.
             timeouts: Timeouts {
                 update: 120,
@@ -70,6 +71,10 @@ impl Resource for Cluster {
 
     fn find(&self, cx: &Context, desired: &Value) -> Result<Vec<String>> {
         CLUSTERS.find(cx, desired)
+    }
+
+    fn list_all(&self, cx: &Context) -> Result<Listing> {
+        Ok(discovery::clusters(cx))
     }
 
     fn parse_id(&self, cx: &Context, source: &IdSource) -> Result<String> {

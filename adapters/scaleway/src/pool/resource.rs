@@ -9,7 +9,7 @@ use super::read::cluster_of;
 use super::table::table;
 use crate::api::{self, CLUSTERS, POOLS, SERVICE};
 use crate::versions::{self, Catalogue};
-use crate::{cluster, ids, rows};
+use crate::{cluster, discovery, ids, rows};
 
 const ID_LABEL: &str = "k8s.scaleway.com/pool";
 const NAME_LABEL: &str = "k8s.scaleway.com/pool-name";
@@ -30,6 +30,7 @@ impl Resource for Pool {
             doc: "A pool of identical nodes in a cluster.".into(),
             parent: Some(cluster::Cluster.name().into()),
             listable: true,
+            discovery: Some(discovery::of_pool()),
             identity: rows::names(&["cluster_id", "name"]),
             unique: true,
             naming: rows::naming("tf-pool-"),
@@ -63,8 +64,8 @@ impl Resource for Pool {
     }
 
     fn list(&self, cx: &Context, cluster: &str) -> Result<Vec<String>> {
-        let pools = api::list(cx, api::get(CLUSTERS.under(cluster, "pools")), "pools")?;
-        Ok(pools.iter().filter_map(id_of).collect())
+        let pools = api::counted_list(cx, &api::get(CLUSTERS.under(cluster, "pools")), "pools")?;
+        Ok(pools.iter().flatten().filter_map(id_of).collect())
     }
 
     fn parse_id(&self, cx: &Context, source: &IdSource) -> Result<String> {

@@ -115,6 +115,11 @@ pub(crate) enum Command {
         #[command(flatten)]
         locking: Locking,
     },
+    /// Write .tf with import blocks for the clusters and pools that exist. Only reads the cloud
+    ///
+    /// Exits 1 if anything could not be listed or read, also when it has written the rest.
+    #[command(mut_arg("tfstate", |flag| flag.hide(true)))]
+    Discover(DiscoverArgs),
     /// Show the state, or a saved plan
     Show {
         /// A plan saved by `plan -out`
@@ -179,6 +184,17 @@ pub(crate) enum Command {
         /// For bash, add `source <(trueup completions bash)` to ~/.bashrc
         shell: clap_complete::Shell,
     },
+}
+
+#[derive(clap::Args)]
+pub(crate) struct DiscoverArgs {
+    /// An adapter's name, such as google. `trueup schema` lists them
+    pub vendor: String,
+    /// A new file to write, instead of standard output
+    #[arg(long, value_name = "FILE")]
+    pub out: Option<PathBuf>,
+    #[command(flatten)]
+    pub inputs: Inputs,
 }
 
 /// Terraform's flags, which have nothing to do here.

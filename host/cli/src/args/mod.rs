@@ -8,7 +8,7 @@ mod wrapping;
 
 pub(crate) use adapter::{AdapterCommand, TestArgs};
 pub(crate) use commands::{
-    Cli, Command, Invocation, SimCommand, StateCommand, StateEdit, WorkspaceCommand,
+    Cli, Command, DiscoverArgs, Invocation, SimCommand, StateCommand, StateEdit, WorkspaceCommand,
 };
 pub(crate) use flags::{
     ApplyArgs, Detail, Global, Inputs, Locking, PlanArgs, PlanFormat, Planning, ReplaceStrategy,

@@ -5,7 +5,8 @@ use clap::CommandFactory;
 use console::style;
 
 use super::{
-    adapter, adopt, apply, demo, plan, schema, show, sim, state, validate, verify, workspace,
+    adapter, adopt, apply, demo, discover, plan, schema, show, sim, state, validate, verify,
+    workspace,
 };
 use crate::args::{Cli, Command};
 use crate::project::Project;
@@ -77,6 +78,7 @@ pub(crate) async fn run(Cli { command, global }: Cli) -> Result<Exit> {
             format,
             detail,
         } => show::show(&project()?, saved, format.chosen(), detail).await?,
+        Command::Discover(args) => discover::run(&project()?, &args).await?,
         Command::Output { name, json, raw } => show::output(&project()?, name, json, raw).await?,
         Command::State(command) => state::run(&project()?, command).await?,
         Command::Workspace(command) => workspace::run(&global, command).await?,

@@ -4,6 +4,7 @@ mod adapter;
 mod adopt;
 mod apply;
 pub(crate) mod demo;
+mod discover;
 mod dispatch;
 mod plan;
 mod schema;

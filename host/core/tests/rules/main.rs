@@ -1,6 +1,7 @@
 //! The rules of the diff, on a small made-up resource type.
 
 mod cases;
+mod discovery;
 mod omissions;
 mod planned;
 mod properties;

@@ -389,8 +389,7 @@ impl Review<'_> {
     }
 
     fn discovery(&mut self, name: &str, schema: &ResourceSchema, discovery: &Discovery) {
-        let own = discovery.references.keys().chain(discovery.usual.keys());
-        self.paths(name, &schema.fields, own.chain(&discovery.derived));
+        self.paths(name, &schema.fields, discovery.own_paths());
         let resources = &self.manifest.resources;
         let parent = schema.parent.as_ref();
         match parent.and_then(|parent| resources.get_key_value(parent)) {
@@ -398,10 +397,10 @@ impl Review<'_> {
                 self.require(schema.listable && parent.discovery.is_some(), || {
                     format!("to be discovered, {name} must be listable and its parent discovered")
                 });
-                self.paths(parent_name, &parent.fields, discovery.references.values());
+                self.paths(parent_name, &parent.fields, discovery.parents_paths());
             }
-            None => self.require(discovery.references.is_empty(), || {
-                format!("{name} has references, and no parent for them to refer to")
+            None => self.require(discovery.parents_paths().next().is_none(), || {
+                format!("{name} is discovered by way of a parent, and has none")
             }),
         }
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use trueup_core::schema::{Fields, LIST_IN, ResourceSchema};
+use trueup_core::schema::{Fields, LIST_ALL, LIST_GAP, LIST_IN, ResourceSchema};
 use trueup_core::{
     Admitted, Call, Change, Observed, Outcome, Progress, Request, Response, Value, Verdict,
 };
@@ -102,6 +102,23 @@ impl Provider {
         let mut question = Value::empty_object();
         question.put(LIST_IN, Some(parent.into()));
         self.find(type_name, &question).await
+    }
+
+    /// For a type that has a `discovery` and no parent: the ids of all its objects, and then what
+    /// the adapter says of each place that it could not list.
+    pub async fn list_all(&self, type_name: &str) -> Answer<(Vec<String>, Vec<String>)> {
+        let (subject, schema) = (self.resource(type_name)?, self.schema(type_name)?);
+        let mut question = Value::empty_object();
+        question.put(LIST_ALL, Some(Value::Bool(true)));
+        let ids = |entries: &[String]| -> Vec<String> {
+            let ids = entries.iter().filter(|it| !it.starts_with(LIST_GAP));
+            ids.cloned().collect()
+        };
+        let claim = |entries: &Vec<String>| Claim::Found(schema, ids(entries));
+        let entries = (self.call_claiming(subject, |guest| guest.find(&question), claim)).await?;
+        let gaps = entries.iter().filter_map(|it| it.strip_prefix(LIST_GAP));
+        let gaps = gaps.map(|gap| self.gateway.link.redactor().printable(gap));
+        Ok((ids(&entries), gaps.collect()))
     }
 
     pub async fn parse_id(&self, type_name: &str, source: IdSource) -> Answer<String> {

@@ -1,5 +1,5 @@
 //! Recordings of the vendors' real APIs, against the adapters and against the simulator.
 
 mod eks;
-mod gke;
+pub(super) mod gke;
 mod scaleway;

@@ -1,5 +1,6 @@
 //! Replies of the real GKE, as three of Google's own projects recorded them.
 
+pub(crate) mod discovered;
 mod objects;
 mod reads;
 mod simulator;
