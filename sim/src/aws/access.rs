@@ -84,7 +84,7 @@ pub(super) fn create(cloud: &mut Cloud, call: &Call, cluster: &str) -> Outcome {
     } else {
         "user"
     };
-    let account = sts::ACCOUNT;
+    let account = sts::account(cloud);
     let resource = format!("access-entry/{cluster}/{class}/{account}/{name}/{id}");
     entry["accessEntryArn"] = call.arn(&resource).into();
     entry["clusterName"] = cluster.into();

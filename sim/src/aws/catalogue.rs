@@ -64,7 +64,7 @@ pub(super) fn is_release_of(cloud: &Cloud, image_type: &str, version: &str, rele
         || rest.is_some_and(|rest| rest.starts_with(['.', '-']))
 }
 
-pub(super) fn cluster_versions(call: &Call) -> Outcome {
+pub(super) fn cluster_versions(cloud: &Cloud, call: &Call) -> Outcome {
     let entry = |minor| {
         let version = format!("1.{minor}");
         json!({
@@ -76,7 +76,12 @@ pub(super) fn cluster_versions(call: &Call) -> Outcome {
             "kubernetesPatchVersion": format!("{version}.5"),
         })
     };
-    let page = call.page("clusterVersions", MINORS.rev().map(entry).collect())?;
+    let wanted = cloud.expected_versions("aws").into_iter().filter_map(minor);
+    let (oldest, newest) = wanted.fold(MINORS.into_inner(), |(low, high), it| {
+        (low.min(it), high.max(it))
+    });
+    let entries = (oldest..=newest).rev().map(entry);
+    let page = call.page("clusterVersions", entries.collect())?;
     Ok(Reply::ok(&page))
 }
 

@@ -6,7 +6,7 @@ use super::call::{Call, check_role, is_name, name_of, region_of, timestamp};
 use super::errors::{existing, in_use, not_allowed, require};
 use super::{catalogue, cluster_changes, models, sts, tags, updates};
 use crate::cloud::{Cloud, Task};
-use crate::http::{Outcome, Reply};
+use crate::http::{Outcome, Reply, Request};
 use crate::json::{Fields, short_hash};
 use crate::kubernetes;
 
@@ -57,6 +57,26 @@ pub(super) fn create(cloud: &mut Cloud, call: &Call) -> Outcome {
     }
     cloud.schedule(&key, json!({ "step": "create" }));
     describe(cloud, &key)
+}
+
+/// Makes the cluster that the files read or put something into, if they do not declare it.
+pub(super) fn supply(cloud: &mut Cloud, call: &Call, key: &str) {
+    let name = name_of(key);
+    if !cloud.options.lenient || cloud.expected("aws", "aws_eks_cluster").contains(&name) {
+        return;
+    }
+    let request = &Request::post(&json!({
+        "name": name,
+        "version": cloud.expected_versions("aws").pop().unwrap_or(catalogue::DEFAULT_VERSION),
+        "roleArn": format!("arn:aws:iam::{}:role/stand-in", sts::account(cloud)),
+        "resourcesVpcConfig": { "subnetIds": ["subnet-1", "subnet-2"] },
+        "accessConfig": { "authenticationMode": "API_AND_CONFIG_MAP" },
+    }));
+    let caller = call.caller.clone();
+    let call = Call { request, caller };
+    for field in ["cluster_name", "data.aws_eks_cluster"] {
+        cloud.supply(("aws", field), key, |cloud| create(cloud, &call));
+    }
 }
 
 fn add_defaults(cluster: &mut Value, key: &str) {

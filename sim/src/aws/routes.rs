@@ -185,13 +185,14 @@ fn route(cloud: &mut Cloud, call: &Call) -> Outcome {
     let segments = call.request.segments();
     let path: Vec<_> = segments.iter().skip(1).map(String::as_str).collect();
     match (call.request.method.as_str(), &path[..]) {
-        ("GET", ["cluster-versions"]) => catalogue::cluster_versions(call),
+        ("GET", ["cluster-versions"]) => catalogue::cluster_versions(cloud, call),
         ("GET", ["addons", "supported-versions"]) => catalogue::addon_versions(cloud, call),
         ("GET" | "POST" | "DELETE", ["tags", arn]) => tags::handle(cloud, call, arn),
         ("GET", ["clusters"]) => call.names(cloud, &call.clusters(), "clusters", "name"),
         ("POST", ["clusters"]) => clusters::create(cloud, call),
         (_, ["clusters", name, rest @ ..]) => {
             let key = format!("{}/{}", call.clusters(), encode(name));
+            clusters::supply(cloud, call, &key);
             existing(cloud, &key)?;
             in_cluster(cloud, call, &key, rest)
         }

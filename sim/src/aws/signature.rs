@@ -21,6 +21,7 @@ const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'~');
 
 /// Who signed a request, and for where.
+#[derive(Clone)]
 pub(super) struct Caller {
     pub arn: String,
     pub region: String,

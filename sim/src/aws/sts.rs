@@ -9,13 +9,19 @@ use crate::cloud::Cloud;
 use crate::http::{Reply, Request};
 use crate::json::{Fields, short_hash};
 
-pub(super) const ACCOUNT: &str = "123456789012";
+const ACCOUNT: &str = "123456789012";
 pub(super) const ACCESS_KEY: &str = "AKIASIMULATED0000000";
 pub(super) const SECRET_KEY: &str = "simulated-secret-access-key";
 
 pub(super) struct Identity {
     pub arn: String,
     pub secret: String,
+}
+
+/// In a rehearsal it is that of the objects in Terraform's state.
+pub(super) fn account(cloud: &Cloud) -> &str {
+    let mut arns = cloud.expected("aws", "arn").into_iter();
+    (arns.find_map(|arn| arn.split(':').nth(4))).unwrap_or(ACCOUNT)
 }
 
 pub(super) fn identity(
@@ -25,7 +31,7 @@ pub(super) fn identity(
 ) -> Result<Identity, Rejection> {
     if key == ACCESS_KEY && session_token.is_none() {
         return Ok(Identity {
-            arn: format!("arn:aws:iam::{ACCOUNT}:user/simulated"),
+            arn: format!("arn:aws:iam::{}:user/simulated", account(cloud)),
             secret: SECRET_KEY.to_owned(),
         });
     }

@@ -15,10 +15,12 @@ const EXPECTED: &str = "_expected";
 const GIVEN: &str = "_given";
 
 /// Fields that pick from a catalogue or name another object, besides those for versions.
-const FIELDS: [&str; 15] = [
+const FIELDS: [&str; 17] = [
     "admission_plugins",
+    "arn",
     "cluster",
     "cluster_id",
+    "cluster_name",
     "cni",
     "container_runtime",
     "cpu_family",

@@ -11,3 +11,4 @@ mod replacing;
 mod shrinking;
 mod tags;
 mod templates;
+mod trial;

@@ -208,6 +208,7 @@ fn aws(kind: &str, block: &Block) -> Json {
         }
         "caller_identity" => json!({ "account_id": AWS_ACCOUNT, "id": AWS_ACCOUNT }),
         "partition" => json!({ "partition": "aws", "id": "aws", "dns_suffix": "amazonaws.com" }),
+        "iam_session_context" => json!({ "issuer_arn": block.argument("arn") }),
         "region" => json!({ "name": region, "region": region, "id": region }),
         "availability_zones" => {
             json!({ "names": (["a", "b", "c"].map(|zone| format!("{region}{zone}"))) })

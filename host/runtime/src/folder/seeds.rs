@@ -106,11 +106,14 @@ pub(super) async fn seeds(folder: &Folder<'_>) -> Result<Vec<Seed>, Diagnostics>
             id.parse::<u64>().ok(),
             config.blocks().iter().position(|it| it.address == block),
         );
+        let mut arguments = value.to_json();
+        // It names the account, which the simulator then takes for its own.
+        arguments["arn"] = stored.attributes["arn"].clone();
         let seed = Seed {
             address: address.clone(),
             type_name: type_name.to_owned(),
             id: id.to_owned(),
-            arguments: value.to_json(),
+            arguments,
             written: written.to_json().to_string(),
             lines,
         };
