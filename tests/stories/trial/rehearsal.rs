@@ -80,6 +80,9 @@ fn an_upgrade_starts_from_the_version_that_runs() {
     project.ok(APPLY).shows("1 updated");
     assert!(version().as_str().unwrap().starts_with("1.25."));
     project.ok(NO_CHANGES);
+    (project.ok("adopt --sim --tfstate real.tfstate"))
+        .shows("Adopted 2 resources")
+        .lacks("terraform state rm");
     assert_eq!(project.read("real.tfstate"), state);
     assert_eq!(project.sim.request_count(), 0);
 }

@@ -39,6 +39,11 @@ pub(super) async fn adopt(
         "Adopted {}. The cloud was not changed.",
         count(resources.len(), "resource")
     ));
+    // Only the simulator's copies were adopted, so Terraform has to keep the real ones.
+    if project.global.sim {
+        say("\nThis was a rehearsal. A real run ends with what to tell Terraform.");
+        return Ok(());
+    }
     say(
         "\nRelease them from Terraform, and move their blocks out of its sight, or it will create them again:",
     );

@@ -21,6 +21,15 @@ const CHOICES: [&str; 10] = [
 
 /// Null where the field is better left to its default.
 pub(super) fn suited(field: &Field, given: &Value) -> Value {
+    if let Some((items, most)) = given.as_items().zip(field.max_items)
+        && items.len() > most as usize
+        && items
+            .iter()
+            .all(|it| it.as_str().is_some() && stand_in::is_in(it))
+    {
+        let fewer = Value::tuple(items[..most as usize].to_vec());
+        return suited(field, &fewer.sensitive_if(given.is_sensitive()));
+    }
     let word = field.name.rsplit('_').next().unwrap_or_default();
     let is_choice = CHOICES.contains(&word)
         || field.name == "project_id"
