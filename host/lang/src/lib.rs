@@ -21,7 +21,7 @@ pub use error::{Error, ErrorKind, Span, did_you_mean};
 pub use eval::evaluate;
 pub use files::{Files, LocalFiles};
 pub use functions::function_names;
-pub use long_objects::object_of;
+pub use long_objects::{members_of, object_of};
 pub use parse::{parse_body, parse_expression, parse_template, span_of};
 pub use references::{as_reference, references};
 pub use scope::{Constants, Reference, Resolved, Scope, Step};

@@ -28,21 +28,41 @@ pub fn object_of(members: Vec<(ObjectKey, Expression)>) -> Expression {
     FuncCall::new(Ident::new("merge"), parts.into_iter().collect()).into()
 }
 
+/// The members of an object literal, whether it is short or long.
+pub fn members_of(expr: &Expression) -> Option<Vec<(&ObjectKey, &Expression)>> {
+    let parts: Vec<&Object> = match expr {
+        Expression::Object(object) => vec![object],
+        // A `merge` that someone wrote has a place in the source.
+        Expression::FuncCall(call)
+            if expr.span().is_none() && call.name.name.as_str() == "merge" =>
+        {
+            let parts = call.args.iter().map(Expression::as_object);
+            parts.collect::<Option<_>>()?
+        }
+        _ => return None,
+    };
+    let members = parts.into_iter().flat_map(|part| part.iter());
+    Some(members.map(|(key, value)| (key, value.expr())).collect())
+}
+
 /// `None` if the file has no long object or has a fault, which the plain parser then describes.
 pub(crate) fn parse_body(source: &str) -> Option<Body> {
-    let disguised = Disguise::of(source)?;
+    let (disguised, objects) = Disguise::of(source)?;
     let mut body = parser::parse_body(&disguised).ok()?;
     let mut restore = Restore {
         source,
         is_sound: true,
+        restored: 0,
     };
     restore.visit_body_mut(&mut body);
-    restore.is_sound.then_some(body)
+    // The walk does not reach every expression, and one that it missed would stay an array.
+    (restore.is_sound && restore.restored == objects).then_some(body)
 }
 
 struct Restore<'a> {
     source: &'a str,
     is_sound: bool,
+    restored: usize,
 }
 
 impl VisitMut for Restore<'_> {
@@ -65,6 +85,7 @@ impl VisitMut for Restore<'_> {
             members.push((key, value));
         }
         *expr = object_of(members);
+        self.restored += 1;
     }
 }
 
@@ -96,7 +117,8 @@ struct Disguise<'a> {
 }
 
 impl<'a> Disguise<'a> {
-    fn of(source: &'a str) -> Option<String> {
+    /// The text, and how many objects it has in disguise.
+    fn of(source: &'a str) -> Option<(String, usize)> {
         let source = source.as_bytes();
         let mut scan = Self {
             source,
@@ -111,11 +133,12 @@ impl<'a> Disguise<'a> {
                 _ => scan.step()?,
             }
         }
+        let objects = scan.edits.iter().filter(|(_, byte)| *byte == b'[').count();
         let mut text = (!scan.edits.is_empty()).then(|| source.to_vec())?;
         scan.edits
             .into_iter()
             .for_each(|(at, byte)| text[at] = byte);
-        String::from_utf8(text).ok()
+        Some((String::from_utf8(text).ok()?, objects))
     }
 
     fn step_in_quotes(&mut self) {
@@ -156,9 +179,14 @@ impl<'a> Disguise<'a> {
                 return Some(());
             }
             [b'\n', ..] => {
-                if let Some(members) = self.members() {
-                    members.edits.extend(members.in_value.then_some((at, b',')));
-                    members.end();
+                match self.members() {
+                    // An array would take a key whose `=` is on the next line.
+                    Some(members) if members.has_key && !members.in_value => self.give_up(),
+                    Some(members) => {
+                        members.edits.extend(members.in_value.then_some((at, b',')));
+                        members.end();
+                    }
+                    None => {}
                 }
                 return Some(());
             }

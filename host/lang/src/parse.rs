@@ -4,9 +4,9 @@
 //! directives, and strips a heredoc's indent by other rules than Terraform's. So each literal is
 //! read again from the source here, and the evaluator only has to join the pieces.
 
-use hcl_edit::expr::Expression;
+use hcl_edit::expr::{Expression, Object, ObjectKey};
 use hcl_edit::structure::Body;
-use hcl_edit::template::{Directive, Element, StringTemplate, Strip, Template};
+use hcl_edit::template::{Directive, Element, ForTemplateExpr, StringTemplate, Strip, Template};
 use hcl_edit::visit_mut::{self, VisitMut};
 use hcl_edit::{Span as _, Spanned, parser};
 
@@ -116,6 +116,30 @@ impl VisitMut for Literals<'_> {
             _ => {}
         }
         visit_mut::visit_expr_mut(self, expr);
+    }
+
+    /// hcl-edit's own walk leaves the collection out.
+    fn visit_for_template_expr_mut(&mut self, node: &mut ForTemplateExpr) {
+        self.visit_expr_mut(&mut node.collection_expr);
+        self.visit_template_mut(&mut node.template);
+    }
+
+    /// A key cannot be changed in place, so each member is taken out and put back.
+    fn visit_object_mut(&mut self, object: &mut Object) {
+        visit_mut::visit_object_mut(self, object);
+        let is_computed =
+            |key: &ObjectKey| matches!(key, ObjectKey::Expression(it) if it.as_str().is_none());
+        if !object.iter().any(|(key, _)| is_computed(key)) {
+            return;
+        }
+        let keys: Vec<_> = object.iter().map(|(key, _)| key.clone()).collect();
+        let members: Vec<_> = (keys.iter().filter_map(|key| object.remove_entry(key))).collect();
+        for (mut key, value) in members {
+            if let ObjectKey::Expression(key) = &mut key {
+                self.visit_expr_mut(key);
+            }
+            object.insert(key, value);
+        }
     }
 }
 

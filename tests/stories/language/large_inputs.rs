@@ -167,3 +167,24 @@ fn copies_of_a_large_value_count_against_one_budget_and_references_do_not() {
     locals("PREVIOUS").ok("plan");
     (locals("\"${PREVIOUS}x\"").refuses("plan")).shows("past the limit of 1024 MiB");
 }
+
+#[test]
+fn a_long_object_can_be_a_type_or_a_list_of_providers_and_has_the_same_syntax() {
+    let lines = |line: &str| -> String {
+        (0..600)
+            .map(|at| line.replace('N', &at.to_string()) + "\n")
+            .collect()
+    };
+    let project = Project::new(&format!(
+        "variable \"v\" {{\ntype = object({{\n{}}})\ndefault = {{}}\n}}
+         module \"m\" {{\nsource = \"./m\"\nproviders = {{\n{}}}\n}}
+         output \"o\" {{ value = var.v.k599 }}",
+        lines("kN = optional(string, N)"),
+        lines("google.pN = google"),
+    ));
+    project.write("m/main.tf", "locals {}");
+    project.apply_ok();
+    assert_eq!(project.output("o"), "599");
+    project.edit("main.tf", "k599 = optional", "k599\n= optional");
+    project.refuses("plan").shows("syntax error");
+}

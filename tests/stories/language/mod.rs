@@ -7,6 +7,7 @@ mod providers;
 mod refactoring;
 mod rounds;
 mod saved_files;
+mod templates;
 mod variables;
 
 use serde_json::Value;

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use hcl_edit::expr::{Expression, ForExpr, FuncCall, TraversalOperator};
+use hcl_edit::template::ForTemplateExpr;
 use hcl_edit::visit::{self, Visit};
 
 use crate::module::{Module, Referent, Repetition};
@@ -157,6 +158,12 @@ impl Visit for Scan<'_> {
             "length" | "keys" | "can" => self.consumed(|scan| visit::visit_func_call(scan, call)),
             _ => visit::visit_func_call(self, call),
         }
+    }
+
+    /// hcl-edit's own walk leaves the collection out.
+    fn visit_for_template_expr(&mut self, node: &ForTemplateExpr) {
+        self.consumed(|scan| scan.visit_expr(&node.collection_expr));
+        self.visit_template(&node.template);
     }
 
     fn visit_for_expr(&mut self, node: &ForExpr) {

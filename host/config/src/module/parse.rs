@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use hcl_edit::expr::ObjectKey;
 use trueup_core::{Diagnostic, Diagnostics, Location, Mode, Target};
-use trueup_lang::{Type, TypeConstraint};
+use trueup_lang::{Type, TypeConstraint, members_of};
 
 use super::address::place;
 use super::model::{Moved, Provider, Removed};
@@ -210,7 +210,7 @@ impl Parser<'_> {
         if let Some(passed) = body.take("providers") {
             let malformed =
                 || passed.error("`providers` takes pairs such as { NAME = NAME.ALIAS }");
-            for (inner, outer) in passed.tree.as_object().ok_or_else(malformed)?.iter() {
+            for (inner, outer) in members_of(&passed.tree).ok_or_else(malformed)? {
                 let inner = match inner {
                     ObjectKey::Ident(name) => ProviderName {
                         local: name.as_str().into(),
@@ -218,7 +218,7 @@ impl Parser<'_> {
                     },
                     ObjectKey::Expression(name) => provider_name(passed.part(name))?,
                 };
-                providers.insert(inner, provider_name(passed.part(outer.expr()))?);
+                providers.insert(inner, provider_name(passed.part(outer))?);
             }
         }
         let mut lifecycle = body

@@ -6,7 +6,7 @@ use hcl_edit::expr::{
 
 use super::Evaluator;
 use crate::error::{Error, Result};
-use crate::{Number, Type, Value, convert, span_of, stand_in, unify};
+use crate::{Number, Type, Value, convert, members_of, span_of, stand_in, unify};
 
 impl Evaluator<'_> {
     pub(super) fn unary(&mut self, operation: &UnaryOp) -> Result<Value> {
@@ -136,12 +136,12 @@ impl Evaluator<'_> {
                 .map(|item| self.branch(item, chosen))
                 .collect::<Result<Vec<_>>>()
                 .map(Value::tuple),
-            Expression::Object(object)
-                if object.iter().all(|(key, _)| literal_key(key).is_some()) =>
+            _ if let Some(members) = members_of(expr)
+                && members.iter().all(|(key, _)| literal_key(key).is_some()) =>
             {
-                let named = object
-                    .iter()
-                    .filter_map(|(key, value)| Some((literal_key(key)?, value.expr())));
+                let named = members
+                    .into_iter()
+                    .filter_map(|(key, value)| Some((literal_key(key)?, value)));
                 named
                     .map(|(name, value)| Ok((name, self.branch(value, chosen)?)))
                     .collect::<Result<Vec<_>>>()

@@ -8,7 +8,7 @@ use hcl_edit::expr::{Expression, FuncCall, ObjectKey};
 use super::recent::Recent;
 use super::{Type, convert};
 use crate::error::{Error, Result, did_you_mean};
-use crate::{Constants, Kind, Name, Step, Value, evaluate, span_of, stand_in};
+use crate::{Constants, Kind, Name, Step, Value, evaluate, members_of, span_of, stand_in};
 
 /// A type, with the defaults of its `optional()` attributes.
 #[derive(Debug, Clone)]
@@ -225,11 +225,9 @@ fn parse_constructor(call: &FuncCall) -> Result<TypeConstraint> {
                 Inner::Positions(positions),
             )
         }
-        ("object", [Expression::Object(object)]) => {
-            let attributes = object.iter().map(|(key, value)| match key {
-                ObjectKey::Ident(name) => {
-                    Ok((Name::from(name.as_str()), parse_attribute(value.expr())?))
-                }
+        ("object", [object]) if let Some(members) = members_of(object) => {
+            let attributes = members.into_iter().map(|(key, value)| match key {
+                ObjectKey::Ident(name) => Ok((Name::from(name.as_str()), parse_attribute(value)?)),
                 ObjectKey::Expression(key) => Err(Error::fatal(
                     "an attribute of an object type needs a bare name",
                 )
