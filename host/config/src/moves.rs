@@ -24,6 +24,8 @@ pub(crate) struct Moves {
     statements: Vec<Move>,
     /// Positions in `statements`, by the module that they are written in and their `from`.
     sources: HashMap<Vec<String>, HashMap<Target, Vec<usize>>>,
+    /// Positions in `statements`, by the type, name and key of the resource that they move to.
+    arrivals: HashMap<(String, String, Option<InstanceKey>), Vec<usize>>,
     /// The blocks and modules that statements move from, without keys.
     touched: HashSet<Target>,
     /// Blocks for which the files say where each instance goes, so that nothing is implied.
@@ -109,6 +111,10 @@ impl Moves {
         {
             self.rekeyed.extend([from.block(), to.block()]);
         }
+        if let Target::Resource(to) = to {
+            let positions = self.arrivals.entry((to.type_name, to.name, to.key));
+            positions.or_default().push(self.statements.len());
+        }
         self.touched.insert(without_keys(from));
         let in_module = self.sources.entry(statement.module.clone()).or_default();
         let positions = in_module.entry(statement.from.target.clone()).or_default();
@@ -191,6 +197,35 @@ impl Moves {
         (moved != *address).then_some(moved)
     }
 
+    /// The other names and keys that an instance may have had. Moves of whole modules are left out.
+    pub(crate) fn origins(&self, tree: &Tree, instance: &InstanceAddr) -> Vec<InstanceAddr> {
+        let (mut queue, mut seen) = (vec![instance.clone()], BTreeSet::new());
+        while let Some(later) = queue.pop() {
+            if !seen.insert(later.clone()) {
+                continue;
+            }
+            let with_key = |key| InstanceAddr {
+                key,
+                ..later.clone()
+            };
+            match later.key {
+                None => queue.push(with_key(Some(InstanceKey::Index(0)))),
+                Some(InstanceKey::Index(0)) => queue.push(with_key(None)),
+                Some(_) => {}
+            }
+            let positions = [later.key.clone(), None].into_iter().filter_map(|key| {
+                (self.arrivals).get(&(later.type_name.clone(), later.name.clone(), key))
+            });
+            let statements = positions.flatten().map(|it| &self.statements[*it]);
+            queue.extend(statements.filter_map(|statement| statement.undo(&later)));
+        }
+        let arrives = |earlier: &InstanceAddr| {
+            let destination = self.destination(tree, &earlier.clone().into());
+            destination.is_some_and(|it| it.instance == *instance)
+        };
+        seen.into_iter().filter(arrives).collect()
+    }
+
     /// Adding or removing `count` moves `x` to `x[0]` or back, with no `moved` block.
     fn follow_count(&self, tree: &Tree, instance: &mut InstanceAddr) {
         let block = instance.block();
@@ -251,6 +286,19 @@ impl Move {
         Some(ObjectAddr {
             instance: self.apply_to_instance(&address.instance)?,
             child: child.clone(),
+        })
+    }
+
+    /// Where an instance was before, if this is the statement that moved it.
+    fn undo(&self, address: &InstanceAddr) -> Option<InstanceAddr> {
+        let Target::Resource(from) = &self.from.target else {
+            return None;
+        };
+        let whole = is_whole(&self.from, &self.to);
+        Some(InstanceAddr {
+            module: [address.module.get(..self.module.len())?, &from.module].concat(),
+            key: if whole { &address.key } else { &from.key }.clone(),
+            ..from.clone()
         })
     }
 

@@ -236,3 +236,43 @@ fn what_only_terraform_can_do_is_refused_before_any_write() {
         .refuses(APPLY)
         .shows("`id` of terraform_data.generation");
 }
+
+#[test]
+fn a_trigger_follows_its_terraform_data_when_that_moves_or_is_spelt_differently() {
+    let lines = "input = { image = var.n }";
+    let project = applied(lines, &format!("{GENERATION}.input.image"));
+    project.var("n", "two");
+    project.edit("main.tf", ".input.image", ".input[\"image\"]");
+    assert!(replaces(&project, ""));
+
+    project.var("n", "three");
+    project.edit("main.tf", lines, &format!("count = 1\n{lines}"));
+    project.edit("main.tf", "generation.input", "generation[0].input");
+    assert!(replaces(&project, ""));
+
+    let moved = |from: &str, to: &str| {
+        format!("moved {{\nfrom = terraform_data.{from}\nto = terraform_data.{to}\n}}\n")
+    };
+    project.var("n", "four");
+    project.edit("main.tf", "\"generation\"", "\"images\"");
+    project.edit("main.tf", "generation[0]", "images[\"web\"]");
+    let counted = format!("count = 1\n{lines}");
+    project.edit(
+        "main.tf",
+        &counted,
+        &format!("for_each = toset([\"web\"])\n{lines}"),
+    );
+    let moves = moved("generation", "image") + &moved("image[0]", "images[\"web\"]");
+    project.write("moved.tf", moves);
+    project.run("verify").exits(2);
+    assert!(replaces(&project, ""));
+
+    // A move alone replaces nothing, and the hash outlasts the `moved` block.
+    project.edit("main.tf", "\"images\"", "\"disks\"");
+    project.edit("main.tf", "images[", "disks[");
+    project.write("moved.tf", moved("images", "disks"));
+    assert!(!replaces(&project, ""));
+    project.write("moved.tf", "");
+    project.var("n", "five");
+    assert!(replaces(&project, ""));
+}

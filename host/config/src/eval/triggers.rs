@@ -87,25 +87,31 @@ impl Evaluator<'_> {
     /// An argument that cannot be evaluated is unknown here, and an error of its own block.
     fn values_of(&self, block: &Block, source: &InstanceAddr, part: &Part) -> Vec<Trigger> {
         let body = &self.config.tree.resource(block.id).body;
-        let local = InstanceAddr {
-            module: Vec::new(),
-            ..source.clone()
-        };
+        let origins = self.config.moves.origins(&self.config.tree, source);
         let evaluate = |expr: &Expr| self.instance_context(block, source).ok()?.eval(expr).ok();
         let trigger = |name: &&str| {
             let value = body.get(name).map_or(Some(Value::null()), evaluate);
             let mut value = value.unwrap_or_else(|| Value::unknown(Type::Any));
-            let (mut key, is_sensitive) = (format!("{local}.{name}"), value.has_sensitive());
+            let (mut path, is_sensitive) = (format!(".{name}"), value.has_sensitive());
             for step in &part.steps {
                 value = value.step(step).unwrap_or_else(|_| Value::null());
-                key += &match step {
-                    Step::Attribute(name) => format!(".{name}"),
+                // `.a` and `["a"]` name the same part.
+                path += &match step {
+                    Step::Attribute(name) => format!("[{}]", Value::from(name.as_str())),
                     Step::Index(index) => format!("[{index}]"),
                 };
             }
+            let key_at = |address: &InstanceAddr| {
+                let local = InstanceAddr {
+                    module: Vec::new(),
+                    ..address.clone()
+                };
+                format!("{local}{path}")
+            };
             Trigger {
                 source: source.clone(),
-                key,
+                key: key_at(source),
+                former_keys: origins.iter().map(key_at).collect(),
                 value: value.to_json().map(|json| json.to_string()),
                 is_sensitive,
             }

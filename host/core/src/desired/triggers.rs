@@ -18,6 +18,8 @@ pub struct Trigger {
     pub source: InstanceAddr,
     /// What the record calls it. It has no module in it, so that moving a module keeps the hash.
     pub key: String,
+    /// What a record calls it that was written before the `terraform_data` moved.
+    pub former_keys: Vec<String>,
     /// As JSON, or `None` while it is unknown.
     pub value: Option<String>,
     pub is_sensitive: bool,
@@ -26,18 +28,23 @@ pub struct Trigger {
 impl Trigger {
     /// `None` while it is unknown. One that the record lacks is new, and so has not changed.
     pub fn has_changed(&self, record: &Record) -> Option<bool> {
-        let Some(hash) = record.triggers.get(&self.key) else {
+        let Some(hash) = self.hash_in(record) else {
             return Some(false);
         };
         let value = Value::from(self.value.as_deref()?);
         Some(!secrecy::hash_matches(hash, &value))
+    }
+
+    fn hash_in<'r>(&self, record: &'r Record) -> Option<&'r String> {
+        let mut keys = std::iter::once(&self.key).chain(&self.former_keys);
+        keys.find_map(|key| record.triggers.get(key))
     }
 }
 
 /// Those of `earlier` are kept, since they say what the object was made with.
 pub(super) fn hashes(desired: &Desired, earlier: Option<&Record>) -> BTreeMap<String, String> {
     let hash = |trigger: &Trigger| {
-        if let Some(kept) = earlier.and_then(|record| record.triggers.get(&trigger.key)) {
+        if let Some(kept) = earlier.and_then(|record| trigger.hash_in(record)) {
             return Some(kept.clone());
         }
         let place = Value::String(format!("{} {}", desired.address, trigger.key));
