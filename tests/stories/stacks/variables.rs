@@ -55,3 +55,29 @@ fn a_variable_is_asked_for_only_by_a_command_that_uses_it() {
     project.destroy_ok();
     assert!(project.sim.object(CLUSTER).is_none());
 }
+
+#[test]
+fn a_validation_is_not_skipped_for_want_of_another_variable() {
+    let variables = r#"
+        variable "most" { type = number }
+        variable "text" {
+          default = "long"
+          validation {
+            condition     = length(var.text) <= var.most
+            error_message = "It is too long."
+          }
+          validation {
+            condition     = var.text != "bad"
+            error_message = "It is a bad word."
+          }
+        }
+    "#;
+    let project = Project::new(&(cluster("description = var.text") + variables));
+    let apply = |flags: &str| project.refuses(&format!("apply -auto-approve {flags}"));
+    apply("").shows("variable `most` has no value");
+    apply("-var most=3").shows("too long");
+    apply("-var text=bad").shows("bad word");
+    project.ok("apply -auto-approve -var most=4");
+    project.destroy_ok();
+    assert!(project.sim.object(CLUSTER).is_none());
+}

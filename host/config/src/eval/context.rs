@@ -143,7 +143,7 @@ impl<'e, 'c> Context<'e, 'c> {
         conditions: &[Condition],
         subject: impl Fn() -> String,
     ) -> Outcome<()> {
-        let mut problems = Vec::new();
+        let (mut problems, mut undecided) = (Vec::new(), None);
         for condition in conditions {
             match self.eval_as(&condition.test, &Type::Bool) {
                 _ if self.is_trial() && self.reads_stand_in(&condition.test) => {}
@@ -161,12 +161,14 @@ impl<'e, 'c> Context<'e, 'c> {
                     problems.push(condition.test.error(format!("{}: {text}", subject())));
                 }
                 Ok(_) => {}
-                Err(failure) if problems.is_empty() => return Err(failure),
+                // The caller may let this one pass, so it must not hide a later one that is false.
+                Err(failure) if failure.unsupported => undecided = undecided.or(Some(failure)),
+                Err(failure) if problems.is_empty() => return Err(undecided.unwrap_or(failure)),
                 Err(_) => {}
             }
         }
         if problems.is_empty() {
-            return Ok(());
+            return undecided.map_or(Ok(()), Err);
         }
         Err(Failure {
             problems: trueup_core::Diagnostics(problems),

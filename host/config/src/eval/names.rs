@@ -96,6 +96,7 @@ impl<'c> Evaluator<'c> {
             let mut context = Context::new(self, frame.clone());
             context.validating = true;
             match context.check(validations, || invalid_value(frame, name)) {
+                Err(failure) if self.lacks_variable(&failure) => Err(failure),
                 // Terraform still runs the validation; the value itself needs nothing of it.
                 Err(failure) if failure.unsupported => Ok(value),
                 Err(mut failure) => {

@@ -50,7 +50,7 @@ impl Evaluator<'_> {
         (values, in_reading_order(problems))
     }
 
-    fn lacks_variable(&self, failure: &Failure) -> bool {
+    pub(super) fn lacks_variable(&self, failure: &Failure) -> bool {
         let mut unset = self.config.unset.values();
         self.config.outputs_need_variables && unset.any(|it| failure.problems.0.contains(it))
     }
