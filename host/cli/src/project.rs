@@ -86,6 +86,7 @@ impl Project {
             root: &self.root,
             environment: &self.environment,
             trusted: self.policy.is_none(),
+            simulated: self.global.sim,
         }
     }
 

@@ -10,12 +10,15 @@ use trueup_runtime::store::DEFAULT_WORKSPACE;
 
 /// Terraform's own files are never written, so `trueup workspace select` has a file of its own.
 const OUR_FILE: &str = ".trueup/workspace";
+/// A choice under `--sim` must not decide which real objects the next command changes.
+const SIMULATED_FILE: &str = ".trueup/sim/workspace";
 
 pub(crate) struct Selection<'a> {
     pub root: &'a Path,
     pub environment: &'a BTreeMap<String, String>,
     /// An untrusted checkout does not get to choose the state that it is planned against.
     pub trusted: bool,
+    pub simulated: bool,
 }
 
 impl Selection<'_> {
@@ -35,19 +38,24 @@ impl Selection<'_> {
         if !self.trusted {
             return Ok(DEFAULT_WORKSPACE.to_owned());
         }
-        match (
-            read(&self.terraform_file())?,
-            read(&self.root.join(OUR_FILE))?,
-        ) {
+        let file = match self.simulated && self.root.join(SIMULATED_FILE).exists() {
+            true => SIMULATED_FILE,
+            false => OUR_FILE,
+        };
+        match (read(&self.terraform_file())?, read(&self.root.join(file))?) {
             (Some(theirs), Some(ours)) if theirs != ours => bail!(
-                "Terraform has the workspace {theirs:?} selected, and trueup {ours:?}; set TF_WORKSPACE, or delete {OUR_FILE} to follow Terraform"
+                "Terraform has the workspace {theirs:?} selected, and trueup {ours:?}; set TF_WORKSPACE, or delete {file} to follow Terraform"
             ),
             (theirs, ours) => Ok(theirs.or(ours).unwrap_or(DEFAULT_WORKSPACE.to_owned())),
         }
     }
 
     pub(crate) fn select(&self, name: &str) -> Result<()> {
-        let ours = self.root.join(OUR_FILE);
+        let ours = self.root.join(if self.simulated {
+            SIMULATED_FILE
+        } else {
+            OUR_FILE
+        });
         match (self.variable("TF_WORKSPACE"), read(&self.terraform_file())?) {
             (Some(fixed), _) if fixed == name => Ok(()),
             (Some(fixed), _) => bail!("TF_WORKSPACE is set to {fixed:?}; change or unset it"),
@@ -57,7 +65,7 @@ impl Selection<'_> {
             ),
             (None, Some(_)) if ours.exists() => Ok(fs::remove_file(ours)?),
             (None, Some(_)) => Ok(()),
-            (None, None) => fs::create_dir_all(self.root.join(".trueup"))
+            (None, None) => fs::create_dir_all(ours.parent().unwrap_or(self.root))
                 .and_then(|()| fs::write(&ours, format!("{name}\n")))
                 .with_context(|| format!("cannot write {}", ours.display())),
         }

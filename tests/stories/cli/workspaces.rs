@@ -64,3 +64,14 @@ fn a_name_that_is_a_path_is_refused() {
         .refuses("apply -auto-approve")
         .shows("not a workspace name");
 }
+
+#[test]
+fn a_choice_under_sim_does_not_reach_the_real_cloud() {
+    let project = Project::new(NAMED);
+    project.ok("workspace new dev");
+    assert_eq!(project.ok("--sim workspace show").stdout, "dev\n");
+    project.ok("--sim workspace new prod");
+    assert_eq!(project.ok("--sim workspace show").stdout, "prod\n");
+    project.apply_ok();
+    assert_eq!(names(&project), ["dev"]);
+}
