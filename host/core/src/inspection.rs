@@ -124,9 +124,12 @@ impl Verified {
             if let Some(switch) = futile::unused_because(&schema.fields, path, stages) {
                 (self.notes).push(format!("{path} is not compared while {switch} is false"));
             } else if leaf.field.unreported && live.at(path).is_none() {
-                (self.notes).push(format!(
-                    "{path} is not compared, because the vendor does not report it"
-                ));
+                let why = "the vendor does not report it";
+                // Without a record, nothing says that the object ever had the value.
+                match claim.prior() {
+                    Some(_) => (self.notes).push(format!("{path} is not compared, because {why}")),
+                    None => self.unchecked.push((leaf.path, why.to_owned())),
+                }
             } else if !leaf.value.is_known() {
                 self.unchecked
                     .push((leaf.path, "its value is unknown".to_owned()));

@@ -178,3 +178,31 @@ fn a_pool_whose_ephemeral_storage_only_the_beta_api_shows_is_not_replaced() {
     project.assert_empty_plan();
     project.ok("verify").shows("ephemeral_storage_config");
 }
+
+#[test]
+fn strict_verify_does_not_vouch_for_ephemeral_storage_that_terraforms_pool_lacks() {
+    let project = with_ssds("");
+    let machine = "machine_type = \"n2-standard-2\"";
+    let state = project.state();
+    let objects = state["objects"].as_object().unwrap();
+    let resources = objects.iter().filter(|(address, _)| !address.contains('['));
+    let resources = resources.map(|(address, record)| {
+        let (kind, name) = address.split_once('.').unwrap();
+        serde_json::json!({
+            "mode": "managed", "type": kind, "name": name,
+            "provider": "provider[\"registry.terraform.io/hashicorp/google\"]",
+            "instances": [{"attributes": {"id": record["id"]}}],
+        })
+    });
+    let resources: Vec<_> = resources.collect();
+    let state = serde_json::json!({"version": 4, "serial": 1, "resources": resources});
+    project.write("tf.json", state.to_string());
+    std::fs::remove_file(project.path("trueup.state.json")).unwrap();
+    std::fs::remove_file(project.path("trueup.state.json.backup")).ok();
+    project.ok("verify --strict --tfstate tf.json");
+    project.edit("main.tf", machine, &format!("{machine}\n{BETA_SSDS}"));
+    let strict = project.run("verify --strict --tfstate tf.json");
+    strict
+        .exits(2)
+        .shows("not checked: the vendor does not report it");
+}
