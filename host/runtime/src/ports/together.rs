@@ -14,7 +14,7 @@ use crate::adapters::Provider;
 /// Fewer objects are read one by one, since the list that has them may be long.
 const LEAST: usize = 8;
 const MOST: usize = 2000;
-/// How long the first object waits for others to ask too.
+/// A batch is read once nobody has joined it for this long.
 const GATHERING: Duration = Duration::from_millis(2);
 
 /// A provider configuration, a type and a depth.
@@ -58,7 +58,14 @@ impl Together {
     fn start(&self, provider: Provider, key: Key) -> Found {
         let open = Rc::downgrade(&self.0);
         let reading = async move {
-            tokio::time::sleep(GATHERING).await;
+            let mut asked = 0;
+            loop {
+                let now_asked = open.upgrade()?.borrow().get(&key)?.ids.len();
+                if std::mem::replace(&mut asked, now_asked) == now_asked {
+                    break;
+                }
+                tokio::time::sleep(GATHERING).await;
+            }
             let batch = open.upgrade()?.borrow_mut().remove(&key)?;
             let ids = Some(Vec::from_iter(batch.ids)).filter(|ids| ids.len() >= LEAST)?;
             let (_, type_name, depth) = &key;
