@@ -26,6 +26,9 @@ pub(super) async fn run(project: &Project, args: &DiscoverArgs) -> Result<()> {
         bail!("discover does not read Terraform's state; `trueup adopt` takes over what is in it");
     }
     let out = args.out.as_deref();
+    if out.is_some_and(|path| path.extension().is_some_and(|it| it == "json")) {
+        anyhow::bail!("discover writes Terraform's own syntax and not JSON, so name a `.tf` file");
+    }
     if let Some(path) = out.filter(|path| path.symlink_metadata().is_ok()) {
         bail!("{} exists, and discover overwrites no file", path.display());
     }

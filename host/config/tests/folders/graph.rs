@@ -1,6 +1,6 @@
 //! References: their errors, the order that they give, and instances.
 
-use trueup_config::{Evaluator, Phase};
+use trueup_config::{Evaluator, Lookback, Phase};
 use trueup_core::{BlockAddr, Value};
 
 use crate::harness::{Folder, check, fields, outputs};
@@ -166,8 +166,11 @@ fn dependencies_are_the_nearest_blocks_through_each_output_and_variable() {
     assert_eq!(needs("module.late.other_x.two"), "after other_x.first");
     assert_eq!(
         needs("other_x.waiter"),
-        "after other_x.first, after module.late.other_x.one, after module.late.other_x.two"
+        "after module.late.other_x.one, after module.late.other_x.two"
     );
+    let waiter = config.block(&"other_x.waiter".parse().unwrap()).unwrap();
+    let waits_for = |name: &str| Lookback::default().find(&config, waiter, |it| it.name == name);
+    assert!(waits_for("first").is_some() && waits_for("in").is_none());
     for (position, block) in config.blocks().iter().enumerate() {
         let is_earlier = |address: &BlockAddr| {
             config.blocks()[..position]
