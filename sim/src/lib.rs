@@ -5,6 +5,7 @@
 //! [`Fault`]s and persistence are the same for all of them. No code is shared with the adapters.
 
 mod aws;
+mod azure;
 mod cloud;
 mod control;
 mod fault;
@@ -43,4 +44,5 @@ const VENDORS: &[&dyn vendor::Vendor] = &[
     &ovh::Ovh,
     &ionos::Ionos,
     &aws::Aws,
+    &azure::Azure,
 ];

@@ -1,14 +1,21 @@
-//! One folder, four vendors.
+//! One folder, several vendors.
 
 use std::collections::BTreeSet;
 
 use trueup_sim::{Fault, FaultKind};
 
-use crate::harness::Project;
+use crate::harness::{Project, Run, repository};
 
 /// The key of the cluster of each pool that the simulator holds, in the vendors' alphabetical order.
 fn clusters(project: &Project) -> Vec<String> {
-    let markers = ["/nodePools/", "/nodepool/", "/nodepools/", "/pools/"];
+    let markers = [
+        "/nodePools/",
+        "/nodepool/",
+        "/nodepools/",
+        "/pools/",
+        "/node-groups/",
+        "/agentPools/",
+    ];
     let keys = project.sim.objects("").into_keys();
     let clusters: BTreeSet<_> = keys
         .filter_map(|key| {
@@ -57,4 +64,38 @@ fn one_cloud_that_fails_does_not_stop_the_others() {
         .apply_fails()
         .shows("ovh_cloud_project_kube_nodepool.web");
     assert_eq!(node_counts(&project), [2, 2, 1, 2]);
+}
+
+#[test]
+fn six_clouds_are_planned_and_applied_in_one_run() {
+    let project = Project::example("four-clouds");
+    for example in ["eks-instance-type", "aks-default-pool"] {
+        let files = repository().join("examples").join(example).join("main.tf");
+        project.write(&format!("{example}.tf"), std::fs::read(files).unwrap());
+    }
+    let vendors = |run: Run| {
+        let writes = run
+            .writes
+            .iter()
+            .filter(|write| write.vendor != "kubernetes");
+        writes
+            .map(|write| write.vendor)
+            .collect::<BTreeSet<_>>()
+            .len()
+    };
+    assert_eq!(project.planned_actions().len(), 14);
+    assert_eq!(vendors(project.apply_ok()), 6);
+    assert_eq!(node_counts(&project), [2, 2, 1, 1, 1, 1]);
+    project.assert_empty_plan();
+
+    project.var("nodes", 2).var("instance_type", "m6i.large");
+    assert_eq!(
+        vendors(project.var("vm_size", "Standard_D4s_v5").apply_ok()),
+        6
+    );
+    assert_eq!(node_counts(&project), [2; 6]);
+    project.assert_empty_plan();
+
+    project.destroy_ok();
+    assert_eq!(clusters(&project), Vec::<String>::new());
 }

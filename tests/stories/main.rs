@@ -11,6 +11,7 @@ pub mod harness;
 mod access;
 mod authors;
 mod aws;
+mod azure;
 mod beside;
 mod cli;
 mod discover;

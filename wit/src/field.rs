@@ -115,6 +115,11 @@ pub struct Field {
     /// Costs a request of its own, so it is read only when declared or referred to.
     #[serde(skip_serializing_if = "is_default")]
     pub on_demand: bool,
+    /// For an output at the top of a resource whose vendor shows the wanted values before it has
+    /// carried them out: its value once it has. Any other is a change, which a call has to deliver.
+    /// Since format 2.
+    #[serde(skip_serializing_if = "is_default")]
+    pub expected: Option<Value>,
     /// An output that any write may change, such as a status.
     #[serde(skip_serializing_if = "is_default")]
     pub volatile: bool,
@@ -165,6 +170,7 @@ impl Field {
             && self.max_items.is_none()
             && self.computed_unless.is_empty()
             && !self.unreported
+            && self.expected.is_none()
             && self.satisfied_by.is_empty()
             && self.unused_unless.is_none()
             && self.removable_entries.is_empty()

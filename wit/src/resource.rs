@@ -246,6 +246,10 @@ pub struct Pool {
     /// their `providerID`. The host then drains those nodes first. Since format 2.
     #[serde(skip_serializing_if = "is_default")]
     pub drains_named_nodes: bool,
+    /// Fields whose change the vendor's Terraform provider plans as an update, and then carries out
+    /// by making the pool again. Inside Terraform they count as a replacement. Since format 2.
+    #[serde(skip_serializing_if = "is_default")]
+    pub rotated: Vec<String>,
 }
 
 impl Pool {
@@ -255,6 +259,7 @@ impl Pool {
         (single.into_iter().flatten())
             .chain(&self.always_autoscaled_if)
             .chain(&self.commitments)
+            .chain(&self.rotated)
     }
 }
 

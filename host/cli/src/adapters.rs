@@ -19,6 +19,11 @@ const BUNDLED: &[Bundled] = &[
         component: include_bytes!("../bundled/aws.wasm"),
     },
     Bundled {
+        name: "azurerm",
+        aliases: &[],
+        component: include_bytes!("../bundled/azure.wasm"),
+    },
+    Bundled {
         name: "google",
         aliases: &["google-beta"],
         component: include_bytes!("../bundled/google.wasm"),

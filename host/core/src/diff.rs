@@ -126,11 +126,31 @@ pub(crate) fn diff_spelled_out(
         differ.field(field, "", top, outer);
     }
     let mut diff = differ.diff;
+    diff.changes.extend(unfinished_work(&schema.fields, stages));
     if let Some(pool) = &schema.pool {
         pool::settle_count(&schema.fields, pool, stages, &mut diff);
     }
     diff.warnings.extend(futile::edits(schema, stages));
     diff
+}
+
+/// The outputs by which the vendor says that it has not carried out a write. The other fields may
+/// show that write's values all the same, so nothing else would tell.
+fn unfinished_work<'a>(
+    fields: &'a Fields,
+    stages: Stages<'a>,
+) -> impl Iterator<Item = FieldChange> + 'a {
+    fields.iter().filter_map(move |field| {
+        let expected = Value::from_json(field.expected.as_ref()?)?;
+        let live = stages.live.at(&field.name)?;
+        (*live != expected && !stages.ignored.covers(&field.name)).then(|| FieldChange {
+            path: field.name.clone(),
+            before: Some(live.clone()),
+            after: Some(expected),
+            effect: ChangeEffect::InPlace,
+            implied: true,
+        })
+    })
 }
 
 /// The same place in each stage.

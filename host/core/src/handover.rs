@@ -13,7 +13,7 @@ use crate::omitted::{Enforced, Inherited};
 use crate::plan::Strategy;
 use crate::schema::{Naming, Pool};
 use crate::state::{Record, Succession};
-use crate::{Desired, Health, Ignored, Observed, Owner, Value, Write, pool};
+use crate::{Desired, Health, Ignored, Observed, Owner, Value, Write, covers, pool};
 
 #[derive(Clone)]
 pub struct Handover {
@@ -324,7 +324,17 @@ impl Handover {
 
     /// What turns a paused autoscaler back on.
     pub fn resuming(&self) -> Option<Aside> {
-        self.aside(None, Some(self.succession.paused_autoscaler.clone()?))
+        let mut aside = self.aside(None, Some(self.succession.paused_autoscaler.clone()?))?;
+        // Some vendors forget the bounds while the autoscaler is off, and need them to turn it on.
+        let mut value = (*aside.desired.value).clone();
+        for path in pool::bounds(&self.pool) {
+            let is_apart = !(self.pool.autoscaler.iter()).any(|switch| covers(switch, path));
+            if is_apart && self.old.value.at(path).is_none() {
+                value.put(path, self.succession.old.declared.at(path).cloned());
+            }
+        }
+        aside.desired = aside.desired.with_value(value);
+        Some(aside)
     }
 
     fn aside(&self, from: Option<Value>, to: Option<Value>) -> Option<Aside> {

@@ -333,7 +333,11 @@ impl<'t> Hop<'t> {
         // The journal has room for one call, and an open create must not be written over.
         let is_creating = matches!(job.owned().intent, Some(it) if matches!(it.purpose, trueup_core::state::Purpose::Create { .. }));
         if !is_creating {
-            if let Some(aside) = handover.resuming() {
+            if handover.succession.paused_autoscaler.is_some() {
+                // The pause may have taken the autoscaler's bounds with it.
+                self.handover.old = read(&self.job(Action::Update), &handover.old.id).await?;
+            }
+            if let Some(aside) = self.handover.resuming() {
                 self.handover.old = self.set_aside(aside).await?;
             }
             job.amend_succession(|it| it.paused_autoscaler = None)

@@ -15,7 +15,7 @@ const EXPECTED: &str = "_expected";
 const GIVEN: &str = "_given";
 
 /// Fields that pick from a catalogue or name another object, besides those for versions.
-const FIELDS: [&str; 17] = [
+const FIELDS: [&str; 18] = [
     "admission_plugins",
     "arn",
     "cluster",
@@ -30,6 +30,7 @@ const FIELDS: [&str; 17] = [
     "k8s_cluster_id",
     "kube_id",
     "kubelet_args",
+    "kubernetes_cluster_id",
     "node_type",
     "private_network_id",
     "region",

@@ -39,6 +39,7 @@ impl Vendor for Kubernetes {
         if token != access::TOKEN
             && !(key.starts_with("google/") && google::accepts_token(cloud, token))
             && !(key.starts_with("aws/") && crate::aws::accepts_token(cloud, &key, token))
+            && !(key.starts_with("azure/") && crate::azure::accepts_cluster_token(cloud, token))
         {
             return Err(status::failure(401, "Unauthorized", "Unauthorized"));
         }

@@ -12,7 +12,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from .cases import cases
+from azure_front import serving
+
+from .cases import cases, put
 from .folder import Folder
 from .model import Vendor
 from .trial import Trial
@@ -44,7 +46,11 @@ def simulated_folder(trueup: Path, vendor: Vendor) -> Iterator[Folder]:
                 # Google's provider calls one address whatever its endpoints say. The simulator
                 # refuses to pass that on.
                 environment["HTTPS_PROXY"] = environment["TRUEUP_SIM_URL"]
-                yield Folder(files, Path(os.environ[vendor.tool]), trueup, environment)
+                with serving(environment["TRUEUP_SIM_URL"], Path(root)) as address:
+                    environment["ARM_METADATA_HOSTNAME"] = address
+                    environment["ARM_PROVIDER_ENHANCED_VALIDATION"] = "false"
+                    environment["SSL_CERT_FILE"] = f"{root}/authority.pem"
+                    yield Folder(files, Path(os.environ[vendor.tool]), trueup, environment)
             finally:
                 sim.kill()
 
@@ -53,7 +59,11 @@ def agrees(trueup: Path, vendor: Vendor, only: str) -> bool:
     with simulated_folder(trueup, vendor) as folder:
         schema = folder.run(trueup, "schema", vendor.name, "--format", "json")
         [manifest] = json.loads(schema.stdout)
+        for type_name, lines in vendor.samples.items():
+            for path, value in lines.items():
+                put(manifest["resources"][type_name]["sample"], path, value)
         chosen = [it for it in cases(vendor, manifest) if re.search(only, it.attribute)]
+        chosen = [it for it in chosen if not re.search(vendor.untried, it.attribute)]
         folder.init(vendor)
         trial = Trial(vendor, manifest, folder)
         findings = list(trial.play(chosen))

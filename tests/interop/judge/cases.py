@@ -39,9 +39,8 @@ def with_childrens_samples(manifest: Json, type_name: str) -> Json:
         child = manifest["resources"][embedded["child_type"]]
         own = {it["name"]: it for it in child["fields"]["fields"]}
         [holder] = [it for it in schema["fields"]["fields"] if it["name"] == embedded["field"]]
-        holder["kind"]["list"]["of"]["object"]["fields"] = [
-            own[it["name"]] for it in members(holder)
-        ]
+        kind = holder["kind"]["list"]["of"] if "list" in holder["kind"] else holder["kind"]
+        kind["object"]["fields"] = [own.get(it["name"], it) for it in members(holder)]
     return schema
 
 
@@ -79,6 +78,10 @@ def case(vendor: Vendor, type_name: str, schema: Json, chain: Chain) -> Case:
     context: dict[str, Json] = {}
     for path, value in context_of(vendor, fields, chain):
         context.setdefault(path, value)
+    unwanted = tuple(path for path, value in context.items() if value is None)
+    for path, value in vendor.samples.get(type_name, {}).items():
+        if not path.startswith(unwanted):
+            context.setdefault(path, value)
     for path, value in context.items():
         if value is None or at(block, path) is None:
             put(block, path, deepcopy(value))
@@ -108,7 +111,8 @@ def context_of(vendor: Vendor, fields: list[Json], chain: Chain) -> Iterator[tup
         for start, context in by_ending(vendor.contexts, path_of(chain[:depth])):
             yield from ((start + path, value) for path, value in context.items())
         # In an embedded child, the schema's paths start at the child's block.
-        is_child = "list" in chain[0].get("kind", "") and len(chain) > 1
+        is_single = chain[0].get("presence") == "required"
+        is_child = (is_single or "list" in chain[0].get("kind", "")) and len(chain) > 1
         for path, value in chain[depth - 1].get("sample_context", {}).items():
             is_childs = is_child and path.split(".")[0] in (it["name"] for it in members(chain[0]))
             if is_childs or path.split(".")[0] in (it["name"] for it in fields):

@@ -1,5 +1,6 @@
 """What the judge has to be told about a vendor."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import Any, Literal
@@ -38,6 +39,12 @@ class Vendor:
     # For a type that is named in another way, those attributes, with `{}` for the label. With none,
     # each of its objects gets a parent of its own.
     names: dict[str, dict[str, str]] = field(default_factory=dict)
+    # Its value, given the resource's label.
+    name_of: Callable[[str], str] = str
+    # A pattern for the attributes that would only repeat another's trial.
+    untried: str = "^$"
+    # What the provider needs in each type's sample besides, by path.
+    samples: dict[str, dict[str, Json]] = field(default_factory=dict)
     # Values where the schema's samples will not do, by the end of the attribute's path.
     values: dict[str, Json] = field(default_factory=dict)
     # What else an object needs for an attribute, or for those in a block, by the end of its path.

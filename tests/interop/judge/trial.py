@@ -61,7 +61,9 @@ class Trial:
     def declare(self, type_name: str, label: str, block: Json) -> None:
         """Writes the resource, and a sample of each type that it refers to."""
         names = self.vendor.names.get(type_name, {self.vendor.name_attribute: "{}"})
-        text = json.dumps(block | {name: it.format(label) for name, it in names.items()})
+        text = json.dumps(
+            block | {name: it.format(self.vendor.name_of(label)) for name, it in names.items()}
+        )
         group = str(int(label.rpartition("-")[2]) // CHILDREN_PER_PARENT) if names else label
         for number, (name, schema) in enumerate(self.manifest["resources"].items()):
             if f"${{{name}." in text:
@@ -102,8 +104,12 @@ class Trial:
         yield from self.not_judged("never had it", twinless)
 
     def judge_untouched(self, cases: list[Case]) -> Iterator[Finding]:
-        if refused := self.folder.plan():
+        refused = self.folder.plan()
+        if refused.keys() - self.twins.values():
             raise RuntimeError(f"OpenTofu cannot plan what it made: {refused}")
+        twinless = {label: refused[twin] for label, twin in self.twins.items() if twin in refused}
+        self.forget(refused, already_removed=True)
+        yield from self.not_judged("never had it", twinless)
         self.unsettled = self.folder.planned_changes()
         self.mismatched = self.folder.mismatches()
         settled = [label for label, paths in self.unsettled.items() if not paths]

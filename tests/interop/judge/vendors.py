@@ -1,6 +1,7 @@
 """One row for each vendor, with every exception to the provider's verdict."""
 
 from .aws import AWS
+from .azure import AZURE
 from .model import Excuse, Vendor
 
 GKE_CLUSTER = "google_container_cluster"
@@ -175,4 +176,4 @@ GOOGLE = Vendor(
     ],
 )
 
-VENDORS = [GOOGLE, AWS]
+VENDORS = [GOOGLE, AWS, AZURE]

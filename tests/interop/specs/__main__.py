@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from . import aws, google, openapi, ovh
+from . import aws, azure, google, openapi, ovh
 from .gaps import GAPS
 from .model import Json, Spec
 from .validate import Finding, findings
@@ -23,6 +23,7 @@ def load_specs(vendors: Path) -> dict[str, Spec]:
         "aws": aws.load(vendors / "aws/eks-2017-11-01.json", "/eks"),
         "google": google.load(vendors / "google/container.v1.json", "/container"),
         "scaleway": openapi.load(sorted(vendors.glob("scaleway/*.openapi.yml")), ""),
+        "azure": azure.load(vendors / "azure"),
         "ovh": ovh.load(sorted(vendors.glob("ovh/*.schema.json")), "/1.0"),
         "ionos": openapi.load([vendors / "ionos/cloudapi-v6-k8s.openapi.json"], "/cloudapi/v6"),
     }

@@ -31,6 +31,20 @@ GAPS = [
         "Only EKS's model is at hand. boto3 reads the simulator's replies to the Query APIs.",
     ),
     Gap(
+        "azure",
+        r"GET /metadata/endpoints|POST /[^/]+/oauth2/v2.0/token|GET /subscriptions/[^/]+"
+        r"|GET .*/Microsoft.Compute/locations/[^/]+/vmSizes"
+        r"|GET .*/locations/[^/]+/operation(s|results)/[^/]+",
+        r"no operation",
+        "Only AKS's own spec is at hand. It has no operations either; the recordings check those.",
+    ),
+    Gap(
+        "azure",
+        r"GET .*/(managedClusters|agentPools)",
+        r"request unknown \?skipToken",
+        "A `nextLink` is followed as it is given.",
+    ),
+    Gap(
         "google",
         r"POST /(token|sts/v1/(oauth)?token|iamcredentials/v1/.*)"
         r"|GET /(computeMetadata|compute)/v1/.*"

@@ -26,7 +26,7 @@ fn every_example_applies_under_sim() {
 fn the_demo_plays_the_reports_and_catches_an_ignored_write() {
     let project = Project::empty();
     let run = project.ok("demo").shows("Apply failed");
-    assert_eq!(run.stdout.matches("Apply complete").count(), 6, "{run}");
+    assert_eq!(run.stdout.matches("Apply complete").count(), 7, "{run}");
     assert_eq!(project.sim.request_count(), 0);
     assert_eq!(fs::read_dir(project.path("")).unwrap().count(), 0);
 }

@@ -32,6 +32,7 @@ fn vendors_404(cloud: Cloud) -> Value {
         Cloud::Google => json!({"error": {"code": 404, "status": "NOT_FOUND", "message": "No."}}),
         Cloud::Aws => json!({"message": "No cluster found for name: main."}),
         Cloud::Scaleway => json!({"type": "not_found", "message": "resource is not found"}),
+        Cloud::Azure => json!({"error": {"code": "ResourceNotFound", "message": "No."}}),
         Cloud::Ovh => json!({"class": "Client::NotFound", "message": "It does not exist"}),
         Cloud::Ionos => json!({"httpStatus": 404, "messages": [{"errorCode": "309"}]}),
     }
@@ -93,6 +94,7 @@ fn an_object_that_is_being_deleted_has_the_vendors_word_for_it() {
             Cloud::Google => ("/status", "STOPPING"),
             Cloud::Scaleway => ("/status", "deleting"),
             Cloud::Ovh | Cloud::Aws => ("/status", "DELETING"),
+            Cloud::Azure => ("/properties/provisioningState", "Deleting"),
             Cloud::Ionos => ("/metadata/state", "DESTROYING"),
         };
         let scene = Scene::applied(cloud, &["web"]);

@@ -60,6 +60,7 @@ impl Scene {
     pub(super) fn clusters_path(&self) -> &'static str {
         match self.cloud {
             Cloud::Google | Cloud::Scaleway | Cloud::Aws => "/clusters",
+            Cloud::Azure => "/managedClusters",
             Cloud::Ovh => "/kube",
             Cloud::Ionos => "/k8s",
         }
@@ -104,7 +105,7 @@ impl Scene {
     pub(super) fn behind_proxy(&self, end: &str, status: u16, body: Value) -> Proxy<'_> {
         let (end, sim) = (end.to_owned(), self.project.sim.url().to_owned());
         let server = Server::start(move |method, uri, mut headers, request| {
-            if uri.path().ends_with(&end) && !uri.path().contains("/auth/") {
+            if uri.path().ends_with(&end) && !is_sign_in(uri.path()) {
                 return (StatusCode::from_u16(status).unwrap(), body.to_string());
             }
             // The `Host` header stays, since OVHcloud's signature covers the URL.
@@ -126,6 +127,12 @@ impl Scene {
             _server: server,
         }
     }
+}
+
+fn is_sign_in(path: &str) -> bool {
+    ["/auth/", "/oauth2/", "/metadata/"]
+        .iter()
+        .any(|part| path.contains(part))
 }
 
 impl Drop for Proxy<'_> {

@@ -42,7 +42,7 @@ fn a_create_whose_result_cannot_be_looked_for_is_not_repeated() {
     on_each_cloud(|cloud| {
         let scene = Scene::declared(cloud, &[]);
         let nth = match cloud {
-            Cloud::Google | Cloud::Ovh | Cloud::Aws => 1,
+            Cloud::Google | Cloud::Ovh | Cloud::Aws | Cloud::Azure => 1,
             Cloud::Scaleway | Cloud::Ionos => 2,
         };
         let killed = (scene.project).kill_at_write(APPLY, nth, Moment::After);

@@ -16,6 +16,8 @@ use super::Run;
 const METHODS: [&str; 4] = ["POST", "PUT", "PATCH", "DELETE"];
 const UNKNOWN_REQUESTS: &str = "(requests known after apply)";
 const FURTHER_ROUND: &str = "The deferred work can now be planned:";
+/// The object was in the middle of a write, which may leave nothing to send.
+const MAY_BE_DONE: &str = "sends only what is still needed";
 /// A default pool has no id before its cluster exists, so a note announces its delete.
 const PASSING_CHILD: &str = " is created with it, and then deleted";
 
@@ -198,7 +200,9 @@ impl Before {
                 "{} {} was sent more often than shown, or with another body",
                 write.method, write.path
             ),
-            (Some(call), _) if run.code == Some(0) => format!("{call:?} was shown and not sent"),
+            (Some(call), _) if run.code == Some(0) && !run.stdout.contains(MAY_BE_DONE) => {
+                format!("{call:?} was shown and not sent")
+            }
             _ => return None,
         };
         let mut requests = sim.requests().into_iter().skip(self.requests);

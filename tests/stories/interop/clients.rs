@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::tools::{exits, python};
+use crate::azure::fixture::{Aks, Lines};
 use crate::harness::Project;
 
 /// Applies `files`, and returns what the client then reads. With another `secret` it must be refused.
@@ -130,6 +131,31 @@ fn ionos() {
         json!({ "cluster": ["main", "ACTIVE"], "pool": [4096, 2, { "tier": "web" }], "nodes": 2 });
     assert_eq!(
         read_back("read_ionos", "IONOS_TOKEN", "Unauthorized", files),
+        expected
+    );
+}
+
+#[test]
+#[ignore = "run by cargo xtask interop"]
+fn azure() {
+    let aks = Aks::declared(Lines {
+        cluster: r#"maintenance_window_node_os {
+                      frequency = "Weekly"; interval = 1; duration = 4; day_of_week = "Friday"
+                    }"#,
+        system: "only_critical_addons_enabled = true",
+        web: r#"node_count = 2; node_labels = { tier = "web" }"#,
+    });
+    let expected = json!({
+        "cluster": ["main", "westeurope", "1.33.5"],
+        "pools": [
+            ["system", "System", 1, null, ["CriticalAddonsOnly=true:NoSchedule"]],
+            ["web", "User", 2, { "tier": "web" }, null],
+        ],
+        "window": ["aksManagedNodeOSUpgradeSchedule", "Friday"],
+    });
+    let files = aks.read("main.tf");
+    assert_eq!(
+        read_back("read_azure", "ARM_CLIENT_SECRET", "invalid_client", &files),
         expected
     );
 }

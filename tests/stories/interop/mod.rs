@@ -7,6 +7,7 @@ pub(crate) mod tools;
 
 mod authors;
 mod aws;
+mod azurerm;
 mod clients;
 mod discover;
 mod handback;

@@ -25,6 +25,8 @@ pub(crate) enum Provider {
     Google5,
     Google7,
     Aws,
+    /// It speaks only HTTPS, so the project needs a front as in [`azurerm`](super::azurerm).
+    Azurerm,
     /// `tests/interop/provider`, under the name of each vendor whose types the files have.
     Test,
 }
@@ -36,6 +38,7 @@ impl Provider {
             Self::Google5 => provided("TOFU_GOOGLE_5").join("bin/tofu"),
             Self::Google7 => provided("TOFU_GOOGLE_7").join("bin/tofu"),
             Self::Aws => provided("TOFU_AWS").join("bin/tofu"),
+            Self::Azurerm => provided("TOFU_AZURERM").join("bin/tofu"),
             Self::Test => provided("TOFU"),
         }
     }
@@ -57,6 +60,12 @@ impl Provider {
             Self::Aws => {
                 folders = vec![provided("TOFU_AWS").join("plugins")];
                 sources = vec![("aws", "registry.terraform.io/hashicorp/aws")];
+            }
+            Self::Azurerm => {
+                folders = vec![provided("TOFU_AZURERM").join("plugins")];
+                sources = vec![("azurerm", "registry.terraform.io/hashicorp/azurerm")];
+                block = "provider \"azurerm\" {\n  features {}\n  use_cli = false\n  \
+                         resource_provider_registrations = \"none\"\n}\n";
             }
             Self::Test => {
                 sources = TEST_PROVIDERS.to_vec();

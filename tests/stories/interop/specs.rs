@@ -35,6 +35,12 @@ fn a_planted_field_is_found_in_each_vendors_requests_and_replies() {
             200,
         ),
         ("aws", "POST", "/eks/clusters/c/update-config", 200),
+        (
+            "azure",
+            "PUT",
+            "/subscriptions/s/resourceGroups/g/providers/Microsoft.ContainerService/managedClusters/c",
+            201,
+        ),
         ("scaleway", "PATCH", "/k8s/v1/regions/fr-par/pools/p", 200),
         ("ovh", "POST", "/1.0/cloud/project/p/kube", 200),
         ("ionos", "POST", "/cloudapi/v6/k8s", 202),

@@ -110,3 +110,23 @@ fn ovh() {
 fn ionos() {
     walk("ionos", |_| true);
 }
+
+const AKS_DEFAULT_POOL: &str = "azurerm_kubernetes_cluster.default_node_pool";
+const AKS_POOL: &str = "azurerm_kubernetes_cluster_node_pool";
+
+#[test]
+fn azure_pool() {
+    walk("azure", |name| name.starts_with(AKS_POOL));
+}
+
+#[test]
+fn azure_default_pool() {
+    walk("azure", |name| name.starts_with(AKS_DEFAULT_POOL));
+}
+
+#[test]
+fn azure_cluster() {
+    walk("azure", |name| {
+        !name.starts_with(AKS_POOL) && !name.starts_with(AKS_DEFAULT_POOL)
+    });
+}

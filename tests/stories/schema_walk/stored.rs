@@ -11,6 +11,7 @@ use trueup_sim::Simulator;
 /// Members that the vendors rewrite on any update.
 const BOOKKEEPING: &[&str] = &[
     "etag",
+    "eTag",
     "fingerprint",
     "labelFingerprint",
     "resourceVersion",
@@ -110,6 +111,8 @@ const RESPELLED: &[&str] = &[
     "additional_ip_ranges_config",
     "window.start_time",
     "maintenance_exclusion",
+    "maintenance_window_auto_upgrade",
+    "maintenance_window_node_os",
 ];
 
 /// What a change to one field rightly takes from elsewhere in the stored object.
@@ -119,6 +122,20 @@ const SIDE_EFFECTS: &[(&str, &str)] = &[
     ("public_ips", "ipConsumers"),
     ("ionoscloud_lan.public", "ipv4CidrBlock"),
     ("disable_backup", "next_run_at"),
+    ("network_profile.outbound_type", "loadBalancerProfile"),
+    ("load_balancer_profile.outbound_ip_", "managedOutboundIPs"),
+    ("kubernetes_cluster.identity", "userAssignedIdentities"),
+    ("azure_policy_enabled", "azurepolicy.identity"),
+    ("open_service_mesh_enabled", "openServiceMesh.identity"),
+    ("http_application_routing_enabled", "Routing.identity"),
+    ("confidential_computing", "ACCSGXDevicePlugin"),
+    ("key_vault_secrets_provider", "azureKeyvaultSecretsProvider"),
+    ("web_app_routing", "webAppRouting"),
+    ("oms_agent", "omsagent"),
+    ("ingress_application_gateway", "ingressApplicationGateway"),
+    ("aci_connector_linux", "aciConnectorLinux"),
+    ("auto_scaling_enabled", "minCount"),
+    ("auto_scaling_enabled", "maxCount"),
     ("upgrade_settings", "maxSurge"),
     ("enable_private_endpoint", "publicEndpoint"),
     ("enable_private_endpoint", "gcpPublicCidrsAccessEnabled"),

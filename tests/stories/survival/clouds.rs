@@ -41,14 +41,16 @@ pub(crate) enum Cloud {
     Ovh,
     Ionos,
     Aws,
+    Azure,
 }
 
-pub(crate) const CLOUDS: [Cloud; 5] = [
+pub(crate) const CLOUDS: [Cloud; 6] = [
     Cloud::Google,
     Cloud::Scaleway,
     Cloud::Ovh,
     Cloud::Ionos,
     Cloud::Aws,
+    Cloud::Azure,
 ];
 
 pub(crate) fn quick_project(seed: Option<u64>) -> Project {
@@ -153,6 +155,17 @@ impl Cloud {
                    }
                 "#
             }
+            Self::Azure => {
+                r#"resource "azurerm_kubernetes_cluster" "main" {
+                     name                = "main"
+                     resource_group_name = "shop"
+                     location            = "westeurope"
+                     dns_prefix          = "shop"
+                     identity { type = "SystemAssigned" }
+                     default_node_pool { name = "system" }
+                   }
+                "#
+            }
             Self::Ovh => {
                 r#"resource "ovh_cloud_project_kube" "main" {
                      name   = "main"
@@ -194,6 +207,10 @@ impl Cloud {
             Self::Scaleway => format!(
                 "cluster_id = scaleway_k8s_cluster.main.id\nsize = {size}\nnode_type = {machine}\n{labels}"
             ),
+            Self::Azure => format!(
+                "kubernetes_cluster_id = azurerm_kubernetes_cluster.main.id\nnode_count = {size}\nvm_size = {machine}\n{}",
+                labels.replacen("labels", "node_labels", 1)
+            ),
             Self::Ovh => format!(
                 "kube_id = ovh_cloud_project_kube.main.id\ndesired_nodes = {size}\nflavor_name = {machine}\ntemplate {{\nmetadata {{\n{labels}\n}}\n}}"
             ),
@@ -218,6 +235,7 @@ impl Cloud {
             Self::Aws => "aws_eks_node_group",
             Self::Google => "google_container_node_pool",
             Self::Scaleway => "scaleway_k8s_pool",
+            Self::Azure => "azurerm_kubernetes_cluster_node_pool",
             Self::Ovh => "ovh_cloud_project_kube_nodepool",
             Self::Ionos => "ionoscloud_k8s_node_pool",
         }
@@ -230,6 +248,7 @@ impl Cloud {
                 .map(|name| json!(format!("{name}@sim-project.iam.gserviceaccount.com"))),
             Self::Aws => [json!("t3.medium"), json!("m6i.large")],
             Self::Scaleway => [json!("dev1_m"), json!("dev1_l")],
+            Self::Azure => [json!("Standard_D2s_v5"), json!("Standard_D4s_v5")],
             Self::Ovh => [json!("b3-8"), json!("b3-16")],
             Self::Ionos => [json!(4096), json!(8192)],
         }
@@ -241,6 +260,7 @@ impl Cloud {
             Self::Google => ["/name", "/config/labels", "/config/serviceAccount"],
             Self::Aws => ["/nodegroupName", "/labels", "/instanceTypes/0"],
             Self::Scaleway => ["/name", "/labels", "/node_type"],
+            Self::Azure => ["/name", "/properties/nodeLabels", "/properties/vmSize"],
             Self::Ovh => ["/name", "/template/metadata/labels", "/flavor"],
             Self::Ionos => [
                 "/properties/name",
@@ -262,7 +282,7 @@ impl Cloud {
     }
 
     pub(crate) fn clusters(self, sim: &Simulator) -> Vec<String> {
-        self.stored(sim, &["clusters", "kube", "k8s"])
+        self.stored(sim, &["clusters", "managedClusters", "kube", "k8s"])
             .into_keys()
             .collect()
     }
@@ -279,14 +299,22 @@ impl Cloud {
         keys.pop()
     }
 
-    /// Each stored pool's key, with its name.
+    /// Each stored pool's key, with its name, apart from the default pool that AKS must have.
     pub(crate) fn pool_keys(self, sim: &Simulator) -> Vec<(String, String)> {
         let pools = self
             .stored(
                 sim,
-                &["nodePools", "pools", "nodepool", "nodepools", "node-groups"],
+                &[
+                    "nodePools",
+                    "pools",
+                    "nodepool",
+                    "nodepools",
+                    "node-groups",
+                    "agentPools",
+                ],
             )
-            .into_iter();
+            .into_iter()
+            .filter(|(key, _)| !key.ends_with("/agentPools/system"));
         pools
             .map(|(key, pool)| {
                 (
@@ -301,10 +329,15 @@ impl Cloud {
             .collect()
     }
 
+    /// What the vendor's JSON calls a pool's labels.
+    pub(crate) fn labels_key(self) -> &'static str {
+        self.pointers()[1].rsplit('/').next().unwrap()
+    }
+
     pub(crate) fn set_labels(self, sim: &Simulator, key: &str, labels: &Labels) {
-        let (parent, _) = self.pointers()[1].rsplit_once('/').unwrap();
+        let (parent, member) = self.pointers()[1].rsplit_once('/').unwrap();
         sim.edit(key, |pool| {
-            pool.pointer_mut(parent).unwrap()["labels"] = json!(labels)
+            pool.pointer_mut(parent).unwrap()[member] = json!(labels)
         });
     }
 
@@ -366,7 +399,7 @@ impl Cloud {
         let ready = sim.nodes(cluster).iter().filter(|node| node.ready).count();
         assert_eq!(
             ready,
-            pools.values().map(|pool| pool.size).sum::<usize>(),
+            pools.values().map(|pool| pool.size).sum::<usize>() + usize::from(self == Self::Azure),
             "{context}"
         );
     }
@@ -375,7 +408,14 @@ impl Cloud {
     pub(crate) fn assert_empty(self, sim: &Simulator, context: &str) {
         let left = self.stored(
             sim,
-            &["clusters", "kube", "k8s", "private-networks", "datacenters"],
+            &[
+                "clusters",
+                "managedClusters",
+                "kube",
+                "k8s",
+                "private-networks",
+                "datacenters",
+            ],
         );
         assert_eq!(
             left.keys().collect::<Vec<_>>(),

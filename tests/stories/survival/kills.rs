@@ -69,6 +69,8 @@ kills! {
     scaleway_after_each_write: Scaleway After,
     ovh_before_each_write: Ovh Before,
     ovh_after_each_write: Ovh After,
+    azure_before_each_write: Azure Before,
+    azure_after_each_write: Azure After,
     ionos_before_each_write: Ionos Before,
     ionos_after_each_write: Ionos After,
 }

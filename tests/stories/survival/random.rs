@@ -203,7 +203,7 @@ impl Walk {
         let junk = self.random.choice(Junk::ALL).unwrap();
         let kind = match self.random.u8(..14) {
             0 => FaultKind::IgnoreField {
-                field: "labels".to_owned(),
+                field: self.cloud.labels_key().to_owned(),
             },
             1 => FaultKind::StaleRead,
             2 => FaultKind::RateLimit { retry_after: 0 },
@@ -351,11 +351,11 @@ impl Walk {
                 keys.extend(self.cloud.cluster_named(&self.project.sim, key));
             }
         }
-        // Only at GKE and EKS is the last segment a name, which the other cluster may have too.
-        let start = if matches!(self.cloud, Cloud::Google | Cloud::Aws) {
-            "/clusters/"
-        } else {
-            "/"
+        // Where the last segment is a name, the other cluster may have it too.
+        let start = match self.cloud {
+            Cloud::Google | Cloud::Aws => "/clusters/",
+            Cloud::Azure => "/managedClusters/",
+            _ => "/",
         };
         let ends = keys.iter().map(|key| &key[key.rfind(start).unwrap()..]);
         ends.map(str::to_owned).collect()

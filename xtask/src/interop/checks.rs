@@ -2,7 +2,8 @@
 
 use super::tools::{
     COMPONENTIZE_PY, KUBERNETES, MINIO, OPENTOFU, PYTHON, PYTHON_AWS, RANDOM_PROVIDER, REGISTRY,
-    TERRAFORM, TERRAGRUNT, TOFU_AWS, TOFU_GOOGLE_5, TOFU_GOOGLE_7, Tool, WASM_TOOLCHAIN,
+    TERRAFORM, TERRAGRUNT, TOFU_AWS, TOFU_AZURERM, TOFU_GOOGLE_5, TOFU_GOOGLE_7, Tool,
+    WASM_TOOLCHAIN,
 };
 
 pub(super) struct Check {
@@ -95,6 +96,12 @@ pub(super) const CHECKS: &[Check] = &[
             RANDOM_PROVIDER,
             PYTHON,
         ],
+        inputs: &[],
+    },
+    Check {
+        name: "azurerm",
+        tests: ("stories", "interop::azurerm::"),
+        tools: &[PYTHON, TOFU_AZURERM],
         inputs: &[],
     },
     Check {

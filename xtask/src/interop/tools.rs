@@ -55,6 +55,12 @@ pub(super) const PYTHON_AWS: Tool = Tool {
     exports: &[("TRUEUP_INTEROP_PYTHON_AWS", "bin/python")],
 };
 
+pub(super) const TOFU_AZURERM: Tool = Tool {
+    name: "tofu-azurerm",
+    source: Source::Conda(&["opentofu=1.11.5", "terraform-provider-azurerm=4.74.0"]),
+    exports: &[("TRUEUP_INTEROP_TOFU_AZURERM", "")],
+};
+
 pub(super) const TERRAFORM: Tool = Tool {
     name: "terraform",
     source: Source::Conda(&["terraform=1.15.5"]),

@@ -209,6 +209,13 @@ impl Row {
         self.with(|field| field.on_demand = true)
     }
 
+    /// An output that has this value once the vendor has carried out the last write. Any other
+    /// value is a change, which `translate` has to deliver.
+    pub fn expecting(self, value: impl Into<Value>) -> Self {
+        self.output()
+            .with(|field| field.expected = Some(value.into()))
+    }
+
     /// An output that any write may change.
     pub fn volatile(self) -> Self {
         self.output().with(|field| field.volatile = true)

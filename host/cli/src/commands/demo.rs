@@ -80,6 +80,13 @@ const STORIES: &[Story] = &[
         ignored: None,
     },
     Story {
+        name: "aks-default-pool",
+        files: example!("aks-default-pool"),
+        report: "Elsewhere: the default pool got a larger machine, and the apply failed for want of a temporary name.",
+        edit: "vm_size=Standard_D4s_v5",
+        ignored: None,
+    },
+    Story {
         name: "ignored-write",
         files: example!("ovh-labels-lost"),
         report: "This time the vendor is at fault: it accepts the label edit, says that it is done, and drops it.",

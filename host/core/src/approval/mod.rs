@@ -481,12 +481,10 @@ impl ApprovedUpdate {
             .iter()
             .map(|it| it.path.clone())
             .collect();
-        paths.extend(
-            proposal
-                .decision
-                .handover()
-                .and_then(|it| it.pool.autoscaler.clone()),
-        );
+        if let Some(pool) = proposal.decision.handover().map(|it| &it.pool) {
+            let bounds = crate::pool::bounds(pool);
+            paths.extend(pool.autoscaler.iter().chain(bounds).cloned());
+        }
         let (effect, nodes_removed) = match proposal.update() {
             Some(_) => {
                 let by_fields = proposal.rolls_nodes().then_some(CallEffect::RollsNodes);

@@ -169,6 +169,8 @@ impl Provider {
         for (index, call) in calls.iter().enumerate() {
             self.exist(subject, &call.delivers)?;
             let mut request = call.request.clone();
+            // In a plan, a successor's name ends in a stand-in, and some vendors take it in the path.
+            request.path = request.path.replace("{..}", "x");
             if index > 0 {
                 request.path = request.path.replace("{id}", "id");
             }

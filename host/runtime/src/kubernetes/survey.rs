@@ -189,6 +189,7 @@ fn variants(outlook: &Outlook<'_>, node: &Node) -> Vec<Node> {
     else {
         return vec![node];
     };
+    let region = node.labels().get("topology.kubernetes.io/region");
     let in_zone = |other: &&str| {
         let mut moved = node.clone();
         // Storage drivers repeat the zone under keys of their own.
@@ -196,10 +197,18 @@ fn variants(outlook: &Outlook<'_>, node: &Node) -> Vec<Node> {
             .labels_mut()
             .values_mut()
             .filter(|value| *value == zone);
-        copies.for_each(|value| *value = (*other).to_owned());
+        copies.for_each(|value| *value = zone_label(other, region));
         moved
     };
     outlook.zones.iter().map(in_zone).collect()
+}
+
+/// Some vendors number a region's zones, and label a node in zone `2` as `westeurope-2`.
+fn zone_label(zone: &str, region: Option<&String>) -> String {
+    match region.filter(|_| zone.bytes().all(|byte| byte.is_ascii_digit())) {
+        Some(region) => format!("{region}-{zone}"),
+        None => zone.to_owned(),
+    }
 }
 
 fn home<'n>(pod: &Pod, hosts: &'n [Node]) -> Option<&'n Node> {

@@ -98,14 +98,22 @@ pub(super) async fn plan(
     Ok(draft.reply)
 }
 
-/// The places for which the tool would replace the object.
+/// The places for which the tool would replace the object, or its provider would within an update.
 pub(crate) fn replacing_paths(change: &Change, reply: &PlanReply) -> Vec<Vec<Step>> {
     let paths = reply.requires_replace.iter().map(Step::decode_path);
     let differs = |path: &Vec<Step>| {
         let (prior, planned) = (change.prior.at(path), change.planned.at(path));
         prior.is_null() != planned.is_null() || !prior.is_like(planned)
     };
-    paths.filter(differs).collect()
+    let rotated = change
+        .resource
+        .schema
+        .pool
+        .iter()
+        .flat_map(|it| &it.rotated);
+    let is_edited = |path: &Vec<Step>| !change.prior.at(path).is_like(change.planned.at(path));
+    let rotated = rotated.map(|path| change.config.path_to(path));
+    (paths.filter(differs).chain(rotated.filter(is_edited))).collect()
 }
 
 impl Draft {

@@ -6,7 +6,7 @@ use trueup_adapter_aws::{ADAPTER, EVIDENCE};
 use trueup_adapter_sdk::manifest::{Field, Kind};
 use trueup_adapter_sdk::*;
 
-use super::gke::misfit;
+use super::schema::misfit;
 use crate::interop::tools::provided;
 
 const ACCOUNT: &str = "111122223333";

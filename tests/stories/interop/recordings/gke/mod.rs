@@ -6,5 +6,3 @@ mod reads;
 mod simulator;
 mod tapes;
 mod writes;
-
-pub(super) use reads::misfit;

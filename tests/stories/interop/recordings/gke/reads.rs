@@ -6,6 +6,7 @@ use trueup_adapter_sdk::*;
 
 use super::objects::{CLUSTER, Objects, POOL, schema, type_of};
 use super::tapes::{replies, tapes};
+use crate::interop::recordings::schema::misfit;
 
 /// A type, one of its fields, and the place in the reply that it must equal.
 #[rustfmt::skip]
@@ -33,32 +34,6 @@ const EXPECTED: &[(&str, &str, &str)] = &[
     (POOL, "node_config.tags", "config.tags"),
     (POOL, "node_config.effective_taints", "config.taints"),
 ];
-
-/// Why `value` is not one that the field can have, if it is not.
-pub(crate) fn misfit(field: &Field, kind: &Kind, value: &Value) -> Option<String> {
-    let fits = match (kind, value) {
-        (Kind::Object(members), Value::Object(values)) => {
-            return values.iter().find_map(|(name, value)| {
-                let Some(member) = members.get(name) else {
-                    return Some(format!("{name} is no field"));
-                };
-                misfit(member, &member.kind, value)
-            });
-        }
-        (Kind::List { of, .. }, Value::Array(items)) => {
-            return items.iter().find_map(|item| misfit(field, of, item));
-        }
-        (Kind::Map(of), Value::Object(entries)) => {
-            return entries.values().find_map(|entry| misfit(field, of, entry));
-        }
-        (Kind::String, _) => value.is_string(),
-        (Kind::Bool, _) => value.is_boolean(),
-        (Kind::Integer, _) => value.is_i64(),
-        (Kind::Number, _) => value.is_number(),
-        _ => false,
-    };
-    (!fits).then(|| format!("{} cannot be {value}", field.name))
-}
 
 fn problems_with(objects: &Objects, path: &str, wanted: &[&str]) -> Vec<String> {
     let (type_name, raw) = (type_of(path), objects.get(path).unwrap());
