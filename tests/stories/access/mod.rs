@@ -4,6 +4,7 @@ mod actions;
 mod aws;
 mod azure;
 mod buckets;
+mod bundling;
 mod links;
 mod scene;
 mod services;

@@ -1,6 +1,8 @@
 //! The real AWS provider on the simulator. Each of its runs takes seconds to start, so the stories
 //! are few and long.
 
+use std::collections::BTreeMap;
+
 use serde_json::json;
 use trueup_sim::Fault;
 
@@ -70,6 +72,32 @@ fn it_takes_back_a_group_that_trueup_named_and_replaced() {
         .exits(0)
         .shows("2 to import, 0 to add")
         .shows("0 to destroy");
+}
+
+#[test]
+#[ignore = "run by cargo xtask interop"]
+fn with_credentials_that_only_it_can_use_it_is_left_alone() {
+    let project = AWS.project();
+    let tofu = Tofu::init(&project, Provider::Aws);
+    tofu.plain(APPLY).exits(0);
+    let variables: BTreeMap<_, _> = project.sim.environment().into_iter().collect();
+    let keys = json!({
+        "Version": 1,
+        "AccessKeyId": variables["AWS_ACCESS_KEY_ID"],
+        "SecretAccessKey": variables["AWS_SECRET_ACCESS_KEY"],
+    });
+    project.write("keys.json", keys.to_string());
+    project.write(
+        "config",
+        "[profile own]\ncredential_process = cat keys.json\n",
+    );
+    let provider = "provider \"aws\" {\nprofile = \"own\"\nshared_config_files = [\"config\"]\n}";
+    project.write("provider.tf", provider).var("big", true);
+
+    let run = tofu.through("plan -detailed-exitcode").exits(2);
+    run.shows("are not checked").shows("must be replaced");
+    let run = tofu.through_with("--must-check", "plan").exits(1);
+    run.shows("may name no command");
 }
 
 #[test]
