@@ -184,6 +184,10 @@ pub struct Output {
 /// One change to the state, as the journal holds it. `None` removes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[expect(
+    clippy::large_enum_variant,
+    reason = "entries are applied at once, not kept"
+)]
 pub enum Entry {
     Object(ObjectAddr, Option<Arc<Record>>),
     Intent(ObjectAddr, Option<Intent>),

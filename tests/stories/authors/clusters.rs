@@ -32,8 +32,10 @@ pub(super) struct Cloud {
     pub writes_to_lose: usize,
     /// So many of the next reads of an object say that it is not ready, and when each was made.
     pub unready_reads: (usize, Vec<Instant>),
-    kill: Option<(usize, Moment, Box<dyn FnOnce() + Send>)>,
+    kill: Option<(usize, Moment, Killer)>,
 }
+
+type Killer = Box<dyn FnOnce() + Send>;
 
 impl Deref for Guide {
     type Target = Project;

@@ -16,6 +16,7 @@ use super::{CONTAINER_ROLE, INSTANCE_ROLE, PROFILES, TOKEN_FILE, WEB_IDENTITY, i
 use crate::adapters::{ProviderProblem, Settings, Surroundings};
 
 /// What the first keys come from.
+#[expect(clippy::large_enum_variant, reason = "a provider has only one")]
 pub(super) enum Source {
     Keys(Credential),
     WebIdentity(Role, IdentityToken),
