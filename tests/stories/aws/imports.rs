@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::fixture::*;
 use crate::beside::layouts::{resource, state};
+use crate::discover::{assert_taken_over, discover};
 use crate::harness::Project;
 
 const PRINCIPAL: &str = "arn:aws:iam::123456789012:role/team/Dev@example";
@@ -98,4 +99,23 @@ fn terraforms_objects_are_verified_repaired_and_adopted() {
     project.ok("adopt --tfstate ../tf.json").wrote_nothing();
     assert_eq!(project.ok("state list").stdout.lines().count(), 5);
     project.assert_empty_plan();
+}
+
+#[test]
+fn every_type_is_discovered_and_taken_over_without_a_write() {
+    let project = applied(&everything()).neighbour();
+    discover(&project, "aws");
+    let file = project.read("aws.tf");
+    for part in [
+        PRINCIPAL,
+        POLICY,
+        "\"main_vpc_cni\"",
+        "= aws_eks_cluster.main.name",
+        "bootstrap_cluster_creator_admin_permissions",
+    ] {
+        assert!(file.contains(part), "{part} in {file}");
+    }
+    // The group follows its cluster, so that an upgrade is one edit.
+    assert_eq!(file.matches("\"1.33\"").count(), 1, "{file}");
+    assert_taken_over(&project, &["aws.tf"]);
 }

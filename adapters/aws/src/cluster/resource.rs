@@ -60,7 +60,13 @@ impl Resource for Cluster {
                 "172.20.0.0/16",
             )
             .usually("control_plane_scaling_config.tier", "standard")
-            .usually("upgrade_policy.support_type", "EXTENDED");
+            .usually("upgrade_policy.support_type", "EXTENDED")
+            // EKS never returns these. The provider guesses them when it imports, and would replace
+            // the cluster over a guess that the files do not share.
+            .stating(&[
+                "bootstrap_self_managed_addons",
+                "access_config.bootstrap_cluster_creator_admin_permissions",
+            ]);
         ResourceSchema {
             discovery: Some(discovery),
             ..rows::schema("An EKS cluster.", &["name"], [30, 60, 15], sample)

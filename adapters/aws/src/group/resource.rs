@@ -55,6 +55,7 @@ impl Resource for NodeGroup {
             .usually("capacity_type", "ON_DEMAND")
             .usually("disk_size", 20)
             .usually("update_config", json!({ "max_unavailable": 1 }))
+            .inheriting("version", &["version"])
             .deriving(&["release_version", "launch_template.name"]);
         ResourceSchema {
             parent: Some(cluster::NAME.into()),

@@ -51,11 +51,20 @@ fn name_field(object: &Found) -> &str {
     naming.map_or("name", |it| &it.field)
 }
 
-/// A name that is a secret must not end up in a label.
+/// A name that is a secret must not end up in a label. For want of a name, it is the end of what
+/// tells the object from its siblings.
 fn name_of(object: &Found) -> Option<&str> {
-    let field = object.schema.fields.at(name_field(object))?;
-    let name = object.live.value.at(name_field(object));
-    name.filter(|_| !field.sensitive)?.as_str()
+    let text = |path: &str| {
+        let field = object.schema.fields.at(path)?;
+        let value = object.live.value.at(path);
+        value.filter(|_| !field.sensitive)?.as_str()
+    };
+    text(name_field(object)).or_else(|| {
+        let hints = object.schema.discovery.as_ref()?;
+        let last = object.schema.identity.last();
+        let own = last.filter(|it| !hints.references.contains_key(*it))?;
+        text(own)?.rsplit('/').next()
+    })
 }
 
 struct Writer {

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use serde_json::json;
 use trueup_sim::Fault;
 
-use crate::aws::fixture::{ADDON, API_ACCESS, APPLY, ENTRY, GROUP, stored};
+use crate::aws::fixture::{ADDON, API_ACCESS, APPLY, ENTRY, GROUP, applied, everything, stored};
 use crate::interop::providers::Provider;
 use crate::interop::tofu::Tofu;
 use crate::interop::tools::{exits, python};
@@ -98,6 +98,15 @@ fn with_credentials_that_only_it_can_use_it_is_left_alone() {
     run.shows("are not checked").shows("must be replaced");
     let run = tofu.through_with("--must-check", "plan").exits(1);
     run.shows("may name no command");
+}
+
+#[test]
+#[ignore = "run by cargo xtask interop"]
+fn it_plans_only_the_imports_of_what_discover_writes() {
+    let project = applied(&everything()).neighbour();
+    project.ok("discover aws --out main.tf");
+    let run = Tofu::init(&project, Provider::Aws).plain("plan");
+    (run.exits(0)).shows("to import, 0 to add, 0 to change, 0 to destroy");
 }
 
 #[test]
