@@ -8,6 +8,7 @@ pub(crate) const CLUSTER: &str = "aws/eu-west-1/clusters/main";
 pub(crate) const GROUP: &str = "aws/eu-west-1/clusters/main/node-groups/web";
 pub(crate) const TEMPLATE: &str = "aws/eu-west-1/launch-templates/lt-0aaa";
 pub(crate) const APPLY: &str = "apply -auto-approve";
+pub(crate) const CREATOR: &str = "access_config.bootstrap_cluster_creator_admin_permissions";
 pub(crate) const API_ACCESS: &str = r#"
   access_config {
     authentication_mode                         = "API_AND_CONFIG_MAP"

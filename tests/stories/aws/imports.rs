@@ -86,7 +86,15 @@ fn terraforms_objects_are_verified_repaired_and_adopted() {
         ),
     ];
     project.write("../tf.json", state(&resources));
-    project.ok("verify --strict --tfstate ../tf.json");
+    let strict = "verify --strict --tfstate ../tf.json";
+    project
+        .run(strict)
+        .exits(2)
+        .shows("0 mismatched")
+        .shows("2 not checked");
+    project.ok(&format!(
+        "{strict} --ignore bootstrap_self_managed_addons --ignore {CREATOR}"
+    ));
 
     project.sim.edit(GROUP, |group| group["labels"] = json!({}));
     project

@@ -6,7 +6,9 @@ use std::collections::BTreeMap;
 use serde_json::json;
 use trueup_sim::Fault;
 
-use crate::aws::fixture::{ADDON, API_ACCESS, APPLY, ENTRY, GROUP, applied, everything, stored};
+use crate::aws::fixture::{
+    ADDON, API_ACCESS, APPLY, CREATOR, ENTRY, GROUP, applied, everything, stored,
+};
 use crate::interop::providers::Provider;
 use crate::interop::tofu::Tofu;
 use crate::interop::tools::{exits, python};
@@ -31,7 +33,9 @@ fn under_trueup_it_applies_a_cluster_and_replaces_a_group() {
     let tofu = Tofu::init(&project, Provider::Aws);
     let run = tofu.through_with("--must-check", APPLY).exits(0);
     run.shows("5 added").lacks("Warning");
-    project.ok("verify --strict --tfstate terraform.tfstate");
+    project.ok(&format!(
+        "verify --strict --tfstate terraform.tfstate --ignore {CREATOR}"
+    ));
 
     let scene = Scene::around(&AWS, project);
     let run = tofu.through_with("--must-check", APPLY).exits(0);
