@@ -34,15 +34,15 @@ pub(crate) fn percent_decoded(path: &str) -> String {
     decoded.decode_utf8_lossy().into_owned()
 }
 
+/// A subscription that is not found says nothing about what is in it.
 fn is_not_found(_: &Request, response: &Response) -> bool {
     let error = arm::error_in(response);
     error
         .text("code")
-        .is_some_and(|code| code.ends_with("NotFound"))
+        .is_some_and(|code| code.ends_with("NotFound") && code != "SubscriptionNotFound")
 }
 
-/// The subscription itself, which does not count against AKS's limits. Its own 404 must never pass
-/// for an object's.
+/// The subscription itself, which does not count against AKS's limits.
 fn witness(request: &Request) -> Request {
     let subscription: Vec<_> = request.path.split('/').take(2).collect();
     arm::get(subscription.join("/")).query("api-version", "2022-12-01")

@@ -79,6 +79,7 @@ fn replied(cx: &Context, exchange: &Exchange) -> Result<Progress> {
         "object": object,
         "operation": operation,
         "deletes": deletes,
+        "shows": request.method == Method::Put,
         "over": condition.map(|(_, tag)| tag),
     });
     Ok(Progress {
@@ -118,7 +119,10 @@ fn outcome(cx: &Context, write: &Value, operation: Option<Value>) -> Result<Opti
     let is_from_before = !write["over"].is_null() && live["eTag"] == write["over"];
     Ok(match (provisioning::health(&live), &operation) {
         (Health::Settling(_), _) => None,
-        (Health::Ready, Some(_)) => (!deletes && !is_from_before).then_some(Outcome::Done),
+        // Only a PUT shows in its object. A new secret, for one, cannot be read back.
+        (Health::Ready, Some(_)) => {
+            (write.flag("shows") && !is_from_before).then_some(Outcome::Done)
+        }
         (Health::Failed(_), Some(_)) => None,
         (Health::Failed(why), None) if !is_from_before => Some(failure(why)),
         // The read-back is left to judge.

@@ -186,7 +186,7 @@ AZURE = Vendor(
             ["weaker"],
             [
                 "*.upgrade_settings",
-                "*.image_cleaner_interval_hours",
+                "*.eviction_policy", "*.gpu_driver", "*.image_cleaner_interval_hours",
                 "*.http_proxy_config.no_proxy",
             ],
             "AKS fills this in by itself, which the provider then shows as a change for ever.",

@@ -179,3 +179,32 @@ fn a_wrong_subscription_or_secret_is_an_error_and_forgets_nothing() {
         .lacks("not-the-secret-at-all");
     assert_eq!(aks.ok("state list").stdout.lines().count(), 3);
 }
+
+#[test]
+fn a_new_secret_counts_only_once_its_operation_has_succeeded() {
+    let aks = Aks::declared(cluster(
+        r#"service_principal {; client_id = "app"; client_secret = "first-secret"; }"#,
+    ));
+    aks.edit("main.tf", r#"identity { type = "SystemAssigned" }"#, "")
+        .apply_ok();
+    aks.sim.add_fault(FaultKind::HangOperation);
+    aks.sim.add_fault(FaultKind::FailOperation);
+    let run = aks
+        .edit("main.tf", "first-secret", "second-secret")
+        .spawn(APPLY);
+    run.wait_for(|run| run.writes.len() == 1);
+    aks.sim.edit(CLUSTER, |it| {
+        it["properties"]["provisioningState"] = "Succeeded".into()
+    });
+    let polled = aks.sim.request_count();
+    run.wait_for(|_| aks.sim.request_count() > polled + 4);
+    aks.sim.release();
+    run.wait().exits(1).shows("AllocationFailed");
+
+    aks.sim.clear_faults();
+    assert_eq!(
+        writes(&aks.apply_ok()).last().unwrap(),
+        "POST resetServicePrincipalProfile"
+    );
+    aks.assert_empty_plan();
+}

@@ -6,7 +6,14 @@ use super::{assert_taken_over, discover};
 use crate::harness::{Project, repository};
 
 /// Each adapter, with the types of its clusters and pools.
-const VENDORS: [(&str, [&str; 2]); 4] = [
+const VENDORS: [(&str, [&str; 2]); 5] = [
+    (
+        "azurerm",
+        [
+            "azurerm_kubernetes_cluster",
+            "azurerm_kubernetes_cluster_node_pool",
+        ],
+    ),
     (
         "google",
         ["google_container_cluster", "google_container_node_pool"],

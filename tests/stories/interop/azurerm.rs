@@ -114,6 +114,21 @@ fn a_dropped_write_fails_the_apply_and_trueups_own_writes_satisfy_the_provider()
     aks.assert_empty_plan();
 }
 
+#[test]
+#[ignore = "needs cargo xtask interop"]
+fn the_provider_imports_what_discover_writes_and_plans_no_change() {
+    let made = Aks::applied(Lines {
+        cluster: "azure_policy_enabled = true",
+        system: "only_critical_addons_enabled = true",
+        web: r#"priority = "Spot"; node_taints = ["a=b:NoSchedule"]"#,
+    });
+    let aks = Aks(made.neighbour());
+    aks.ok("discover azurerm --out main.tf");
+    let _front = Front::of(&aks);
+    let plan = Tofu::init(&aks, Provider::Azurerm).plain("plan").exits(0);
+    plan.shows("2 to import, 0 to add, 0 to change, 0 to destroy");
+}
+
 /// Adds the paths in the provider's block that trueup's fields lack.
 fn add_missing(block: &Value, fields: &Value, path: &str, missing: &mut Vec<String>) {
     let attributes = block["attributes"].as_object().into_iter().flatten();

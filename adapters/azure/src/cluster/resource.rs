@@ -106,6 +106,7 @@ impl Resource for Cluster {
 
 fn discovery() -> Discovery {
     Discovery::default()
+        .usually("node_resource_group", "MC_*")
         .usually("network_profile.network_policy", "none")
         .usually("network_profile.pod_cidr", "10.244.0.0/16")
         .usually("network_profile.service_cidr", "10.0.0.0/16")

@@ -91,12 +91,7 @@ fn check_scheduling(pool: &Outlook, verdict: &mut Verdict) {
     }
     if pool.decides(&["priority"]) && !is_spot {
         for (path, usual) in [
-            (
-                "eviction_policy",
-                declared
-                    .text("eviction_policy")
-                    .is_none_or(|it| it == "Delete"),
-            ),
+            ("eviction_policy", declared["eviction_policy"].is_null()),
             (
                 "spot_max_price",
                 declared["spot_max_price"]

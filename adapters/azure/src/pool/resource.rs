@@ -49,7 +49,9 @@ impl Resource for NodePool {
             "vm_size": "Standard_D2s_v5",
         });
         let discovery = Discovery::default()
-            .referring("kubernetes_cluster_id", "id")
+            .referring("kubernetes_cluster_id", "id") // Terraform's provider compares the Spot taint and label too.
+            .stating(&["node_taints", "node_labels"])
+            .inheriting("orchestrator_version", &["kubernetes_version"])
             .usually("kubelet_disk_type", "OS")
             .usually("os_disk_size_gb", 128)
             .usually("os_sku", "Ubuntu");

@@ -66,7 +66,7 @@ fn own_rows() -> Vec<Row> {
             "What becomes of a Spot machine then.",
             &["Delete", "Deallocate"],
         )
-        .absent("Delete")
+        .omitted_is_unmanaged()
         .replaces()
         .at("scaleSetEvictionPolicy"),
         number(
@@ -197,7 +197,8 @@ fn machines() -> Vec<Row> {
             "Whether AKS installs the GPU driver.",
             &["Install", "None"],
         )
-        .absent("Install")
+        .omitted_is_unmanaged()
+        .unreported()
         .at("gpuProfile.driver"),
         choice(
             "workload_runtime",

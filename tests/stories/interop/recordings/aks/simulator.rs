@@ -40,6 +40,27 @@ fn shape_of(value: &Value) -> BTreeSet<(String, &'static str)> {
     found
 }
 
+/// The default version and network have changed since, and later writes build on the old ones.
+fn with_its_days_defaults(write: &Recorded) -> Value {
+    let mut body = write.request_body.clone();
+    if write.status == 201 && write.route() == "managedclusters/*" {
+        let chosen = &write.response_body["properties"];
+        let asked = &mut body["properties"];
+        if asked["kubernetesVersion"]
+            .as_str()
+            .is_none_or(str::is_empty)
+        {
+            asked["kubernetesVersion"] = chosen["kubernetesVersion"].clone();
+        }
+        if asked["networkProfile"]["networkPlugin"].is_null()
+            && chosen["networkProfile"]["networkPlugin"] == "kubenet"
+        {
+            asked["networkProfile"]["networkPlugin"] = "kubenet".into();
+        }
+    }
+    body
+}
+
 struct Replay {
     sim: Simulator,
     client: Client,
@@ -81,7 +102,7 @@ impl Replay {
         let url = format!("{}/azure/{}", self.sim.url(), write.target());
         let mut request = self.client.request(write.method.parse().unwrap(), url);
         if !write.request_body.is_null() {
-            request = request.json(&write.request_body);
+            request = request.json(&with_its_days_defaults(write));
         }
         let reply = request.bearer_auth(&self.token).send().unwrap();
         self.sim.finish_operations();
