@@ -14,7 +14,10 @@ fn a_foreign_404_forgets_nothing() {
         let scene = Scene::applied(cloud, &["web"]);
         let addresses = scene.addresses();
         for page in Foreign::ALL {
-            for path in [scene.clusters_path(), path_end(&scene.pool_key("web"))] {
+            for path in [
+                scene.clusters_path(),
+                &scene.read_path(&scene.pool_key("web")),
+            ] {
                 let fault = Fault::foreign_404(page).path(path);
                 scene.project.sim.add_fault(fault);
                 let run = scene.misled(DESTROY).exits(1).wrote_nothing();
@@ -81,7 +84,12 @@ fn pools_whose_cluster_is_really_gone_are_gone() {
         assert!(scene.project.sim.delete(&scene.cluster_key()));
         let actions = scene.project.planned_actions();
         let created = actions.values().filter(|action| *action == "create");
-        assert_eq!(created.count(), MANY.len() + 1, "{actions:?}");
+        let default_pools = usize::from(cloud == Cloud::Azure);
+        assert_eq!(
+            created.count(),
+            MANY.len() + 1 + default_pools,
+            "{actions:?}"
+        );
         scene.project.destroy_ok();
         assert_eq!(scene.addresses(), "");
     });

@@ -51,7 +51,7 @@ fn an_object_with_nothing_but_its_name_is_not_replaced() {
             if let Some(Value::Object(properties)) = bare.get_mut("properties") {
                 properties.retain(|key, _| key == "name");
             }
-            let path = path_end(&key).to_owned();
+            let path = scene.read_path(&key);
             for body in [bare, json!(null)] {
                 let proxy = scene.behind_proxy(&path, 200, body);
                 scene.project.refuses(APPLY).shows("answered 200");

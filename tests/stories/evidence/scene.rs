@@ -66,6 +66,22 @@ impl Scene {
         }
     }
 
+    /// What the path ends with that creates the cluster.
+    pub(super) fn creation_path(&self) -> &'static str {
+        match self.cloud {
+            Cloud::Azure => "/managedClusters/main",
+            _ => self.clusters_path(),
+        }
+    }
+
+    /// What the path ends with that reads this object. AKS's pools are read in their cluster.
+    pub(super) fn read_path(&self, key: &str) -> String {
+        match self.cloud {
+            Cloud::Azure => path_end(&self.cluster_key()).to_owned(),
+            _ => path_end(key).to_owned(),
+        }
+    }
+
     pub(super) fn addresses(&self) -> String {
         self.project.ok("state list").stdout
     }

@@ -13,7 +13,7 @@ fn a_create_that_is_answered_with_junk_is_made_once() {
         for body in Junk::ALL {
             let scene = Scene::declared(cloud, &["web"]);
             let fault = Fault::new(FaultKind::JunkAfterWrite { body });
-            let fault = fault.path_end(scene.clusters_path()).times(1);
+            let fault = fault.path_end(scene.creation_path()).times(1);
             scene.project.sim.add_fault(fault);
             scene.misled(APPLY);
             scene.project.apply_ok();

@@ -128,6 +128,7 @@ const SIDE_EFFECTS: &[(&str, &str)] = &[
     ("azure_policy_enabled", "azurepolicy.identity"),
     ("open_service_mesh_enabled", "openServiceMesh.identity"),
     ("http_application_routing_enabled", "Routing.identity"),
+    ("private_cluster_public_fqdn_enabled", "properties.fqdn"),
     ("confidential_computing", "ACCSGXDevicePlugin"),
     ("key_vault_secrets_provider", "azureKeyvaultSecretsProvider"),
     ("web_app_routing", "webAppRouting"),

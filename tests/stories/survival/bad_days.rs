@@ -79,7 +79,9 @@ fn reads_that_lag_are_read_again() {
 fn an_ignored_field_fails_the_apply_and_shows_again() {
     for cloud in CLOUDS {
         let project = applied(cloud);
-        project.sim.add_fault(Fault::ignore_field("labels"));
+        project
+            .sim
+            .add_fault(Fault::ignore_field(cloud.labels_key()));
         cloud.write(&project, &one_pool(1, "b", false));
         let run = project
             .apply_fails()
@@ -98,7 +100,9 @@ fn an_ignored_field_fails_the_apply_and_shows_again() {
 fn an_ignored_clear_is_not_forgotten() {
     for cloud in CLOUDS {
         let project = applied(cloud);
-        project.sim.add_fault(Fault::ignore_field("labels"));
+        project
+            .sim
+            .add_fault(Fault::ignore_field(cloud.labels_key()));
         let mut pools = one_pool(1, "a", false);
         pools.get_mut("web").unwrap().labels = None;
         cloud.write(&project, &pools);

@@ -29,7 +29,10 @@ fn a_create_that_outlasts_its_timeout_is_picked_up() {
             .add_fault(Fault::new(FaultKind::HangOperation).times(1));
         project.apply_fails().shows("timed out after 2s");
         let state = project.read("trueup.state.json");
-        project.plan().shows("an earlier run did not see POST");
+        let method = if cloud == Cloud::Azure { "PUT" } else { "POST" };
+        project
+            .plan()
+            .shows(&format!("an earlier run did not see {method}"));
         assert_eq!(project.read("trueup.state.json"), state);
 
         project.sim.release();
