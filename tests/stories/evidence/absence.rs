@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use trueup_sim::{Fault, Foreign};
 
-use super::scene::{Scene, on_each_cloud, path_end};
+use super::scene::{Scene, on_each_cloud};
 use crate::survival::clouds::Cloud;
 
 const DESTROY: &str = "destroy -auto-approve";
