@@ -32,7 +32,7 @@ AZURE = Vendor(
     provider_block={"features": {}, "use_cli": False, "resource_provider_registrations": "none"},
     # A pool's name has no hyphen, and at most six characters on Windows.
     name_of=lambda label: label.replace("without-", "o").replace("with-", "w").replace("-", "x"),
-    # The other sysctls are one row, as are the two schedules, and the default pool has a pool's rows.
+    # These share their rows with other sysctls, with a pool, or with the other schedule.
     untried=(
         rf"\.sysctl_config\.(?!{'|'.join(SYSCTLS)}|net_ipv4_tcp_tw_reuse|vm_swappiness)"
         r"|default_node_pool\.(?!only_critical|node_labels|tags|zones|upgrade_settings$|\w+_subnet)"

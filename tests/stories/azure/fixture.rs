@@ -1,8 +1,11 @@
 //! A cluster `main` with the default pool `system` and the pool `web`.
 
+use std::collections::BTreeMap;
 use std::ops::Deref;
 
+use reqwest::blocking::Client;
 use serde_json::Value;
+use trueup_sim::Simulator;
 
 use crate::harness::{Project, Run};
 
@@ -156,4 +159,22 @@ pub(crate) fn writes(run: &Run) -> Vec<String> {
     accepted
         .map(|it| format!("{} {}", it.method, it.path.rsplit('/').next().unwrap()))
         .collect()
+}
+
+/// For requests to the resource manager that do not come from trueup.
+pub(crate) fn token(sim: &Simulator, client: &Client) -> String {
+    let variables: BTreeMap<_, _> = sim.environment().into_iter().collect();
+    let url = format!(
+        "{}/azure/{}/oauth2/v2.0/token",
+        sim.url(),
+        variables["ARM_TENANT_ID"]
+    );
+    let form = [
+        ("grant_type", "client_credentials"),
+        ("client_id", &variables["ARM_CLIENT_ID"]),
+        ("client_secret", &variables["ARM_CLIENT_SECRET"]),
+        ("scope", "https://management.azure.com/.default"),
+    ];
+    let reply: Value = client.post(url).form(&form).send().unwrap().json().unwrap();
+    reply["access_token"].as_str().unwrap().to_owned()
 }

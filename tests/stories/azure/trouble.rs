@@ -208,3 +208,25 @@ fn a_new_secret_counts_only_once_its_operation_has_succeeded() {
     );
     aks.assert_empty_plan();
 }
+
+#[test]
+fn the_simulator_takes_twenty_puts_to_a_pool_and_then_throttles_that_pool() {
+    let aks = Aks::declared(Lines::default());
+    aks.sim.insert("azure/throttling", json!({}));
+    let client = reqwest::blocking::Client::builder()
+        .no_proxy()
+        .tls_certs_only([]);
+    let client = client.build().unwrap();
+    let token = token(&aks.sim, &client);
+    let wait_after_put = |pool: &str| {
+        let url = format!(
+            "{}/azure{CLUSTER_ID}/agentPools/{pool}?api-version=2025-10-01",
+            aks.sim.url()
+        );
+        let reply = client.put(url).bearer_auth(&token).send().unwrap();
+        (reply.status() == 429).then(|| reply.headers()["retry-after"].clone())
+    };
+    assert!((0..20).all(|_| wait_after_put("web").is_none()));
+    assert!((0..10).any(|_| wait_after_put("web").is_some()));
+    assert_eq!(wait_after_put("system"), None);
+}

@@ -1,12 +1,13 @@
 //! The simulator answers the recorded writes as AKS did.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use reqwest::blocking::Client;
 use serde_json::Value;
 use trueup_sim::{Options, Simulator};
 
 use super::tapes::{Recorded, tapes};
+use crate::azure::fixture::token;
 
 /// Places in a reply that the simulator leaves out, each with the reason.
 const LEFT_OUT: &[(&str, &str)] = &[(
@@ -80,20 +81,7 @@ impl Replay {
             .tls_certs_only([])
             .build()
             .unwrap();
-        let variables: BTreeMap<_, _> = sim.environment().into_iter().collect();
-        let url = format!(
-            "{}/azure/{}/oauth2/v2.0/token",
-            sim.url(),
-            variables["ARM_TENANT_ID"]
-        );
-        let form = [
-            ("grant_type", "client_credentials"),
-            ("client_id", &variables["ARM_CLIENT_ID"]),
-            ("client_secret", &variables["ARM_CLIENT_SECRET"]),
-            ("scope", "https://management.azure.com/.default"),
-        ];
-        let reply: Value = client.post(url).form(&form).send().unwrap().json().unwrap();
-        let token = reply["access_token"].as_str().unwrap().to_owned();
+        let token = token(&sim, &client);
         Self { sim, client, token }
     }
 
