@@ -24,6 +24,9 @@ pub struct Plan {
     /// Terraform's. Apply then exits 1.
     #[serde(default)]
     pub unmet: Vec<String>,
+    /// How many settings the files declare and apply goes without. The warnings name them.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub settings_unheeded: usize,
     /// The serial of Terraform's state, when one was given.
     pub terraform_serial: Option<u64>,
     #[serde(default, skip_serializing_if = "Forecast::is_blank")]

@@ -86,3 +86,54 @@ fn a_second_run_writes_only_what_the_state_lacks() {
     assert!(text.contains("node_count = 0"), "{text}");
     assert_taken_over(&project, &[]);
 }
+
+#[test]
+fn an_edit_to_what_was_ignored_for_terraforms_sake_is_never_called_a_match() {
+    const POOL: &str =
+        "google/projects/sim-project/locations/us-central1-a/clusters/main/nodePools/web";
+    let maker = Project::new(
+        r#"
+        resource "google_container_cluster" "main" {
+          name               = "main"
+          location           = "us-central1-a"
+          initial_node_count = 1
+          resource_labels    = { team = "shop", tier = "gold" }
+        }
+        resource "google_container_node_pool" "web" {
+          name       = "web"
+          cluster    = google_container_cluster.main.id
+          node_count = 1
+          node_config {
+            taint {
+              key    = "only"
+              value  = "batch"
+              effect = "NO_SCHEDULE"
+            }
+          }
+        }"#,
+    );
+    maker.apply_ok();
+    let project = maker.neighbour();
+    discover(&project, "google");
+    project.apply_ok().shows("matches the files");
+
+    project.edit("google.tf", "\"batch\"", "\"web\"");
+    project.edit("google.tf", "tier = \"gold\"", "");
+    // The second apply has a record of the edited files, and must still say so.
+    for _ in 0..2 {
+        (project.apply_ok().wrote_nothing())
+            .shows("node_config.taint differs from the cloud")
+            .shows("resource_labels differs from the cloud")
+            .shows("Went without 2 settings that the files declare")
+            .lacks("matches the files");
+    }
+    assert_eq!(project.plan_json()["trueup"]["settings_unheeded"], 2);
+    project.ok("verify").shows("taint differs from the cloud");
+    (project.ok("plan --ignore resource_labels --ignore node_config.taint")).lacks("differs");
+
+    project.edit("google.tf", "[node_config[0].taint]", "[]");
+    project.edit("google.tf", "[resource_labels]", "[]");
+    project.apply_ok().shows("matches the files");
+    let pool = project.sim.object(POOL).unwrap();
+    assert_eq!(pool["config"]["taints"][0]["value"], "web");
+}

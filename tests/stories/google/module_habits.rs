@@ -206,3 +206,13 @@ fn strict_verify_does_not_vouch_for_ephemeral_storage_that_terraforms_pool_lacks
         .exits(2)
         .shows("not checked: the vendor does not report it");
 }
+
+#[test]
+fn ephemeral_storage_that_the_files_write_under_neither_name_is_drift() {
+    let project = with_ssds("");
+    project.sim.edit(&pool_key("web"), |pool| {
+        pool["config"]["ephemeralStorageLocalSsdConfig"] = json!({ "localSsdCount": 2 })
+    });
+    let path = "node_config.ephemeral_storage_local_ssd_config";
+    project.run("verify").exits(2).shows(path);
+}

@@ -257,3 +257,25 @@ fn a_place_that_is_made_of_a_secret_is_not_shown() {
         .shows("sensitive")
         .lacks("hush-hush");
 }
+
+#[test]
+fn beside_terraform_a_state_that_cannot_be_read_is_named() {
+    let stack = r#"
+        data "terraform_remote_state" "net" {
+          backend = "local"
+          config  = { path = "net.tfstate" }
+        }"#;
+    let labels = "resource_labels = { team = data.terraform_remote_state.net.outputs.team }";
+    let project = Project::new(&(cluster(labels) + stack));
+    let state = json!({
+        "version": 4, "serial": 1, "lineage": "net", "resources": [],
+        "outputs": { "team": { "value": "shop", "type": "string" } },
+    });
+    project.write("net.tfstate", state.to_string()).apply_ok();
+    std::fs::rename(project.path("net.tfstate"), project.path("own.tfstate")).unwrap();
+    (project
+        .run("verify --strict --tfstate own.tfstate")
+        .exits(2))
+    .shows("the outputs of data.terraform_remote_state.net are unknown")
+    .shows("cannot read");
+}

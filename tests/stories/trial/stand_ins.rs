@@ -184,10 +184,13 @@ fn what_only_terraform_can_do_is_named_and_left_out() {
         .shows("not installed")
         .shows("module.vpc")
         .shows("brand_new_setting")
+        .shows("Went without 2 settings that the files declare")
+        .lacks("matches the files")
         .shows("`provisioner` blocks are not supported");
     let network = only(&project, "clusters")["network"].take();
     assert!(network.as_str().unwrap().starts_with("stand-in-"));
     assert!(!project.path("ran").exists());
+    project.ok("plan --sim").lacks("matches the files");
 
     let bare = Project::new(r#"module "gke" { source = "example/gke/google" }"#);
     bare.fails("apply --sim -auto-approve")
@@ -227,4 +230,16 @@ fn a_stack_in_a_bucket_is_not_read_and_gives_ranges_where_ranges_are_needed() {
             .unwrap()
             .starts_with("10.213.")
     );
+}
+
+#[test]
+fn a_data_source_that_finds_nothing_only_during_the_apply_is_named_too() {
+    let other = r#"
+        data "google_container_cluster" "other" {
+          name       = "only-in-the-real-cloud"
+          depends_on = [google_container_cluster.main]
+        }
+        output "network" { value = data.google_container_cluster.other.network }"#;
+    let project = Project::new(&(cluster("") + other));
+    try_out(&project).shows("so its values are stand-ins");
 }

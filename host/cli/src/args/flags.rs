@@ -152,14 +152,16 @@ const REPLACING: &str = "Replacing pools";
 
 impl Planning {
     /// What it means that nothing is left to do.
-    pub(crate) fn assurance(&self, settings_left: usize) -> String {
-        let plain = self.plain_assurance();
-        match settings_left {
-            0 => plain.to_owned(),
-            _ => format!(
-                "Left {} in the cloud that the files omit; see the warnings.",
-                crate::terminal::count(settings_left, "setting")
-            ),
+    pub(crate) fn assurance(&self, settings_left: usize, settings_unheeded: usize) -> String {
+        let [left, unheeded] =
+            [settings_left, settings_unheeded].map(|it| crate::terminal::count(it, "setting"));
+        let left = format!("Left {left} in the cloud that the files omit");
+        let unheeded = format!("Went without {unheeded} that the files declare");
+        match (settings_left, settings_unheeded) {
+            (0, 0) => self.plain_assurance().to_owned(),
+            (_, 0) => format!("{left}; see the warnings."),
+            (0, _) => format!("{unheeded}; see the warnings."),
+            _ => format!("{left}. {unheeded}; see the warnings."),
         }
     }
 

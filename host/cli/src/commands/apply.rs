@@ -146,6 +146,7 @@ impl Run<'_> {
             total.skipped.extend(round.skipped);
             total.advice.extend(round.advice);
             total.settings_left = round.settings_left;
+            total.settings_unheeded = round.settings_unheeded;
             total.diagnostics.append(round.diagnostics);
             planned = match round.next {
                 Some(next) if !total.diagnostics.has_errors() => next,
@@ -205,7 +206,7 @@ fn summarise(total: &Report, exit: Exit, args: &ApplyArgs, interrupted: bool) {
         };
         let line = format!(
             "{command} complete: {changes}. {}",
-            planning.assurance(total.settings_left)
+            planning.assurance(total.settings_left, total.settings_unheeded)
         );
         say(format_args!("\n{}", style(line).green().bold()));
     } else if total.done.len() + total.failed.len() + total.skipped.len() > 0 {

@@ -216,7 +216,7 @@ fn successor_steps(object: &ObjectPlan, hops: u8, drain: bool) -> Vec<String> {
 
 /// The closing lines. They hold only trueup's own words.
 pub(super) fn summary(plan: &Plan, setting: Setting) -> Vec<String> {
-    let assurance = || setting.planning.assurance(plan.settings_left());
+    let assurance = || (setting.planning).assurance(plan.settings_left(), plan.settings_unheeded);
     let mut lines = match plan.has_changes() {
         true => totals(plan),
         false if plan.forecast.deleted_unseen.is_empty() => {

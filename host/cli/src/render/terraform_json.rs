@@ -69,6 +69,7 @@ pub(crate) fn plan(plan: &Plan, context: &JsonContext, workspace: &str, schemas:
             "pending": plan.pending,
             "unmet": plan.unmet,
             "settings_left": plan.settings_left(),
+            "settings_unheeded": plan.settings_unheeded,
             "terraform_serial": plan.terraform_serial,
             "passed_over": plan.forecast.passed_over,
             "deleted_unseen": plan.forecast.deleted_unseen,

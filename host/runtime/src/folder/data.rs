@@ -116,8 +116,7 @@ pub(super) async fn read_all(
                     // It may look for something that only the real cloud has.
                     Err(problem) if pass.folder.config.is_trial() => {
                         pass.evaluator.publish_stand_ins(block);
-                        let message = format!("{}, so its values are stand-ins", problem.message);
-                        pass.report(Diagnostic::warning(message).at(problem.location));
+                        pass.report(stand_ins_after(problem));
                         return Ok(());
                     }
                     answer => answer?,
@@ -135,4 +134,10 @@ pub(super) async fn read_all(
         }
     });
     futures::future::join_all(reads).await;
+}
+
+/// What a trial says in place of a read's error.
+pub(super) fn stand_ins_after(problem: Diagnostic) -> Diagnostic {
+    let message = format!("{}, so its values are stand-ins", problem.message);
+    Diagnostic::warning(message).at(problem.location)
 }

@@ -30,6 +30,7 @@ mod seeds;
 mod strays;
 mod survey;
 mod terraform;
+mod unheeded;
 mod validate;
 mod walk;
 

@@ -39,6 +39,8 @@ pub(super) struct Findings {
     pub diagnostics: Diagnostics,
     /// Blocks that cannot be looked at yet, each with the reason.
     pub deferred: BTreeMap<BlockAddr, String>,
+    /// How many declared settings the run goes without.
+    pub settings_unheeded: usize,
     /// Resources that have no adapter.
     pub foreign: Vec<BlockAddr>,
     /// What an earlier run left unfinished, a sentence each.
@@ -118,6 +120,12 @@ impl<'p> Pass<'p> {
         self.findings.borrow_mut().diagnostics.append(problems);
     }
 
+    /// Warns of a declared setting that the run goes without.
+    pub(super) fn report_unheeded(&self, warning: Diagnostic) {
+        self.findings.borrow_mut().settings_unheeded += 1;
+        self.report(warning);
+    }
+
     pub(super) fn has_errors(&self) -> bool {
         self.findings.borrow().diagnostics.has_errors()
     }
@@ -150,6 +158,21 @@ impl<'p> Pass<'p> {
                 .push(block.address.clone());
             let warning = super::newcomers::warning(self.folder, block);
             self.report(Diagnostics(Vec::from_iter(warning)));
+        }
+        // Terraform's state has no values for it either, and nothing else would say why.
+        if block.address.mode == Mode::Data
+            && block.referenced
+            && self.folder.options.terraform.is_some()
+            && self.folder.providers.is_built_in(&block.address)
+        {
+            self.report(Diagnostic {
+                severity: trueup_core::Severity::Warning,
+                message: format!(
+                    "the outputs of {} are unknown: {}",
+                    block.address, problem.message
+                ),
+                ..problem.clone()
+            });
         }
         Ok(publish_foreign(
             self.folder,

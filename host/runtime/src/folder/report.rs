@@ -24,6 +24,8 @@ pub struct Report {
     pub advice: Vec<String>,
     /// How many settings the files leave out and the cloud still has.
     pub settings_left: usize,
+    /// How many settings the files declare and the run went without.
+    pub settings_unheeded: usize,
     /// The plan for the deferred work, which needs an approval of its own.
     pub next: Option<Planned>,
 }

@@ -19,7 +19,7 @@ use super::pass::Pass;
 use super::providers::{Schema, Served, kind_of};
 use super::strays::add_strays;
 use super::walk::{Visitor, walk};
-use super::{Folder, Verification, brought, data};
+use super::{Folder, Verification, brought, data, unheeded};
 use crate::ports::Vendors;
 
 pub(super) struct Surveyed {
@@ -223,6 +223,8 @@ impl<'s, 'c> Survey<'s, 'c> {
             desired.refuse_other_workspace(&live.value)?;
         }
         let mut verified = Verified::of(desired, &claim, &live);
+        let ignored_edits = unheeded::ignored_edits(&claimed.declared, &claim, &live);
+        self.pass.report(Diagnostics(ignored_edits));
         let unsupported = claimed.declared.unsupported().map(|(path, _)| path.clone());
         let unsupported: Vec<_> = unsupported
             .filter(|path| !desired.ignored.covers(path))

@@ -43,6 +43,7 @@ pub(super) async fn finish(
         return;
     }
     report.settings_left = last.plan.settings_left();
+    report.settings_unheeded = last.plan.settings_unheeded;
     last.plan
         .unmet
         .iter()

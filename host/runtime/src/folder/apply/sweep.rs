@@ -179,8 +179,9 @@ impl<'s, 'r> Sweep<'s, 'r> {
             run.planned.reads.contains(&instance.clone().into()),
         );
         let mut answer = match query.ask(cloud, &query.arguments, afresh).await {
-            Err(_) if run.folder.config.is_trial() => {
+            Err(problem) if run.folder.config.is_trial() => {
                 self.evaluator.publish_stand_ins(block);
+                (run.folder.warn)(crate::folder::data::stand_ins_after(problem));
                 return Ok(());
             }
             answer => answer?,

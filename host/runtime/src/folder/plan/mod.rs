@@ -161,6 +161,7 @@ pub(super) async fn plan(
         plan.objects
             .sort_by(|left, right| left.address.cmp(&right.address));
     }
+    plan.settings_unheeded = findings.settings_unheeded;
     plan.pending.extend(findings.pending);
     plan.pending.sort();
     plan.unmet.sort();

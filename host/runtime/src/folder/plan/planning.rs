@@ -22,6 +22,7 @@ use crate::folder::data::{self, Query};
 use crate::folder::desires::Declared;
 use crate::folder::pass::Pass;
 use crate::folder::providers::{Schema, Served, Support, kind_of};
+use crate::folder::unheeded;
 use crate::folder::walk::{Visitor, upstream};
 
 pub(super) struct Planning<'p, 'c> {
@@ -210,20 +211,21 @@ impl<'p, 'c> Planning<'p, 'c> {
             .unsupported()
             .filter(|(path, _)| is_new || !desired.ignored.covers(path));
         for (_, problem) in unsupported {
-            self.pass.report(match self.pass.folder.config.is_trial() {
-                true => Diagnostic::warning(format!(
-                    "{}, so this trial goes without it",
-                    problem.message
-                ))
-                .at(problem.location.clone()),
-                false => problem.clone(),
-            });
+            match self.pass.folder.config.is_trial() {
+                true => self.pass.report_unheeded(unheeded::untried(problem)),
+                false => self.pass.report(problem.clone()),
+            }
         }
         let creator = match is_new && !self.is_ours_to_create(block) {
             true => Creator::Terraform,
             false => Creator::Trueup,
         };
         let mut proposal = self.propose(common, &claimed, creator).await?;
+        if let Decision::Keep(existing) | Decision::Update(existing) = &proposal.decision {
+            for warning in unheeded::ignored_edits(declared, &existing.claim, &existing.live) {
+                self.pass.report_unheeded(warning);
+            }
+        }
         let has_children = !desired.kind.schema.embedded.is_empty();
         let mut exposed = match block.referenced || has_children {
             true => proposal.exposed(desired),
