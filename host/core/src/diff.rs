@@ -12,6 +12,9 @@ use crate::schema::{
 };
 use crate::{Ignored, Remark, Step, Value, covers, futile, path, pool, secrecy, version};
 
+/// How the note about a deleted line that asks for no write ends.
+pub(crate) const RELEASED: &str = "is not in the files any more, and is left as it is";
+
 /// One object at each stage.
 #[derive(Clone, Copy, Debug)]
 pub struct Stages<'a> {
@@ -257,10 +260,7 @@ impl<'a> Differ<'a> {
             _ if write_only => self.write_only(path, place, effect),
             _ if desired.is_some() || clears => self.managed(field, path, place, effect),
             _ if is_cleared(field, place.live) => {}
-            _ => self.diff.notes.push(remark(
-                &path,
-                "is not in the files any more, and is left as it is",
-            )),
+            _ => self.diff.notes.push(remark(&path, RELEASED)),
         }
     }
 

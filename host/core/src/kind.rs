@@ -94,6 +94,13 @@ impl ResourceType {
         self.chosen.get(field.setting.as_ref()?)?.as_ref()
     }
 
+    /// The same, or for a field that says which object this is, the setting of its name.
+    pub(crate) fn placing_default(&self, field: &Field) -> Option<&Value> {
+        let namesake = || self.chosen.get(&field.name)?.as_ref();
+        (self.provider_default(field))
+            .or_else(|| namesake().filter(|_| self.is_identity(&field.name)))
+    }
+
     pub(crate) fn child_schema(&self, child_type: &str) -> Option<&ResourceSchema> {
         self.child_schemas.get(child_type).map(|schema| &**schema)
     }

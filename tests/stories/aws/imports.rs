@@ -127,3 +127,25 @@ fn every_type_is_discovered_and_taken_over_without_a_write() {
     assert_eq!(file.matches("\"1.33\"").count(), 1, "{file}");
     assert_taken_over(&project, &["aws.tf"]);
 }
+
+#[test]
+fn beside_terraform_a_folder_with_only_data_sources_asks_aws_nothing() {
+    let project = Project::new(
+        r#"
+provider "aws" { skip_get_ec2_platforms = true }
+data "aws_caller_identity" "me" {}
+"#,
+    );
+    let state = json!({
+        "version": 4, "serial": 1, "lineage": "a", "terraform_version": "1.11.5", "outputs": {},
+        "resources": [{
+            "mode": "data", "type": "aws_caller_identity", "name": "me",
+            "provider": "provider[\"registry.terraform.io/hashicorp/aws\"]",
+            "instances": [{ "attributes": { "id": "1", "account_id": "1" } }],
+        }],
+    });
+    project.write("tf.json", state.to_string());
+    project.env("AWS_SECRET_ACCESS_KEY", "revoked");
+    project.ok("plan --tfstate tf.json");
+    assert_eq!(project.sim.request_count(), 0);
+}

@@ -7,6 +7,7 @@ mod addons;
 mod clusters;
 mod groups;
 mod imports;
+mod regions;
 mod replacing;
 mod shrinking;
 mod tags;

@@ -2,7 +2,7 @@
 
 use trueup_sim::Moment;
 
-use super::fixture::{APPLY, IGNORE_SIZE};
+use super::fixture::{APPLY, GROUP, IGNORE_SIZE, applied, files, scale_to, stored};
 use crate::replace::scene::{AWS, HOP, Scene, steps};
 
 #[test]
@@ -78,4 +78,30 @@ fn a_caller_whom_the_cluster_does_not_admit_replaces_nothing() {
     scene.ok("apply -auto-approve -target=aws_eks_access_entry.me");
     scene.apply_ok();
     scene.assert_settled(&["web big"]);
+}
+
+#[test]
+fn an_ignored_size_below_the_minimum_stops_no_replacement() {
+    let project = applied(&files(&format!("{IGNORE_SIZE}\n# type")));
+    project.edit("main.tf", "min_size = 1", "min_size = 3");
+    project.apply_ok();
+    scale_to(&project, GROUP, 4);
+    project.edit("main.tf", "# type", "instance_types = [\"m6i.large\"]");
+    project.apply_ok();
+    let group = stored(&project, GROUP);
+    assert_eq!(group["instanceTypes"][0], "m6i.large");
+    assert_eq!(group["scalingConfig"]["desiredSize"], 4);
+
+    project.sim.delete(GROUP);
+    project.apply_ok();
+    assert_eq!(stored(&project, GROUP)["scalingConfig"]["desiredSize"], 3);
+}
+
+#[test]
+fn the_plan_says_that_a_successor_loses_a_setting_whose_line_is_deleted() {
+    let project = applied(&files("capacity_type = \"SPOT\""));
+    project.write("main.tf", files("instance_types = [\"m6i.large\"]"));
+    let run = project.apply_ok().lacks("left as it is");
+    run.shows("capacity_type is not in the files any more, so the new object gets");
+    assert_eq!(stored(&project, GROUP)["capacityType"], "ON_DEMAND");
 }

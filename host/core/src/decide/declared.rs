@@ -56,6 +56,8 @@ pub(super) fn decide(
             refuse_blind_replacement(facts, &existing.diff)?;
             leftovers::take_back(facts, desired)?;
         }
+        replacement::keep_in_place(facts, desired, &mut existing, remarks);
+        replacement::warn_of_released(&mut existing.diff, remarks);
         let heir = desired.inheriting(&existing.diff.left);
         return replacement::decide(facts, &heir, existing, grounds, remarks);
     }

@@ -5,9 +5,13 @@ use super::{
     Decision, Demand, Existing, Facts, Fate, Need, Remarks, Removal, Replacement, Undecided, Way,
     leaving,
 };
+use crate::desired::Elsewhere;
+use crate::diff::RELEASED;
 use crate::plan::Strategy;
 use crate::schema::{ChangeEffect, Guard, Pool};
-use crate::{Desired, Diagnostic, Diff, FieldChange, Handover, Observed, Owner, Value, handover};
+use crate::{
+    Desired, Diagnostic, Diff, FieldChange, Handover, Observed, Owner, Value, handover, overlaps,
+};
 
 /// A reason to replace an object that its own fields do not give.
 pub(super) enum Grounds {
@@ -55,6 +59,51 @@ fn replacing(diff: &Diff) -> impl Iterator<Item = &FieldChange> {
     diff.changes
         .iter()
         .filter(|it| it.effect == ChangeEffect::Replaces)
+}
+
+/// A successor in the same parent is made where that is, whatever the provider's default has become.
+/// Otherwise it would land in a namesake of the parent.
+pub(super) fn keep_in_place(
+    facts: &Facts,
+    desired: &Desired,
+    old: &mut Existing,
+    remarks: &mut Remarks,
+) {
+    let naming = facts.kind.schema.naming.as_ref();
+    let may_move_it = |change: &FieldChange| {
+        facts.kind.is_identity(&change.path) && naming.is_none_or(|it| it.field != change.path)
+    };
+    let stays = old.live.parent.is_some()
+        && !facts.situation.parents_fate(&old.live).goes()
+        && !replacing(&old.diff).any(may_move_it);
+    let elsewhere = desired.elsewhere(&old.live.value);
+    if stays && !facts.situation.inherits_nothing {
+        old.diff.left.extend(elsewhere.map(Elsewhere::inherited));
+    } else if old.live.parent.is_none() {
+        remarks.warnings.extend(elsewhere.map(Elsewhere::warning));
+    }
+}
+
+/// A value whose line was deleted stays in the old object only, unless the new one inherits it.
+pub(super) fn warn_of_released(diff: &mut Diff, remarks: &mut Remarks) {
+    let left = &diff.left;
+    diff.notes.retain(|note| {
+        let Some(path) = note
+            .path
+            .as_ref()
+            .filter(|_| note.message.ends_with(RELEASED))
+        else {
+            return true;
+        };
+        let is_inherited =
+            (left.iter()).any(|it| !it.awaits_replacement && overlaps(&it.change.path, path));
+        if !is_inherited {
+            remarks.warnings.push(format!(
+                "{path} is not in the files any more, so the new object gets the vendor's default"
+            ));
+        }
+        is_inherited
+    });
 }
 
 pub(super) fn decide(

@@ -4,13 +4,23 @@ use super::Desired;
 use crate::declared::{self, Occasion};
 use crate::schema::{Naming, ResourceSchema};
 use crate::state::Brought;
-use crate::{Value, embedded, naming, secrecy};
+use crate::{Value, embedded, naming, pool, secrecy};
 
 /// With every default, and with `name` if the files give none.
 pub fn creation_value(desired: &Desired, name: impl FnOnce(&Naming) -> Value) -> Value {
     let schema = &desired.kind.schema;
     let mut value = (*desired.value).clone();
     declared::add_defaults(&schema.fields, &mut value, Occasion::Creation);
+    // Nobody keeps an ignored count up to date, and limits that no autoscaler's switch turns off
+    // hold for a new pool too.
+    if let Some(pool) = &schema.pool
+        && pool.autoscaler.is_none()
+        && desired.ignored.covers(&pool.count)
+        && let Some(count) = value.at(&pool.count).and_then(Value::as_i64)
+    {
+        let count = pool::within_bounds(pool, &value, count);
+        value.put(&pool.count, Some(count.into()));
+    }
     if let Some(naming) = &schema.naming
         && value.at(&naming.field).is_none()
     {

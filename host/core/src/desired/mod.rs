@@ -1,6 +1,7 @@
 //! What is wanted of one object, ready to be compared. It does not say where the wish came from.
 
 mod creation;
+mod placement;
 mod record;
 mod triggers;
 
@@ -11,6 +12,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use creation::{as_made_with_parent, brought_along, creation_value};
+pub use placement::Elsewhere;
 pub use record::{blank_record, doubt_sent, new_record, note_sent, record_of};
 pub use triggers::{SENSITIVE_SALT, Trigger};
 

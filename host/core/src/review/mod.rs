@@ -2,6 +2,7 @@
 
 mod addresses;
 mod family;
+mod placement;
 
 use std::collections::BTreeMap;
 
@@ -33,6 +34,7 @@ pub fn review(proposals: &mut Proposals, surroundings: &Surroundings<'_>) -> Dia
     let mut problems = Diagnostics::default();
     addresses::one_each(proposals, &mut problems);
     addresses::resolve_namesakes(proposals, &mut problems);
+    placement::children_join_parents(proposals, &mut problems);
     family::children_follow_parents(proposals, surroundings, &mut problems);
     family::nothing_goes_unannounced(proposals, surroundings, &mut problems);
     for proposal in proposals.values().filter(|it| it.writes()) {

@@ -104,7 +104,7 @@ fn parse(path: &Path, format: FileFormat, surroundings: &Surroundings) -> Result
                 enabled_escape: false,
                 ..ParseOption::default()
             };
-            let ini = Ini::load_from_str_opt(&text, options)
+            let ini = Ini::load_from_str_opt(&super::plain_ini(&text), options)
                 .map_err(|error| format!("line {} is not valid INI", error.line))?;
             let mut document = Json::Null;
             for (section, properties) in &ini {

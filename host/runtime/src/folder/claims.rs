@@ -66,9 +66,10 @@ pub(super) async fn examine_instances(
             && !is_imported(it)
     })
     .await?;
+    let records: desires::Records<'_> = &|address| Owned::at(&pass.ledger.state(), address).current;
     let evaluating = desires::of_instances(
         folder,
-        (&pass.evaluator, &pass.cloud),
+        (&pass.evaluator, &pass.cloud, records),
         block,
         kind,
         instances,

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use futures::future::join_all;
 use trueup_config::{Block, Declaration, Evaluator};
 use trueup_core::declared::{self, Occasion};
-use trueup_core::desired::{Inline, Shared};
+use trueup_core::desired::{Elsewhere, Inline, Shared};
 use trueup_core::omitted::Inherited;
+use trueup_core::state::Record;
 use trueup_core::{
     BlockAddr, Desired, Diagnostic, Diagnostics, Ignored, InstanceAddr, Mode, ObjectAddr,
     ResourceType, Value, embedded, secrecy,
@@ -35,10 +36,13 @@ impl Declared {
     }
 }
 
+/// Gives the record of the object at an address.
+pub(super) type Records<'a> = &'a dyn Fn(&ObjectAddr) -> Option<Arc<Record>>;
+
 /// Evaluates instances of one block, in the same order.
 pub(super) async fn of_instances(
     folder: &Folder<'_>,
-    (evaluator, cloud): (&Evaluator<'_>, &Vendors),
+    (evaluator, cloud, records): (&Evaluator<'_>, &Vendors, Records<'_>),
     block: &Block,
     kind: &Rc<ResourceType>,
     instances: &[InstanceAddr],
@@ -108,7 +112,7 @@ pub(super) async fn of_instances(
             declaration,
         })
     });
-    canonicalize(cloud, kind, declared.collect()).await
+    canonicalize(cloud, kind, records, declared.collect()).await
 }
 
 /// The children that a parent declares, or `None` while that is unknown. `exposed` is the parent as
@@ -208,24 +212,40 @@ pub(super) async fn of_children(
                 declaration: declaration.clone(),
             })
         });
-        for child in canonicalize(cloud, &kind, declared.collect()).await {
+        for child in canonicalize(cloud, &kind, &|_| None, declared.collect()).await {
             all.push(child?);
         }
     }
     Ok(Some(all))
 }
 
+/// An adapter may look a name up, such as that of a template's latest version. It has to do so where
+/// the object is, so it is told of a project or region that is not the provider's default. Also
+/// returns the fields that this adds.
+fn in_its_place(desired: &Desired, records: Records<'_>) -> (Arc<Value>, Vec<String>) {
+    let (mut written, mut added) = (desired.written.clone(), Vec::new());
+    if let Some(record) = records(&desired.address) {
+        let elsewhere = desired.elsewhere(&record.value);
+        for Elsewhere { field, held, .. } in elsewhere.filter(|it| it.field.setting.is_some()) {
+            Arc::make_mut(&mut written).put(&field.name, Some(held.clone()));
+            added.push(field.name.clone());
+        }
+    }
+    (written, added)
+}
+
 async fn canonicalize(
     cloud: &Vendors,
     kind: &ResourceType,
+    records: Records<'_>,
     mut all: Vec<Result<Declared, Diagnostics>>,
 ) -> Vec<Result<Declared, Diagnostics>> {
     let batches = all.chunks_mut(VALUES_PER_BATCH).map(async |batch| {
-        let written: Vec<_> = batch
-            .iter()
-            .flatten()
-            .map(|it| &*it.desired.written)
+        let placed = batch.iter().flatten();
+        let placed: Vec<_> = placed
+            .map(|it| in_its_place(&it.desired, records))
             .collect();
+        let written: Vec<_> = placed.iter().map(|(written, _)| &**written).collect();
         if written.is_empty() {
             return;
         }
@@ -233,12 +253,14 @@ async fn canonicalize(
         let canonical = normalizing
             .await
             .unwrap_or_else(|error| vec![Err(error); written.len()]);
-        for (slot, canonical) in batch.iter_mut().filter(|slot| slot.is_ok()).zip(canonical) {
+        let slots = batch.iter_mut().filter(|slot| slot.is_ok());
+        for ((slot, canonical), (_, added)) in slots.zip(canonical).zip(&placed) {
             let Ok(Declared { desired, .. }) = slot else {
                 continue;
             };
             match canonical {
                 Ok(mut value) => {
+                    added.iter().for_each(|name| value.put(name, None));
                     declared::add_defaults(&kind.schema.fields, &mut value, Occasion::Update);
                     desired.value = Arc::new(value);
                 }

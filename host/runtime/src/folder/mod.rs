@@ -145,12 +145,34 @@ impl<'a> Folder<'a> {
     /// For showing and saving. To apply, use [`plan_for_apply`](Self::plan_for_apply).
     pub async fn plan(&self, mut state: State) -> Result<Planned, Diagnostics> {
         no_adapter::check(self).await?;
-        // No plan depends on the values that were last read, and they are most of a fleet's state.
-        let nothing = Arc::new(Value::empty_object());
-        for record in state.objects.values_mut() {
-            Arc::make_mut(record).value = nothing.clone();
-        }
+        self.keep_only_places(&mut state).await;
         plan::plan(self, state, None, plan::Round::first(self)).await
+    }
+
+    /// The values that were last read are most of a fleet's state, and all that a plan takes from
+    /// them is where a provider's default has put each object.
+    async fn keep_only_places(&self, state: &mut State) {
+        let mut adapters = HashMap::new();
+        let mut last = Arc::new(Value::empty_object());
+        for record in state.objects.values_mut() {
+            let name = &record.type_name;
+            if !adapters.contains_key(name) {
+                // An adapter that does not load is reported where its objects are planned.
+                let adapter = self.catalog.for_type(name).await.ok().flatten();
+                adapters.insert(name.clone(), adapter);
+            }
+            let schema = adapters[name].as_ref().and_then(|it| it.resource(name));
+            let fields = schema.iter().flat_map(|(_, it)| it.fields.iter());
+            let mut place = Value::empty_object();
+            for field in fields.filter(|it| it.setting.is_some()) {
+                place.put(&field.name, record.value.at(&field.name).cloned());
+            }
+            // Neighbours are mostly in the same place.
+            if *last != place {
+                last = Arc::new(place);
+            }
+            Arc::make_mut(record).value = last.clone();
+        }
     }
 
     /// First waits for, and records, whatever an earlier run left pending.

@@ -45,6 +45,15 @@ pub(super) fn obstacle(
     {
         return None;
     }
+    let is_managed = |block: &Block| {
+        block.address.mode == Mode::Managed && adapter.resource(&block.address.type_name).is_some()
+    };
+    // Terraform's state has what its data sources read, and nothing else here needs this vendor.
+    if is_terraforms && mode == Mode::Data && !folder.config.blocks().iter().any(is_managed) {
+        let why =
+            format!("provider {provider}: the files declare nothing that trueup manages there");
+        return Some(Diagnostic::error(why));
+    }
     if let Some(verdict) = newcomers.verdicts.borrow().get(provider) {
         return verdict.clone();
     }

@@ -111,7 +111,16 @@ impl<'s, 'r> Sweep<'s, 'r> {
                 block.referenced || it.action() != Action::NoOp || it.children_change
             })
         });
-        let sources = (&self.evaluator, &run.planned.round.cloud);
+        let records: desires::Records<'_> = &|address| {
+            run.planned
+                .proposals
+                .get(address)?
+                .facts
+                .owned
+                .current
+                .clone()
+        };
+        let sources = (&self.evaluator, &run.planned.round.cloud, records);
         let evaluated = desires::of_instances(run.folder, sources, block, kind, &instances).await;
         join_all(
             instances

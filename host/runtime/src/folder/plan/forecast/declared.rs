@@ -138,7 +138,8 @@ impl<'s> Search<'s, '_> {
         if is_downstream || may_be_triggered || proposals.iter().any(is_renamed) {
             let instances = proposals.iter().map(|it| it.facts.address.instance.clone());
             let instances: Vec<_> = instances.collect();
-            let sources = (&pass.evaluator, &pass.cloud);
+            let records: desires::Records<'_> = &|_| None;
+            let sources = (&pass.evaluator, &pass.cloud, records);
             afresh = desires::of_instances(pass.folder, sources, block, kind, &instances).await;
         }
         let mut afresh = afresh.into_iter();

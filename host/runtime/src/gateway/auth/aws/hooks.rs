@@ -15,7 +15,7 @@ use reqsign_core::{
 };
 use url::{Position, Url};
 
-use crate::adapters::{AdapterError, Surroundings};
+use crate::adapters::{AdapterError, Surroundings, plain_ini};
 use crate::gateway::auth::command;
 use crate::gateway::auth::token::{ask, ask_machine};
 use crate::gateway::link::{Outgoing, Reply};
@@ -129,6 +129,9 @@ impl FileRead for Hooks {
     async fn file_read(&self, path: &str) -> Result<Vec<u8>> {
         let text =
             (self.surroundings.read_credential(Path::new(path))).map_err(Error::unexpected)?;
+        if self.sso_config.as_deref() == Some(Path::new(path)) {
+            return Ok(plain_ini(&text).into_bytes());
+        }
         let json: serde_json::Value = serde_json::from_str(&text).unwrap_or_default();
         for key in ["accessToken", "refreshToken", "clientSecret"] {
             (self.link.redactor()).learn(json[key].as_str().unwrap_or_default());

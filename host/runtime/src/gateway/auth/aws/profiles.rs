@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use ini::{Ini, ParseOption};
 
-use crate::adapters::{Settings, Surroundings};
+use crate::adapters::{Settings, Surroundings, plain_ini};
 
 /// The setting, the variable and the usual place of each kind of file. The later kind wins.
 const KINDS: [(&str, &str, &str); 2] = [
@@ -91,6 +91,6 @@ fn parse(file: &Path, surroundings: &Surroundings) -> Result<Ini, String> {
         enabled_escape: false,
         ..ParseOption::default()
     };
-    Ini::load_from_str_opt(&surroundings.read_credential(file)?, options)
+    Ini::load_from_str_opt(&plain_ini(&surroundings.read_credential(file)?), options)
         .map_err(|error| format!("line {} of {} is not valid", error.line, file.display()))
 }
