@@ -118,7 +118,7 @@ fn a_dropped_write_fails_the_apply_and_trueups_own_writes_satisfy_the_provider()
 #[ignore = "needs cargo xtask interop"]
 fn the_provider_imports_what_discover_writes_and_plans_no_change() {
     let made = Aks::applied(Lines {
-        cluster: "azure_policy_enabled = true",
+        cluster: r#"azure_policy_enabled = true; kubernetes_version = "1.33.5""#,
         system: "only_critical_addons_enabled = true",
         web: r#"priority = "Spot"; node_taints = ["a=b:NoSchedule"]"#,
     });

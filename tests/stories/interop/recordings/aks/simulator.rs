@@ -41,18 +41,13 @@ fn shape_of(value: &Value) -> BTreeSet<(String, &'static str)> {
     found
 }
 
-/// The default version and network have changed since, and later writes build on the old ones.
+/// The default version, its patch and the network have changed since, and later writes build on the old ones.
 fn with_its_days_defaults(write: &Recorded) -> Value {
     let mut body = write.request_body.clone();
     if write.status == 201 && write.route() == "managedclusters/*" {
         let chosen = &write.response_body["properties"];
         let asked = &mut body["properties"];
-        if asked["kubernetesVersion"]
-            .as_str()
-            .is_none_or(str::is_empty)
-        {
-            asked["kubernetesVersion"] = chosen["kubernetesVersion"].clone();
-        }
+        asked["kubernetesVersion"] = chosen["currentKubernetesVersion"].clone();
         if asked["networkProfile"]["networkPlugin"].is_null()
             && chosen["networkProfile"]["networkPlugin"] == "kubenet"
         {
