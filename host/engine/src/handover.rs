@@ -7,7 +7,7 @@ use trueup_core::state::Succession;
 use trueup_core::{Desired, Diagnostic, Diagnostics, Handover, Observed, Slot, naming};
 
 use crate::job::Job;
-use crate::{Outcome, Task, drain, watch, writes};
+use crate::{Neighbours, Outcome, Task, drain, watch, writes};
 
 /// A pool on its way to a successor.
 pub struct Hop<'t> {
@@ -135,7 +135,7 @@ impl<'t> Hop<'t> {
             }
             Step::UpdateSuccessor(desired, record) => {
                 let job = self.job(Action::Update);
-                let live = read(&job, &record.id).await?;
+                let (live, alone) = (read(&job, &record.id).await?, Neighbours::default());
                 let updating = writes::update(
                     &job,
                     approval,
@@ -143,6 +143,7 @@ impl<'t> Hop<'t> {
                     Slot::Successor,
                     (*record).clone(),
                     live,
+                    &alone,
                 );
                 self.handover.successor = Some(updating.await?);
             }
@@ -290,6 +291,7 @@ impl<'t> Hop<'t> {
             .current
             .unwrap_or_else(|| handover.succession.old.clone());
         let (live, slot) = (read(&job, &record.id).await?, handover.owner.into());
+        let alone = Neighbours::default();
         let updating = writes::update(
             &job,
             self.task.approval,
@@ -297,6 +299,7 @@ impl<'t> Hop<'t> {
             slot,
             (*record).clone(),
             live,
+            &alone,
         );
         let live = updating.await?;
         // It may be a successor whose predecessor someone else deleted.
@@ -357,6 +360,7 @@ impl<'t> Hop<'t> {
             Slot::Aside,
             record,
             live,
+            &Neighbours::default(),
         )
         .await
     }

@@ -11,9 +11,9 @@ use crate::{PoolNodes, drain, watch, writes};
 /// What else the run does to the pools of the same cluster.
 #[derive(Clone, Debug, Default)]
 pub struct Neighbours {
-    /// The names and ids of those that it deletes, whose nodes are no refuge.
+    /// The names and ids of those that it deletes or empties, whose nodes are no refuge.
     pub leaving: Vec<String>,
-    /// It has made one, whose nodes may not be Ready yet.
+    /// It has made or enlarged one, whose nodes may not be Ready yet.
     pub has_newcomer: bool,
     /// It makes one in this pool's place, once this one is gone.
     pub heir_comes_later: bool,
@@ -74,7 +74,7 @@ async fn nodes_with_refuge(
             .await
             .map(|has_refuge| (nodes, has_refuge))
     };
-    let (nodes, mut has_refuge) = match looking.await {
+    let (nodes, has_refuge) = match looking.await {
         Ok(found) => found,
         Err(error) if job.facts.situation.must_drain => {
             return Err(naming_no_drain(
@@ -88,14 +88,25 @@ async fn nodes_with_refuge(
             return Ok(None);
         }
     };
-    let since = job.now();
+    let has_refuge =
+        has_refuge || (await_newcomer(job, &*nodes, neighbours).await).map_err(naming_no_drain)?;
+    Ok(has_refuge.then_some(nodes))
+}
+
+/// For nodes whose pods have nowhere to go yet. False if this run brings no other node.
+pub(crate) async fn await_newcomer(
+    job: &Job<'_>,
+    nodes: &dyn PoolNodes,
+    neighbours: &Neighbours,
+) -> Result<bool, Diagnostic> {
+    let (since, mut has_refuge) = (job.now(), false);
     while !has_refuge && neighbours.has_newcomer {
         job.step("waiting for a node of the new pool to be Ready");
-        job.pause(since).await.map_err(naming_no_drain)?;
+        job.pause(since).await?;
         has_refuge =
             drain::persist(job, async || nodes.has_refuge(&neighbours.leaving).await).await?;
     }
-    Ok(has_refuge.then_some(nodes))
+    Ok(has_refuge)
 }
 
 async fn empty(

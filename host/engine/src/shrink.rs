@@ -3,11 +3,12 @@
 use trueup_core::{Call, CallEffect, Diagnostic, Diagnostics, Fault, Observed, Request};
 
 use crate::job::Job;
-use crate::{NodesError, PoolNodes, drain, removal};
+use crate::{Neighbours, NodesError, PoolNodes, drain, removal};
 
 /// What one update has done to its pool's nodes.
 #[derive(Default)]
 pub(crate) struct Shrink {
+    neighbours: Neighbours,
     /// The requests that have had their turn, whether or not there was anything to drain.
     prepared: Vec<Request>,
     /// Those whose nodes are cordoned, and have not gone yet.
@@ -17,6 +18,13 @@ pub(crate) struct Shrink {
 }
 
 impl Shrink {
+    pub(crate) fn among(neighbours: &Neighbours) -> Self {
+        Self {
+            neighbours: neighbours.clone(),
+            ..Self::default()
+        }
+    }
+
     /// Drains the nodes of all these calls together, so that no pod moves twice. Returns whether
     /// time has passed.
     pub(crate) async fn make_way(
@@ -61,12 +69,11 @@ impl Shrink {
     ) -> Result<(), Diagnostic> {
         let looking = async {
             let nodes = named_in(job, pool, &requests).await?;
-            Ok::<_, NodesError>(nodes.has_refuge(&[]).await?.then_some(nodes))
+            let has_refuge = nodes.has_refuge(&self.neighbours.leaving).await?;
+            Ok::<_, NodesError>((nodes, has_refuge))
         };
-        let nodes = match looking.await {
-            Ok(Some(nodes)) => nodes,
-            // The cluster's last nodes are going, and their pods have nowhere to wait.
-            Ok(None) => return Ok(()),
+        let (nodes, has_refuge) = match looking.await {
+            Ok(found) => found,
             Err(error) if job.facts.situation.must_drain => {
                 return Err(job.error(format_args!("Kubernetes is out of reach: {error}")));
             }
@@ -77,6 +84,10 @@ impl Shrink {
                 return Ok(());
             }
         };
+        if !has_refuge && !removal::await_newcomer(job, &*nodes, &self.neighbours).await? {
+            // The cluster's last nodes are going, and their pods have nowhere to wait.
+            return Ok(());
+        }
         drain::await_room(job, &*nodes).await?;
         self.is_journalled |= job.owned().succession.is_none();
         removal::journal_cordon(job, &pool.id).await?;

@@ -189,6 +189,7 @@ impl<'t> Task<'t> {
                     it.claim.owner.into(),
                     record,
                     it.live,
+                    neighbours,
                 );
                 return Ok(Outcome::Done(Some(updating.await?)));
             }

@@ -3,7 +3,7 @@
 use serde_json::json;
 use trueup_sim::{Moment, budget, deployment};
 
-use super::fixture::{APPLY, GROUP, IGNORE_SIZE, calls, stored};
+use super::fixture::{APPLY, GROUP, IGNORE_SIZE, calls, group, stored};
 use crate::replace::scene::{AWS, Scene, steps};
 
 /// Four nodes, each with pods of a workload that has a budget.
@@ -131,4 +131,67 @@ fn with_no_auto_scaling_group_to_read_the_plan_warns_and_eks_chooses() {
     let run = scene.apply_ok().shows("EKS picks the nodes that go");
     assert_eq!(steps(&run), "update");
     assert_eq!(scene.sim.nodes(&scene.cluster).len(), 3);
+}
+
+/// Declares the group `green`, whose block has these further lines.
+fn declare_green(scene: &Scene, size: usize, lines: &str) {
+    let green = group("green", lines).replace("min_size = 1", "min_size = 0");
+    let size = format!("desired_size = {size}");
+    scene.write("green.tf", green.replace("desired_size = 2", &size));
+}
+
+fn declare_web_empty(scene: &Scene) {
+    scene
+        .edit("main.tf", "min_size     = 1", "min_size     = 0")
+        .var("size", 0);
+}
+
+#[test]
+fn a_group_that_the_same_apply_creates_or_enlarges_takes_the_pods() {
+    // By the files alone, `web` would go first.
+    let after_web = "depends_on = [aws_eks_node_group.web]";
+    for (is_there, flags) in [(false, ""), (true, ""), (false, "--pools-at-once 1")] {
+        let scene = crowded("");
+        if is_there {
+            declare_green(&scene, 0, after_web);
+            scene.apply_ok();
+        }
+        declare_green(&scene, 4, after_web);
+        declare_web_empty(&scene);
+        let run = scene.ok(&format!("{APPLY} {flags}"));
+        assert!(steps(&run).ends_with("cordon evict terminate"), "{run}");
+        assert_eq!(stored(&scene, GROUP)["scalingConfig"]["desiredSize"], 0);
+        assert_eq!(scene.sim.lost_pods(&scene.cluster), [""; 0]);
+        assert_eq!(scene.serving("shop"), 8);
+        scene.assert_empty_plan();
+    }
+}
+
+#[test]
+fn nothing_shrinks_if_the_group_that_was_to_take_the_pods_fails() {
+    let scene = crowded("");
+    declare_green(&scene, 4, "");
+    scene.edit(
+        "green.tf",
+        "arn:aws:iam::123456789012:role/nodes",
+        "no-role",
+    );
+    declare_web_empty(&scene);
+    let run = scene.apply_fails();
+    assert!(run.writes.iter().any(|it| it.status == 400), "{run}");
+    assert_eq!(calls(&run), [""; 0]);
+    assert_eq!(scene.sim.nodes(&scene.cluster).len(), 4);
+}
+
+#[test]
+fn groups_that_are_emptied_together_do_not_wait_for_each_other() {
+    let scene = crowded("");
+    let patience = "timeouts { update = var.patience }";
+    declare_green(&scene, 2, patience);
+    scene.apply_ok();
+    declare_green(&scene, 0, patience);
+    declare_web_empty(&scene);
+    let run = scene.var("patience", "30s").apply_ok();
+    assert!(!steps(&run).contains("cordon"), "{run}");
+    assert_eq!(scene.sim.nodes(&scene.cluster).len(), 0);
 }

@@ -13,7 +13,7 @@ use trueup_core::{
 use super::{Goal, Salvaged, no_progress, pursue};
 use crate::job::Job;
 use crate::shrink::Shrink;
-use crate::watch;
+use crate::{Neighbours, watch};
 
 /// One object on its way to its declared value.
 pub(super) struct Convergence<'c> {
@@ -34,6 +34,7 @@ pub(crate) async fn update(
     slot: Slot,
     mut record: Record,
     mut live: Observed,
+    neighbours: &Neighbours,
 ) -> Result<Observed, Diagnostics> {
     if matches!(live.health, Health::Settling(_)) {
         live = watch::at_rest(job, &live.id)
@@ -57,7 +58,7 @@ pub(crate) async fn update(
         slot,
         record,
         live,
-        shrink: Shrink::default(),
+        shrink: Shrink::among(neighbours),
     };
     let outcome = pursue(job, approval, &mut it).await;
     let shrink = std::mem::take(&mut it.shrink);

@@ -6,6 +6,7 @@ mod handback;
 mod hops;
 mod object;
 mod retire;
+mod shrinks;
 mod staging;
 mod sweep;
 mod tally;
@@ -23,6 +24,7 @@ use trueup_engine::{Journal, Task, World};
 
 use self::hops::Hops;
 use self::retire::Retirements;
+use self::shrinks::Shrinks;
 use self::staging::Staging;
 use self::sweep::Sweep;
 use self::tally::Tally;
@@ -46,6 +48,7 @@ struct Run<'r> {
     tally: Tally<'r>,
     retirements: Retirements<'r>,
     hops: Hops<'r>,
+    shrinks: Shrinks,
     /// Only under `--pools-at-once`.
     staging: Option<Staging>,
     /// What has become of the objects that others live in, or is certain to.
@@ -126,6 +129,7 @@ async fn write(folder: &Folder<'_>, session: &Session, planned: &Planned) -> Rep
         tally: Tally::new(folder, planned),
         retirements: Retirements::new(folder, planned),
         hops: Hops::default(),
+        shrinks: Shrinks::default(),
         staging: (folder.options.pools_at_once).map(|limit| Staging::new(limit, planned)),
         fates: RefCell::new(fates),
         finished: RefCell::default(),
@@ -145,8 +149,10 @@ impl<'r> Run<'r> {
         loop {
             walk(self.folder, &blocks, &Sweep::of(self)).await;
             let has_hops_left = hops::finish_all(self).await;
-            let has_stages_left = self.staging.as_ref().is_some_and(Staging::end_sweep);
-            if !(has_hops_left || has_stages_left) || self.folder.clock.cancel.is_cancelled() {
+            let has_shrinks_left = self.shrinks.end_sweep();
+            let has_stages_left = (self.staging.iter()).any(|it| it.end_sweep(has_shrinks_left));
+            let has_more = has_hops_left || has_shrinks_left || has_stages_left;
+            if !has_more || self.folder.clock.cancel.is_cancelled() {
                 break;
             }
         }

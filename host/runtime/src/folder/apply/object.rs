@@ -7,6 +7,7 @@ use trueup_core::{Desired, Diagnostics, Observed, Owner, Proposal, Value};
 use trueup_engine::{Journal, Outcome};
 
 use super::handback::advice_for_terraform;
+use super::shrinks::Turn;
 use super::tally::Stage;
 use super::{Run, retire};
 use crate::folder::Event;
@@ -56,6 +57,14 @@ pub(super) async fn apply(run: &Run<'_>, block: &Block, desired: &Desired) -> Op
         return reading
             .map_err(|problem| tally.fail(address, problem))
             .ok()?;
+    }
+    match run.shrinks.turn(run, proposal) {
+        Turn::Now => {}
+        Turn::Later(pool) => return Some(pool),
+        Turn::Never => {
+            tally.skip(block.address.clone());
+            return None;
+        }
     }
     let _place = match (&run.staging, proposal.decision.handover()) {
         (None, _) => None,

@@ -15,9 +15,9 @@ use trueup_core::plan::{Action, Strategy};
 use trueup_core::{BlockAddr, Diagnostic, ObjectAddr, Observed, Owned, Proposal, Value};
 use trueup_engine::{Journal, Neighbours};
 
-use super::Run;
 use super::staging::Stopped;
 use super::tally::Stage;
+use super::{Run, shrinks};
 use crate::folder::plan::{Graph, member};
 use crate::folder::walk::{managed_dependencies, upstream};
 use crate::folder::{Folder, Planned};
@@ -255,14 +255,16 @@ async fn release_parts(run: &Run<'_>, parent: &Proposal, ids: &[String]) -> Resu
     Journal::commit(run.session, entries).await
 }
 
-/// What else this run does to the pools of the clusters that a pool is deleted from.
+/// What else this run does to the pools of the clusters that a pool takes its nodes from.
 pub(super) fn neighbours(run: &Run<'_>, proposal: &Proposal) -> Neighbours {
     let mut neighbours = Neighbours::default();
+    let shrinking = (proposal.decision.live()).filter(|_| shrinks::is_drained_shrink(proposal));
     let clusters: Vec<_> = proposal
         .deletions
         .iter()
         .filter(|it| it.removal.drains)
         .map(|it| &it.removal.live.parent)
+        .chain(shrinking.map(|it| &it.parent))
         .collect();
     for (address, other) in run
         .planned
@@ -276,7 +278,7 @@ pub(super) fn neighbours(run: &Run<'_>, proposal: &Proposal) -> Neighbours {
         let finished = run.finished.borrow();
         if let Some((desired, live)) = finished
             .get(address)
-            .filter(|(_, it)| is_made && clusters.contains(&&it.parent))
+            .filter(|(_, it)| clusters.contains(&&it.parent) && (is_made || shrinks::grows(other)))
         {
             let mut counts = [&pool.initial_count, &pool.minimum]
                 .into_iter()
@@ -296,6 +298,7 @@ pub(super) fn neighbours(run: &Run<'_>, proposal: &Proposal) -> Neighbours {
             let going = other
                 .due_deletions()
                 .map(|it| &it.removal.live)
+                .chain(other.decision.live().filter(|_| shrinks::empties(other)))
                 .filter(|it| clusters.contains(&&it.parent));
             let name = |live: &Observed| {
                 Some(

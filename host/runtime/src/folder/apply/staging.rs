@@ -128,8 +128,8 @@ impl Staging {
     }
 
     /// True if a replacement that was put off may get its place in another sweep.
-    pub(super) fn end_sweep(&self) -> bool {
-        let has_room = self.has_other_work.take() | self.has_made_room.take();
+    pub(super) fn end_sweep(&self, has_updates_left: bool) -> bool {
+        let has_room = self.has_other_work.replace(has_updates_left) | self.has_made_room.take();
         self.has_put_off.take() && has_room
     }
 
