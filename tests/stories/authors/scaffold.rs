@@ -73,6 +73,32 @@ fn build_says_what_is_missing() {
         .shows("rustup target add wasm32-unknown-unknown");
 }
 
+#[cfg(unix)]
+#[test]
+fn build_keeps_the_users_flags_beside_its_own() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let cargo = r#"#!/bin/sh
+case $1 in
+metadata) echo '{"packages": [], "workspace_root": "/w", "target_directory": "/w/t"}' ;;
+*) printf %s "$CARGO_ENCODED_RUSTFLAGS" > flags; exit 1 ;;
+esac"#;
+    let project = Project::empty();
+    for (name, script) in [("bin/cargo", cargo), ("bin/rustc", "#!/bin/sh\necho /")] {
+        project.write(name, script);
+        let executable = std::fs::Permissions::from_mode(0o755);
+        std::fs::set_permissions(project.path(name), executable).unwrap();
+    }
+    project
+        .write("Cargo.toml", "")
+        .env("PATH", project.path("bin").display())
+        .env("RUSTFLAGS", "--cfg  mine")
+        .fails("adapter build")
+        .shows("does not build");
+    let flags = ["--cfg", "mine", "--remap-path-prefix=/w/t=/target"];
+    assert_eq!(project.read("flags"), flags.join("\x1f"));
+}
+
 #[test]
 fn inspect_lists_resources_hosts_secrets_and_posts() {
     let project = Project::empty();

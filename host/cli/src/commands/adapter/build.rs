@@ -59,15 +59,30 @@ fn check_target(project: &Project, folder: &Path) -> Result<()> {
     Ok(())
 }
 
+/// Cargo takes its flags from one place only, so these join the user's own where those are.
+fn cargo_with(project: &Project, flags: Vec<String>) -> Command {
+    const ENCODED: &str = "CARGO_ENCODED_RUSTFLAGS";
+    const SEPARATOR: &str = "\x1f";
+    let mut cargo = Command::new("cargo");
+    cargo.env_remove("RUSTFLAGS").env_remove(ENCODED);
+    let mut all: Vec<&str> = match (project.variable(ENCODED), project.variable("RUSTFLAGS")) {
+        (Some(encoded), _) => encoded.split(SEPARATOR).collect(),
+        (None, plain) => plain.unwrap_or_default().split_whitespace().collect(),
+    };
+    if all.is_empty() {
+        let setting = format!("target.{TARGET}.rustflags = {}", toml::Value::from(flags));
+        cargo.args(["--config", &setting]);
+    } else {
+        all.extend(flags.iter().map(String::as_str));
+        cargo.env(ENCODED, all.join(SEPARATOR));
+    }
+    cargo
+}
+
 /// The core module's path.
 fn compile(project: &Project, folder: &Path) -> Result<PathBuf> {
     let flags = remappings(folder, project.variable("RUSTC").unwrap_or("rustc"), TARGET)?;
-    let setting = format!("target.{TARGET}.rustflags = {}", toml::Value::from(flags));
-    let output = Command::new("cargo")
-        // These would take the place of that setting, and are no part of the adapter's sources.
-        .env_remove("RUSTFLAGS")
-        .env_remove("CARGO_ENCODED_RUSTFLAGS")
-        .args(["--config", &setting])
+    let output = cargo_with(project, flags)
         .args([
             "rustc",
             "--lib",
