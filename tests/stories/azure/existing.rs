@@ -118,3 +118,16 @@ fn under_sim_a_folder_of_pools_gets_the_cluster_that_it_reads() {
     aks.ok("apply --sim -auto-approve").shows("1 created");
     aks.ok("plan --sim -detailed-exitcode");
 }
+
+#[test]
+fn a_rotated_default_pool_is_forecast_without_its_cluster() {
+    let aks = newcomer();
+    write_terraform_state(aks.declare(LINES));
+    aks.var("system_size", LARGE);
+    let plan = "plan --tfstate terraform.tfstate";
+    (aks.ok(plan).shows("the provider does so in an update")).lacks("it goes with");
+    (aks.refuses(&format!("{plan} --max-disruption none"))).shows("default_node_pool");
+
+    aks.edit("main.tf", "\"system\"", "\"other\"");
+    aks.ok(plan).shows(&format!("it goes with {MAIN}"));
+}

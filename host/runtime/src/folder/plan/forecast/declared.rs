@@ -9,7 +9,9 @@ use trueup_core::forecast::{Prospect, changes_beyond_repair, is_known, rearrange
 use trueup_core::plan::{Action, Strategy};
 use trueup_core::review::Proposals;
 use trueup_core::schema::ChangeEffect;
-use trueup_core::{BlockAddr, Depth, Desired, InstanceAddr, Mode, Owner, Proposal, Value, exposed};
+use trueup_core::{
+    BlockAddr, Depth, Desired, InstanceAddr, Mode, Owner, Proposal, Value, covers, exposed,
+};
 use trueup_engine::Cloud;
 
 use super::super::triggers::{self, Written};
@@ -221,7 +223,7 @@ impl<'s> Search<'s, '_> {
     }
 
     /// Returns whether Terraform replaces it. To Terraform a resource and its inline children are
-    /// one object, so whatever would replace a child replaces them all.
+    /// one object, so whatever would replace a child replaces them all, unless the provider rotates it.
     fn existing(
         &mut self,
         block: &Block,
@@ -236,7 +238,7 @@ impl<'s> Search<'s, '_> {
         let recorded = existing.claim.terraform.as_deref();
 
         let trigger = afresh.and_then(|it| triggers::fired(&it.declaration, &self.written));
-        let forcing = children.iter().find(|it| needs_new_object(it));
+        let forcing = (children.iter()).find(|it| needs_new_object(it) && !is_rotated(it));
         own.reason = if stored.is_some_and(|it| it.is_tainted()) {
             Some("it is tainted".to_owned())
         } else if let Some(target) = trigger {
@@ -273,6 +275,12 @@ impl<'s> Search<'s, '_> {
             self.note(Written::updated(instance.clone(), paths.collect()));
         } else if existing.claim.import.is_some() {
             own.action = Action::NoOp;
+        }
+        for child in children.iter_mut().filter(|it| is_rotated(it)) {
+            child.action = Action::Replace(Strategy::CreateFirst);
+            child.reason = Some(format!("the provider does so in an update of {instance}"));
+            let block = child.address.child.iter().map(|it| it.field.clone());
+            self.note(Written::updated(instance.clone(), block.collect()));
         }
         own.import.clone_from(&existing.claim.import);
         if let Some(stored) = stored {
@@ -391,6 +399,15 @@ fn replacing(prospect: &Prospect) -> impl Iterator<Item = &trueup_core::FieldCha
 
 fn needs_new_object(prospect: &Prospect) -> bool {
     prospect.action == Action::Create || replacing(prospect).next().is_some()
+}
+
+/// Whether it is the pool of a single block, which the provider makes again while its cluster stays.
+fn is_rotated(child: &Prospect) -> bool {
+    let rotated = || child.kind.schema.pool.iter().flat_map(|it| &it.rotated);
+    child.address.is_single_child()
+        && child.action == Action::Update
+        && needs_new_object(child)
+        && replacing(child).all(|change| rotated().any(|it| covers(it, &change.path)))
 }
 
 /// Terraform replaces for a value that it cannot know yet, but it may know one that trueup cannot,
