@@ -138,6 +138,36 @@ impl ResourceType {
         }
     }
 
+    /// The same for a create that is sent to this path. A setting that is a segment of the path, and
+    /// is not among the object's own fields, is where it lands too.
+    pub fn place_by_path(&self, value: &Value, path: &str) -> Place {
+        let text_at = |path: &str| value.at(path).and_then(Value::as_str);
+        let is_own = |text: &str| {
+            let mut identity = self.schema.identity.iter().filter_map(|it| text_at(it));
+            identity.any(|it| it.split('/').any(|segment| segment == text))
+                || (self.schema.fields.iter()).any(|it| text_at(&it.name) == Some(text))
+        };
+        let is_in_path = |text: &str| path.split('/').any(|it| it == text) && !is_own(text);
+        let mut place = self.place(value);
+        for (name, setting) in &self.chosen {
+            if (setting.as_ref().and_then(Value::as_str)).is_some_and(is_in_path) {
+                (place.settings).insert(name.clone(), setting.as_ref().map(Value::to_string));
+            }
+        }
+        place
+    }
+
+    /// What has changed since a create was sent to that place.
+    pub fn displacement_from(&self, then: &Place) -> Option<Displacement> {
+        let settings = self.chosen.iter();
+        then.displacement(&Place {
+            endpoint: self.endpoint.clone(),
+            settings: settings
+                .map(|(name, it)| (name.clone(), it.as_ref().map(Value::to_string)))
+                .collect(),
+        })
+    }
+
     /// The id that `import` takes, here and in Terraform.
     pub fn import_id(&self, value: &Value, id: &str) -> String {
         fill_import_id(self.schema.import_id.as_deref(), value, id)

@@ -157,16 +157,10 @@ pub(crate) fn is_spoken_for(job: &Job<'_>, create: &Purpose, id: &str) -> bool {
 
 /// Finding nothing in another project proves nothing.
 fn require_same_place(job: &Job<'_>, intent: &Intent) -> Result<(), Diagnostic> {
-    let (
-        Purpose::Create {
-            record, identity, ..
-        },
-        Some(place),
-    ) = (&intent.purpose, &intent.place)
-    else {
+    let (Purpose::Create { record, .. }, Some(place)) = (&intent.purpose, &intent.place) else {
         return Ok(());
     };
-    match place.displacement(&job.kind().place(&sought(record, identity))) {
+    match job.kind().displacement_from(place) {
         Some(moved) if record.id.is_empty() => {
             let (request, address) = (&intent.request, &job.facts.address);
             let problem = job.error(format_args!(

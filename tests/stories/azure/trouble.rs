@@ -230,3 +230,17 @@ fn the_simulator_takes_twenty_puts_to_a_pool_and_then_throttles_that_pool() {
     assert!((0..10).any(|_| wait_after_put("web").is_some()));
     assert_eq!(wait_after_put("system"), None);
 }
+
+#[test]
+fn a_create_with_no_answer_is_not_looked_for_in_another_subscription() {
+    let aks = Aks::declared(Lines::default());
+    aks.kill_at(APPLY, Moment::After, "PUT /managedClusters/main");
+    let [own, other] = [
+        "00000000-0000-0000-0000-000000000000",
+        "11111111-1111-4111-8111-111111111111",
+    ];
+    (aks.env("ARM_SUBSCRIPTION_ID", other).refuses(APPLY))
+        .shows(&format!("subscription_id was \"{own}\""));
+    aks.env("ARM_SUBSCRIPTION_ID", own).apply_ok();
+    assert_eq!(aks.pool_names(), ["system", "web"]);
+}

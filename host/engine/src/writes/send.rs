@@ -118,10 +118,10 @@ async fn journal_intent(
     let (written, place) = match &purpose {
         Purpose::Create {
             record, identity, ..
-        } => (
-            None,
-            Some(kind.place(&crate::recovery::sought(record, identity))),
-        ),
+        } => {
+            let value = crate::recovery::sought(record, identity);
+            (None, Some(kind.place_by_path(&value, &call.request.path)))
+        }
         Purpose::Update { id, .. } | Purpose::Delete { id } => (Some(id.clone()), None),
     };
     let intent = Intent {
