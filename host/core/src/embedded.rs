@@ -78,10 +78,9 @@ pub fn children(
 ) -> Option<Vec<Child>> {
     let naming = child_schema.naming.as_ref();
     let name_field = naming.map_or("name", |naming| &naming.field);
-    if let Some(fields) = single_block(parent_schema, &embedded.field) {
-        let Some(block) = parent.at(&embedded.field) else {
-            return Some(Vec::new());
-        };
+    if let Some(fields) = single_block(parent_schema, &embedded.field)
+        && let Some(block) = parent.at(&embedded.field)
+    {
         let names = block.as_object()?.keys().filter(|name| *name != name_field);
         let mut written = block.clone();
         written.put(INLINE_IN, Some(embedded.field.as_str().into()));

@@ -27,6 +27,7 @@ pub struct ResourceType {
     /// The shortest pause between two looks at something that is awaited.
     pub least_poll: Duration,
     pub token_place: Option<TokenPlace>,
+    manifest_format: u32,
     /// Each of the provider's settings, with its value if that is not the adapter's own default.
     chosen: BTreeMap<String, Option<Value>>,
     child_schemas: BTreeMap<String, Arc<ResourceSchema>>,
@@ -83,6 +84,7 @@ impl ResourceType {
             settling_window: Duration::from_secs(manifest.limits.settle_seconds.into()),
             least_poll: Duration::from_millis(manifest.limits.least_poll_millis.into()),
             token_place: manifest.idempotency_token.clone(),
+            manifest_format: manifest.format,
             chosen: chosen.collect(),
             child_schemas: child_schemas.collect(),
             schema,
@@ -103,6 +105,15 @@ impl ResourceType {
 
     pub(crate) fn child_schema(&self, child_type: &str) -> Option<&ResourceSchema> {
         self.child_schemas.get(child_type).map(|schema| &**schema)
+    }
+
+    /// The single embedded block that this value has, if its adapter is from before such blocks
+    /// worked. The adapter then cannot tell its inline child from any other.
+    pub fn unmanageable_block(&self, value: &Value) -> Option<&str> {
+        let all = (self.schema.embedded.iter()).filter(|_| self.manifest_format < 2);
+        let mut singles = all.filter(|it| self.schema.embeds_one(it));
+        let written = singles.find(|it| value.at(&it.field).is_some())?;
+        Some(&written.field)
     }
 
     pub fn is_identity(&self, path: &str) -> bool {

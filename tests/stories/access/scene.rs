@@ -16,8 +16,8 @@ use trueup_adapter_sdk::{Adapter, Refusal, schemes};
 use trueup_runtime::adapters::digest_of;
 use trueup_sim::Options;
 
-use crate::harness::{Project, Run, Server, repository};
-use crate::sandbox::scene::impose;
+use crate::harness::{Project, Run, Server};
+use crate::sandbox::scene::{impose, rogue_component_with};
 
 /// What the server was asked.
 #[derive(Clone, Debug)]
@@ -119,7 +119,6 @@ pub(super) fn aws_manifest() -> Manifest {
 
 /// The component in `tests/fixtures/rogue`, with this manifest written over its own.
 pub(super) fn component(name: &str, provider: fn() -> Manifest) -> Vec<u8> {
-    const ROOM: usize = 32 << 10;
     let adapter = Adapter {
         provider,
         resources: &[],
@@ -131,16 +130,7 @@ pub(super) fn component(name: &str, provider: fn() -> Manifest) -> Vec<u8> {
     manifest["name"] = name.into();
     manifest["version"] = "1.0.0".into();
     manifest["data_sources"] = json!({format!("{name}_relay"): {"fields": {"fields": fields}}});
-    let mut text = manifest.to_string().into_bytes();
-    assert!(text.len() <= ROOM);
-    text.resize(ROOM, b' ');
-
-    let fixtures = repository().join("tests/fixtures");
-    let mut bytes = fs::read(fixtures.join("rogue.wasm")).unwrap();
-    let own = fs::read(fixtures.join("rogue/src/manifest.json")).unwrap();
-    let start = bytes.windows(own.len()).position(|it| it == own).unwrap();
-    bytes[start..start + ROOM].copy_from_slice(&text);
-    bytes
+    rogue_component_with(&manifest)
 }
 
 pub(super) struct Scene {

@@ -2,6 +2,7 @@
 
 mod checkout;
 mod containment;
+mod formats;
 mod google_auth;
 mod policy;
 pub(crate) mod scene;

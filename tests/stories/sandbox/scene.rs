@@ -74,6 +74,22 @@ pub(super) fn rogue_component() -> Vec<u8> {
     fs::read(repository().join("tests/fixtures/rogue.wasm")).unwrap()
 }
 
+/// The same, with this manifest written over its own.
+pub(crate) fn rogue_component_with(manifest: &Value) -> Vec<u8> {
+    const ROOM: usize = 32 << 10;
+    let mut text = manifest.to_string().into_bytes();
+    assert!(text.len() <= ROOM);
+    text.resize(ROOM, b' ');
+    let (mut bytes, own) = (rogue_component(), rogue_manifest());
+    let start = bytes.windows(own.len()).position(|it| it == own).unwrap();
+    bytes[start..start + ROOM].copy_from_slice(&text);
+    bytes
+}
+
+pub(super) fn rogue_manifest() -> Vec<u8> {
+    fs::read(repository().join("tests/fixtures/rogue/src/manifest.json")).unwrap()
+}
+
 /// Files for the adapter in `tests/fixtures/rogue`, which is installed and has applied nothing yet.
 pub(super) fn rogue(bystander: &Bystander) -> Project {
     // Its requests are made to fit no vendor's spec, so they stay out of the record.

@@ -1,6 +1,7 @@
 //! Reads a manifest, and checks all that the rest of the host takes for granted about one.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use serde::Deserialize;
 use trueup_core::schema::{
@@ -45,7 +46,8 @@ pub(super) fn parse(text: &str) -> Result<Manifest, Vec<String>> {
         "it holds a control character".to_owned()
     });
     let least = manifest.least_format();
-    review.require(manifest.format >= least, || {
+    let is_stated = manifest.format >= least || is_newer_only_by_single_blocks(&manifest);
+    review.require(is_stated, || {
         format!("it uses members of format {least}, and states an older format")
     });
     review.access();
@@ -54,6 +56,16 @@ pub(super) fn parse(text: &str) -> Result<Manifest, Vec<String>> {
         faults if faults.is_empty() => Ok(manifest),
         faults => Err(faults),
     }
+}
+
+/// Format 1 never forbade a single embedded block, so released components may have one. They still
+/// load, and only a resource that writes the block is refused.
+fn is_newer_only_by_single_blocks(manifest: &Manifest) -> bool {
+    let mut rest = manifest.clone();
+    for schema in rest.resources.values_mut() {
+        Arc::make_mut(schema).embedded.clear();
+    }
+    rest.least_format() <= manifest.format
 }
 
 /// An adapter's name has no `_`, so a type's first word says whose it is.
@@ -454,7 +466,7 @@ impl Review<'_> {
             self.require(child.parent.as_deref() == Some(name), || {
                 format!("{name} embeds {child_type}, which is not its child")
             });
-            if schema.embeds_one(embedded) {
+            if schema.embeds_one(embedded) && self.manifest.format > 1 {
                 self.require(child.naming.is_some() && embedded.implicit.is_none(), || {
                     format!("{name} embeds {child_type} as a single block, which needs a child with `naming`, and no `implicit`")
                 });

@@ -130,6 +130,11 @@ pub(super) async fn of_children(
         },
         mut all,
     ) = (parent, Vec::new());
+    if let Some(block) = parent.kind.unmanageable_block(&parent.written) {
+        let message = format!("its {block} block needs an adapter with manifest format 2");
+        let help = "the adapter's author has to build it again with a newer SDK";
+        return Err(parent.error(block, message).help(help).into());
+    }
     for (index, embedding) in parent.kind.schema.embedded.iter().enumerate() {
         let kind = folder
             .providers

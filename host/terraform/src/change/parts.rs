@@ -54,6 +54,9 @@ pub(crate) async fn parts(change: &Change, state: &Dynamic) -> Result<Vec<Part>,
         planned: declared_only(&change.planned),
         config: config.clone(),
     };
+    if let Some(block) = kind.unmanageable_block(&written.config) {
+        return Err(Reason(format!("its adapter is too old to check {block}")));
+    }
     let mut all = vec![part(change, &kind, &written, None).await?];
     for embedding in &kind.schema.embedded {
         let kind = resource.connection.access()?.kind(&embedding.child_type)?;
