@@ -192,6 +192,13 @@ fn show_existing(
 
 fn show_left(row: &mut ObjectPlan, proposal: &Proposal, desired: &Desired, left: &[Left]) {
     let is_replaced = matches!(proposal.decision, Decision::Replace(_));
+    let (kept, left): (Vec<_>, Vec<_>) = left.iter().partition(|it| it.is_kept_anyway());
+    if !kept.is_empty() {
+        let paths = Vec::from_iter(kept.iter().map(|it| it.change.path.as_str())).join(", ");
+        (row.notes).push(format!(
+            "the new pool keeps what the files omit or ignore: {paths}"
+        ));
+    }
     for left in left {
         let path = &left.change.path;
         if is_replaced && left.awaits_replacement {

@@ -6,4 +6,5 @@ pub(crate) mod fixture;
 mod pools;
 mod replacing;
 mod reports;
+mod rotation;
 mod trouble;

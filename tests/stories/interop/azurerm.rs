@@ -92,6 +92,25 @@ fn a_pool_changes_size_with_no_temporary_name_and_resumes_after_a_kill() {
 
 #[test]
 #[ignore = "needs cargo xtask interop"]
+fn a_new_size_keeps_what_the_files_leave_to_aks() {
+    let (aks, tofu, _front) = applied();
+    aks.edit_pool("web", |it| {
+        it["osSKU"] = json!("AzureLinux");
+        it["maxPods"] = json!(50);
+        it["nodeLabels"] = json!({ "team": "shop" });
+    });
+    aks.var("web_size", LARGE);
+    tofu.through(APPLY).exits(0);
+    let pool = aks.pool("web");
+    assert_eq!(
+        json!(["vmSize", "osSKU", "maxPods", "nodeLabels"].map(|key| &pool[key])),
+        json!([LARGE, "AzureLinux", 50, { "team": "shop" }])
+    );
+    tofu.assert_empty_plan();
+}
+
+#[test]
+#[ignore = "needs cargo xtask interop"]
 fn a_dropped_write_fails_the_apply_and_trueups_own_writes_satisfy_the_provider() {
     let (aks, tofu, _front) = applied();
     aks.ok("verify --tfstate terraform.tfstate");

@@ -5,7 +5,7 @@ use super::{
     Creator, Decision, Existing, Facts, Need, Remarks, Rigor, Undecided, leaving, leftovers,
 };
 use crate::desired::creation_value;
-use crate::omitted::gives_omissions_a_meaning;
+use crate::omitted::{gives_omissions_a_meaning, kept_by_rotation};
 use crate::schema::ChangeEffect;
 use crate::{
     Claim, Desired, Diagnostic, Diagnostics, Diff, FieldChange, Health, Observed, Owner, Value,
@@ -52,6 +52,10 @@ pub(super) fn decide(
     if grounds.is_some() || existing.diff.replaces() {
         let replaces = |it: &Observed| desired.diff(existing.claim.prior(), &it.value).replaces();
         facts.evidence.confirmed(&live.id, replaces)?;
+        if !facts.situation.inherits_nothing && !facts.situation.parents_fate(live).goes() {
+            let kept = kept_by_rotation(desired, &live.value, &existing.diff);
+            existing.diff.left.extend(kept);
+        }
         if !is_forced && existing.diff.replaces() {
             refuse_blind_replacement(facts, &existing.diff)?;
             leftovers::take_back(facts, desired)?;

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::left::{Left, inherit};
+use super::rotation;
 use crate::decide::Existing;
 use crate::{Desired, Value, embedded, secrecy};
 
@@ -27,7 +28,9 @@ impl Inheritance {
 
     /// The files may have been edited since, and what they now declare is not inherited.
     pub(crate) fn still_omitted(&self, desired: &Desired) -> Vec<Left> {
-        let mut left = desired.diff(None, &self.settings).left;
+        let diff = desired.diff(None, &self.settings);
+        let kept = rotation::undecided(desired, &self.settings, &diff);
+        let mut left = [diff.left, kept].concat();
         left.retain(|it| self.settings.at(&it.change.path).is_some());
         left
     }

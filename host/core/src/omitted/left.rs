@@ -16,6 +16,11 @@ pub struct Left {
 }
 
 impl Left {
+    /// Whether Terraform would keep it too, so that it is no difference from the files.
+    pub(crate) fn is_kept_anyway(&self) -> bool {
+        self.change.after.as_ref() == Some(&self.in_cloud)
+    }
+
     /// What differs, and the line that would match it. A sensitive value is not quoted.
     pub fn warning(&self, fields: &Fields, is_sensitive: bool) -> String {
         let path = &self.change.path;

@@ -10,6 +10,7 @@ mod entries;
 mod inheritance;
 mod left;
 mod meaning;
+mod rotation;
 
 pub use enforced::Enforced;
 pub(crate) use inheritance::passed_on;
@@ -17,6 +18,8 @@ pub use inheritance::{ChildInheritance, Inheritance};
 pub use left::{Inherited, Left, inherit};
 pub use meaning::gives_omissions_a_meaning;
 pub(crate) use meaning::is_vendors_pick;
+pub(crate) use rotation::kept_by_rotation;
+pub use rotation::survives_change;
 
 use crate::collection::keep_live_part;
 use crate::declared::effect_within;

@@ -1,7 +1,8 @@
 //! Whether a replacement can be shown as an update, with trueup taking the steps.
 
 use trueup_core::decide::{guard_against_deletion, held_by_both};
-
+use trueup_core::omitted::survives_change;
+use trueup_core::schema::Presence;
 use trueup_core::{Proposal, Value, pool};
 
 use super::hops::hop_facts;
@@ -119,7 +120,36 @@ pub(crate) fn config_of_heir(change: &Change) -> Dynamic {
             None,
         );
     }
+    keep_computed(change, &mut config);
     config
+}
+
+/// The provider's own rotation keeps the attributes that the files leave to the vendor, and its
+/// create would not.
+fn keep_computed(change: &Change, config: &mut Dynamic) {
+    let (resource, prior) = (&change.resource, &change.prior);
+    let schema = &resource.schema;
+    let Some(pool) = schema.pool.as_ref().filter(|it| !it.rotated.is_empty()) else {
+        return;
+    };
+    let is_edited = |name: &str| {
+        let wanted = change.config.member(name);
+        !wanted.is_null() && !wanted.is_like(prior.member(name))
+    };
+    if (schema.fields.iter()).any(|it| is_edited(&it.name) && !survives_change(schema, &it.name)) {
+        return;
+    }
+    for field in schema.fields.iter() {
+        let name = field.name.as_str();
+        if field.presence == Presence::Computed
+            && name != pool.count
+            && resource.block.computes(name)
+            && config.member(name).is_null()
+            && !prior.member(name).is_blank()
+        {
+            config.set_member(name, prior.member(name).clone());
+        }
+    }
 }
 
 /// The attribute that gives a pool's size at creation, if the files hold the pool to it.
