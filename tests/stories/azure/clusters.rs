@@ -221,3 +221,18 @@ fn what_aks_would_refuse_of_a_cluster_fails_the_plan() {
         .var("system_size", "Standard_D2");
     aks.refuses(APPLY).shows("has no machine size Standard_D2");
 }
+
+#[test]
+fn a_replacement_that_would_move_a_cluster_to_another_subscription_says_so() {
+    const OTHER: &str = "11111111-1111-4111-8111-111111111111";
+    const WARNING: &str = "any new cluster is made in the provider's";
+    let aks = Aks(crate::harness::Project::with_options(trueup_sim::Options {
+        lenient: true,
+        ..Default::default()
+    }));
+    aks.declare(Lines::default()).apply_ok();
+    let replace = format!("plan -replace {MAIN}");
+    aks.ok(&replace).lacks(WARNING);
+    aks.env("ARM_SUBSCRIPTION_ID", OTHER);
+    aks.ok(&replace).shows(&format!("{WARNING}, {OTHER}"));
+}

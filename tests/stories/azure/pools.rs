@@ -258,3 +258,15 @@ fn two_pools_wait_out_a_busy_cluster_and_a_rate_limit() {
     assert_eq!(run.writes.iter().filter(|it| it.status >= 400).count(), 5);
     assert_eq!(aks.sim.nodes(CLUSTER).len(), 5);
 }
+
+#[test]
+fn the_spot_taint_goes_with_its_line_unless_the_pool_is_spot() {
+    const TAINT: &str = "kubernetes.azure.com/scalesetpriority=spot:NoSchedule";
+    for (priority, left) in [("Regular", json!(null)), ("Spot", json!([TAINT]))] {
+        let priority = format!(r#"priority = "{priority}""#);
+        let aks = Aks::applied(web(&format!(r#"{priority}; node_taints = ["{TAINT}"]"#)));
+        assert_eq!(aks.pool("web")["nodeTaints"], json!([TAINT]));
+        aks.change_to(web(&priority));
+        assert_eq!(aks.pool("web")["nodeTaints"], left);
+    }
+}

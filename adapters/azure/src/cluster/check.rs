@@ -74,6 +74,9 @@ const RULES: [Rule; 9] = [
 
 pub(super) fn check(cx: &Context, change: &Change) -> Result<Verdict> {
     let mut verdict = Verdict::pass();
+    if let Change::Delete { live, .. } = change {
+        check_subscription(cx, ClusterId::parse(&live.id)?, &mut verdict);
+    }
     let Some(cluster) = Outlook::of(change) else {
         return Ok(verdict);
     };
@@ -121,6 +124,19 @@ pub(super) fn check(cx: &Context, change: &Change) -> Result<Verdict> {
         }
     }
     Ok(verdict)
+}
+
+/// No attribute holds the subscription, so nothing else in a plan shows that a cluster would move.
+fn check_subscription(cx: &Context, id: ClusterId, verdict: &mut Verdict) {
+    if let Ok(providers) = ids::subscription(cx)
+        && !providers.eq_ignore_ascii_case(id.subscription)
+    {
+        let message = format!(
+            "it is in the subscription {}, and any new cluster is made in the provider's, {providers}",
+            id.subscription
+        );
+        verdict.warn("", message);
+    }
 }
 
 fn check_update(update: &Update, cluster: &Outlook, verdict: &mut Verdict) {

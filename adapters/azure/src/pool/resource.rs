@@ -2,7 +2,7 @@ use trueup_adapter_sdk::manifest::{Discovery, NameSuffix, Naming, Pool, Resource
 use trueup_adapter_sdk::*;
 
 use super::check::{LONGEST_NAME, LONGEST_WINDOWS_NAME};
-use super::table::AUTOSCALER;
+use super::table::{AUTOSCALER, SPOT_TAINT};
 use super::{check, default, read, table, wire};
 use crate::arm::{self, ARM};
 use crate::ids::{self, ClusterId, PoolId};
@@ -121,6 +121,10 @@ impl Resource for NodePool {
         if pool.value.text("priority") == Some("Spot") {
             pool.value.pull("upgrade_settings.max_surge");
             pool.value.pull("upgrade_settings.max_unavailable");
+            // AKS adds this one by itself, so deleting it from the files must not try to remove it.
+            if let Some(Value::Array(taints)) = pool.value.get_mut("node_taints") {
+                taints.retain(|taint| taint != SPOT_TAINT);
+            }
         }
         Ok(())
     }

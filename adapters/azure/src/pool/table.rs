@@ -12,6 +12,8 @@ pub(super) const AUTOSCALER: &str = "auto_scaling_enabled";
 /// AKS's own labels and taints start with this.
 pub(super) const RESERVED: &str = "kubernetes.azure.com/";
 const AKS_ENTRIES: &[&str] = &["kubernetes.azure.com/*"];
+/// AKS's on a Spot pool, and the user's on any other.
+pub(super) const SPOT_TAINT: &str = "kubernetes.azure.com/scalesetpriority=spot:NoSchedule";
 const AUTOSCALED: &str = r#"{"auto_scaling_enabled": true, "min_count": 1, "max_count": 5}"#;
 
 pub(super) fn table() -> Table {
@@ -43,6 +45,7 @@ fn own_rows() -> Vec<Row> {
         )
         .clears()
         .vendor_entries(AKS_ENTRIES)
+        .removable_entries(&[SPOT_TAINT])
         .json_samples(
             r#"["tier=web:PreferNoSchedule", "gpu=yes:PreferNoSchedule"]"#,
             r#"["tier=db:PreferNoSchedule"]"#,
