@@ -9,7 +9,7 @@ use std::sync::Arc;
 use crate::decide::{Existing, Facts};
 use crate::desired::{blank_record, creation_value, record_of};
 use crate::naming::{self, SUFFIX_TO_COME};
-use crate::omitted::{Enforced, Inherited};
+use crate::omitted::{Enforced, Inherited, Left};
 use crate::plan::Strategy;
 use crate::schema::{Naming, Pool};
 use crate::state::{Record, Succession};
@@ -101,6 +101,7 @@ impl Handover {
             successor: successor.map(|(_, live)| live),
             succession: Succession {
                 asked: is_owed && !old.diff.replaces(),
+                rotates: old.diff.left.iter().any(Left::is_kept_anyway),
                 ..succession
             },
             pool: schema.pool.clone()?,

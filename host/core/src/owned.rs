@@ -243,6 +243,7 @@ impl Owned {
         }
         self.succession = Some(Succession {
             renewed: true,
+            rotates: self.succession.as_ref().is_some_and(|it| it.rotates),
             cordoned: self
                 .succession
                 .as_ref()

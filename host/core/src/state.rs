@@ -154,6 +154,10 @@ pub struct Succession {
     /// `old` is itself a successor: the pool that the replacement began with has gone.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub renewed: bool,
+    /// Its successors take over the settings that the files omit or ignore. A stopgap differs only
+    /// in its name, so nothing else would tell that for the second hop.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub rotates: bool,
 }
 
 impl Succession {
@@ -168,6 +172,7 @@ impl Succession {
             successor_cordoned: false,
             asked: false,
             renewed: false,
+            rotates: false,
         }
     }
 }

@@ -114,9 +114,10 @@ impl<'t> Hop<'t> {
     /// Tells the state machine what the last step has journalled.
     fn catch_up(&mut self) {
         if let Some(journalled) = self.job(Action::Update).owned().succession {
-            let asked = self.handover.succession.asked;
+            let Succession { asked, rotates, .. } = self.handover.succession;
             self.handover.succession = Succession {
                 asked,
+                rotates,
                 ..journalled
             };
         }

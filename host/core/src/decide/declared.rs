@@ -52,7 +52,7 @@ pub(super) fn decide(
     if grounds.is_some() || existing.diff.replaces() {
         let replaces = |it: &Observed| desired.diff(existing.claim.prior(), &it.value).replaces();
         facts.evidence.confirmed(&live.id, replaces)?;
-        if !facts.situation.inherits_nothing && !facts.situation.parents_fate(live).goes() {
+        if !starts_afresh(facts, live) {
             let kept = kept_by_rotation(desired, &live.value, &existing.diff);
             existing.diff.left.extend(kept);
         }
@@ -71,6 +71,13 @@ pub(super) fn decide(
     }
     remarks.unmet.extend(ailment(facts, live));
     Ok(Decision::Keep(existing))
+}
+
+/// Whether a new pool owes nothing to this one, whichever fields call for it.
+fn starts_afresh(facts: &Facts, live: &Observed) -> bool {
+    facts.situation.inherits_nothing
+        || facts.situation.parents_fate(live).goes()
+        || (facts.owned.succession.as_ref()).is_some_and(|it| it.renewed && !it.rotates)
 }
 
 /// Why an object whose fields match does not count as matching.
