@@ -149,3 +149,30 @@ data "aws_caller_identity" "me" {}
     project.ok("plan --tfstate tf.json");
     assert_eq!(project.sim.request_count(), 0);
 }
+
+#[test]
+fn a_prefix_is_verified_by_the_name_that_it_gave() {
+    let files = files("").replace(
+        "node_group_name = \"web\"",
+        "node_group_name_prefix = \"web-\"",
+    );
+    let maker = applied(&files);
+    let mut keys = maker.sim.objects(CLUSTER).into_iter();
+    let name = keys.find_map(|(_, it)| it.get("nodegroupName").cloned());
+    let group = json!({ "cluster_name": "main", "node_group_name": name });
+    let resources = [
+        resource("aws_eks_cluster.main", json!({ "name": "main" })),
+        resource("aws_eks_node_group.web", group),
+    ];
+    let project = maker.neighbour();
+    project.write("../tf.json", state(&resources));
+    project.write("main.tf", &files);
+    project.ok("verify --strict --tfstate ../tf.json");
+    project.edit("main.tf", "web-", "api-");
+    let run = project.run("verify --tfstate ../tf.json");
+    run.exits(2).shows("node_group_name_prefix");
+
+    let project = maker.neighbour();
+    let run = project.ok("discover aws");
+    assert!(!run.stdout.contains("node_group_name_prefix"), "{run}");
+}

@@ -13,6 +13,16 @@ use crate::{account, api, cluster, rows, tags, waiting};
 const COLLECTION: &str = "node-groups";
 const NAMES: [&str; 2] = ["cluster_name", "node_group_name"];
 const GROUP_LABEL: &str = "eks.amazonaws.com/nodegroup";
+const PREFIX: &str = "node_group_name_prefix";
+/// How a generated name ends, here and in Terraform's provider.
+const SUFFIX_DIGITS: u8 = 26;
+
+/// What a generated name was generated from.
+fn prefix_of(name: &str) -> Option<&str> {
+    let (prefix, suffix) = name.split_at_checked(name.len().checked_sub(SUFFIX_DIGITS.into())?)?;
+    let is_generated = suffix.bytes().all(|it| it.is_ascii_hexdigit());
+    (is_generated && !prefix.is_empty()).then_some(prefix)
+}
 
 pub(crate) struct NodeGroup;
 
@@ -56,18 +66,18 @@ impl Resource for NodeGroup {
             .usually("disk_size", 20)
             .usually("update_config", json!({ "max_unavailable": 1 }))
             .inheriting("version", &["version"])
-            .deriving(&["release_version", "launch_template.name"]);
+            .deriving(&[PREFIX, "release_version", "launch_template.name"]);
         ResourceSchema {
             parent: Some(cluster::NAME.into()),
             listable: true,
             discovery: Some(discovery),
             naming: Some(Naming {
                 field: NAMES[1].into(),
-                prefix_field: Some("node_group_name_prefix".into()),
+                prefix_field: Some(PREFIX.into()),
                 default_prefix: "terraform-".into(),
                 max_length: check::LONGEST_NAME as u32,
             }),
-            name_suffix: Some(NameSuffix::new("-", 4).with_hex_digits(26)),
+            name_suffix: Some(NameSuffix::new("-", 4).with_hex_digits(SUFFIX_DIGITS)),
             pool: Some(Pool {
                 count: DESIRED.into(),
                 minimum: Some(MINIMUM.into()),
@@ -86,6 +96,9 @@ impl Resource for NodeGroup {
         Ok(api::readings(cx, ids, "nodegroup", |id, raw| {
             let mut value = table.decode(raw);
             value.put("cluster_name", id.cluster().name());
+            if let Some(prefix) = prefix_of(id.name()) {
+                value.put(PREFIX, prefix);
+            }
             ids::put(cx, &mut value, id.region(), &NAMES, ":");
             tags::read(cx, raw, &mut value);
             Ok(value)
