@@ -53,6 +53,12 @@ GAPS = [
         "Only the Kubernetes Engine API's document is at hand, not those of sign-in and Compute.",
     ),
     Gap(
+        "google",
+        r"GET .*/clusters(/\{clustersId\})?",
+        r"reply enum (clusters\.)?releaseChannel\.channel",
+        "A story plants a channel that is newer than any spec, to see what `discover` makes of it.",
+    ),
+    Gap(
         "scaleway",
         r"GET /(ipam/v1/regions/[^/]+/ips|instance/v1/zones/[^/]+/products/servers)",
         r"no operation",

@@ -223,7 +223,13 @@ fn the_simulator_takes_twenty_puts_to_a_pool_and_then_throttles_that_pool() {
             "{}/azure{CLUSTER_ID}/agentPools/{pool}?api-version=2025-10-01",
             aks.sim.url()
         );
-        let reply = client.put(url).bearer_auth(&token).send().unwrap();
+        let body = serde_json::json!({"properties": {"count": 1}});
+        let reply = client
+            .put(url)
+            .bearer_auth(&token)
+            .json(&body)
+            .send()
+            .unwrap();
         (reply.status() == 429).then(|| reply.headers()["retry-after"].clone())
     };
     assert!((0..20).all(|_| wait_after_put("web").is_none()));
