@@ -1,5 +1,8 @@
 //! `validate` and `init`, which need no cloud.
 
+use std::collections::HashSet;
+use std::ops::Range;
+
 use anyhow::Result;
 use serde_json::json;
 use trueup_config::LoadOptions;
@@ -76,21 +79,37 @@ async fn validate(project: &Project, inputs: &Inputs, lenient: bool) -> Result<V
     mistakes.retain(|it| it.severity == Severity::Error);
     if found.diagnostics.has_errors() {
         let with_defaults = check(false, Options::default(), true).await.diagnostics.0;
+        let said = |it: &Diagnostic| (place(it), it.message.clone());
+        let with_defaults: HashSet<_> = with_defaults
+            .iter()
+            .filter(|it| it.severity == Severity::Error)
+            .map(said)
+            .collect();
+        let mistaken = places_of_errors(&mistakes);
         for problem in &mut found.diagnostics.0 {
-            if with_defaults.contains(problem) && !has_error_at(&mistakes, problem) {
+            if with_defaults.contains(&said(problem)) && !mistaken.contains(&place(problem)) {
                 excuse(problem);
             }
         }
     }
-    mistakes.retain(|it| !has_error_at(&found.diagnostics.0, it));
+    let reported = places_of_errors(&found.diagnostics.0);
+    mistakes.retain(|it| !reported.contains(&place(it)));
     found.diagnostics.0.extend(mistakes);
     Ok(found)
 }
 
 /// The same fault may be worded differently once an instance's key is unknown.
-fn has_error_at(all: &[Diagnostic], problem: &Diagnostic) -> bool {
-    let mut errors = all.iter().filter(|it| it.severity == Severity::Error);
-    errors.any(|it| it.location == problem.location)
+fn places_of_errors(all: &[Diagnostic]) -> HashSet<Place> {
+    let errors = all.iter().filter(|it| it.severity == Severity::Error);
+    errors.map(place).collect()
+}
+
+/// A file's name, and a span in it. Comparing whole locations would compare the files' texts.
+type Place = Option<(String, Range<usize>)>;
+
+fn place(problem: &Diagnostic) -> Place {
+    let location = problem.location.as_ref()?;
+    Some((location.file.name.clone(), location.span.clone()))
 }
 
 fn excuse(problem: &mut Diagnostic) {
