@@ -42,3 +42,14 @@ fn a_group_that_a_list_leaves_out_is_read_alone() {
         scene.misled("plan -detailed-exitcode").exits(0);
     }
 }
+
+#[test]
+fn a_plan_goes_on_when_it_cannot_list_the_groups_ahead() {
+    let scene = Scene::applied(Cloud::Google, &["web"]);
+    let refusal = json!({"error": {"code": 403, "message": "Required 'list' permission"}});
+    let _proxy = scene.behind_proxy("/instanceGroupManagers", 403, refusal);
+    scene.project.assert_empty_plan();
+    let resize = |group: &mut serde_json::Value| group["targetSize"] = json!(7);
+    assert!(scene.project.sim.edit(&groups(&scene)[0], resize));
+    scene.project.plan().shows("7 → ");
+}

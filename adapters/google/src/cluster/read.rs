@@ -11,7 +11,7 @@ use super::resource::DEFAULT_POOL;
 use crate::evidence::SUBSTANCE;
 use crate::ids::ClusterId;
 use crate::operations::health;
-use crate::pool::add_sizes;
+use crate::pool::{add_sizes, fetch_with_groups};
 
 pub(crate) fn read_with(
     cx: &Context,
@@ -30,12 +30,18 @@ pub(crate) fn read_with(
         reply if reply.is_success() => object(cx, table, *id, &reply, options).map(Some),
         reply => Err(cx.error(request, &reply)),
     };
-    let replies = ids.iter().zip(&requests).zip(cx.fetch_all(&requests));
+    let homes = if options.wants("node_pool") {
+        &ids[..]
+    } else {
+        &[]
+    };
+    let (replies, groups) = fetch_with_groups(cx, &requests, homes, options);
+    let replies = ids.iter().zip(&requests).zip(replies);
     let mut readings: Vec<_> = replies.map(reading).collect();
 
     let clusters = readings.iter_mut().flatten().flatten();
     let lists = clusters.filter_map(|one| one.value.get_mut("node_pool")?.as_array_mut());
-    add_sizes(cx, &mut lists.flatten().collect::<Vec<_>>())?;
+    add_sizes(cx, &mut lists.flatten().collect::<Vec<_>>(), groups)?;
     Ok(readings)
 }
 

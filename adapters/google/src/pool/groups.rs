@@ -19,6 +19,9 @@ pub(super) const ZONE_COUNTS: &str = "node_count_by_zone";
 /// own host, whichever endpoint is configured.
 type Manager<'a> = (&'a str, &'a str);
 
+/// The managers that have been read, by their collection and then by their name.
+pub(crate) type Groups = BTreeMap<String, BTreeMap<String, Value>>;
+
 fn managers(pool: &Value) -> impl Iterator<Item = Manager<'_>> {
     let links = texts(pool.items("instance_group_urls")).into_iter();
     // Autopilot's groups are Google's own, and cannot be read.
@@ -28,9 +31,9 @@ fn managers(pool: &Value) -> impl Iterator<Item = Manager<'_>> {
 
 /// Fills in each pool's `node_count` and `managed_instance_group_urls`. A pool with a group that
 /// cannot be found gets neither, since its size is not known.
-pub(crate) fn add_sizes(cx: &Context, pools: &mut [&mut Value]) -> Result<()> {
+pub(crate) fn add_sizes(cx: &Context, pools: &mut [&mut Value], mut found: Groups) -> Result<()> {
     let wanted: Vec<_> = pools.iter().flat_map(|pool| managers(pool)).collect();
-    let found = fetch(cx, &wanted)?;
+    fetch_missing(cx, wanted, &mut found)?;
     for pool in pools {
         let groups: Option<Vec<_>> =
             (managers(pool).map(|(zone, name)| found.get(zone)?.get(name))).collect();
@@ -65,43 +68,51 @@ fn by_zone(pool: &Value, groups: &[&Value]) -> Option<Map<String, Value>> {
     (counts.len() == managers(pool).count()).then_some(counts)
 }
 
-fn fetch(cx: &Context, wanted: &[Manager]) -> Result<BTreeMap<String, BTreeMap<String, Value>>> {
+fn fetch_missing(cx: &Context, mut wanted: Vec<Manager>, found: &mut Groups) -> Result<()> {
+    let has = |found: &Groups, (collection, name): &Manager| {
+        (found.get(*collection)).is_some_and(|groups| groups.contains_key(*name))
+    };
+    wanted.retain(|manager| !has(found, manager));
     let mut lists = Vec::new();
-    for (collection, positions) in group_by(wanted, |(collection, _)| *collection) {
+    for (collection, positions) in group_by(&wanted, |(collection, _)| *collection) {
         let names: Vec<_> = positions.iter().map(|&index| wanted[index].1).collect();
         if names.len() > FEW {
-            let request = Request::get(COMPUTE, collection)
-                .query("filter", format!("name eq {}.*", common_prefix(&names)))
-                .query(
-                    "fields",
-                    "items(name,targetSize,instanceGroup),nextPageToken",
-                );
-            lists.push(request);
+            lists.push(list_named(collection, &names));
         }
     }
-    let mut found = BTreeMap::<String, BTreeMap<_, _>>::new();
     let replies = cx.list_all(lists.clone(), "items", next_page);
-    for (request, reply) in lists.iter().zip(replies) {
-        let groups = reply?.into_iter().flatten();
-        let named = (groups.filter(|group| group.text("instanceGroup").is_some()))
-            .filter_map(|group| Some((group.text("name")?.to_owned(), group)));
-        found.insert(request.path.clone(), named.collect());
+    for (request, reply) in lists.into_iter().zip(replies) {
+        let listed = by_name(reply?.into_iter().flatten());
+        found.entry(request.path).or_default().extend(listed);
     }
 
-    // These include any that a list left out.
-    let mut singles = wanted.to_vec();
-    singles.retain(|(collection, name)| {
-        !(found.get(*collection)).is_some_and(|groups| groups.contains_key(*name))
-    });
+    // What is left includes any that a list left out.
+    wanted.retain(|manager| !has(found, manager));
     let request = |(collection, name): &Manager| {
         Request::get(COMPUTE, format!("{collection}/{}", segment(name)))
     };
-    let replies = cx.get_all(&singles.iter().map(request).collect::<Vec<_>>());
-    for ((collection, name), reply) in singles.into_iter().zip(replies) {
+    let replies = cx.get_all(&wanted.iter().map(request).collect::<Vec<_>>());
+    for ((collection, name), reply) in wanted.into_iter().zip(replies) {
         let groups = found.entry(collection.into()).or_default();
         groups.extend(reply?.map(|group| (name.to_owned(), group)));
     }
-    Ok(found)
+    Ok(())
+}
+
+/// Lists the managers whose names begin as all of these do.
+pub(super) fn list_named(collection: &str, names: &[&str]) -> Request {
+    Request::get(COMPUTE, collection)
+        .query("filter", format!("name eq {}.*", common_prefix(names)))
+        .query(
+            "fields",
+            "items(name,targetSize,instanceGroup),nextPageToken",
+        )
+}
+
+pub(super) fn by_name(listed: impl Iterator<Item = Value>) -> BTreeMap<String, Value> {
+    (listed.filter(|group| group.text("instanceGroup").is_some()))
+        .filter_map(|group| Some((group.text("name")?.to_owned(), group)))
+        .collect()
 }
 
 fn common_prefix(names: &[&str]) -> String {

@@ -7,6 +7,7 @@ use trueup_adapter_sdk::{
 };
 
 use super::groups::{ZONE_COUNTS, add_sizes};
+use super::likely_groups::fetch_with_groups;
 use super::table::table;
 use crate::ids::PoolId;
 use crate::operations::health;
@@ -40,9 +41,14 @@ pub(super) fn read(cx: &Context, ids: &[String], options: &ReadOptions) -> Resul
         }
     }
 
+    let wants_sizes = ON_DEMAND.iter().any(|field| options.wants(field));
+    let sized = ids.iter().filter(|_| wants_sizes);
+    let homes: Vec<_> = sized.map(|id| id.cluster).collect();
+    let (replies, groups) = fetch_with_groups(cx, &requests, &homes, options);
+
     let table = table();
     let mut readings: Vec<Reading> = vec![Ok(None); ids.len()];
-    for ((request, positions), reply) in requests.iter().zip(served).zip(cx.fetch_all(&requests)) {
+    for ((request, positions), reply) in requests.iter().zip(served).zip(replies) {
         let pools = reply.and_then(|reply| pools_in(cx, request, &reply, by_cluster));
         for index in positions {
             let id = ids[index];
@@ -58,10 +64,10 @@ pub(super) fn read(cx: &Context, ids: &[String], options: &ReadOptions) -> Resul
             };
         }
     }
-    if ON_DEMAND.iter().any(|field| options.wants(field)) {
+    if wants_sizes {
         let found = readings.iter_mut().flatten().flatten();
         let mut pools: Vec<_> = found.map(|pool| &mut pool.value).collect();
-        add_sizes(cx, &mut pools)?;
+        add_sizes(cx, &mut pools, groups)?;
         // They come together, but a value should not depend on what else was asked for.
         for (id, reading) in ids.iter().zip(&mut readings) {
             let Ok(Some(pool)) = reading else { continue };
