@@ -53,6 +53,49 @@ fn a_plan_takes_a_request_for_each_cluster_and_at_most_two_more() {
     }
 }
 
+/// Only a pool's reply has its groups' names, so a request that has one took a second round trip.
+#[test]
+fn a_plan_asks_for_sizes_without_waiting_for_the_pools() {
+    for (location, name) in [
+        ("europe-west1-b", "c"),
+        ("europe-west1", "c"),
+        ("us-central1", "a-cluster-with-a-name-that-gke-cuts"),
+    ] {
+        let project = Project::new(&format!(
+            r#"resource "google_container_cluster" "c" {{
+                 name                     = "{name}"
+                 location                 = "{location}"
+                 initial_node_count       = 1
+                 remove_default_node_pool = true
+               }}
+               resource "google_container_node_pool" "web" {{
+                 name       = "web"
+                 cluster    = google_container_cluster.c.id
+                 node_count = 1
+               }}"#
+        ));
+        project.apply_ok();
+        project.sim.clear_requests();
+        project.assert_empty_plan();
+        for request in project.sim.requests() {
+            let asked = format!("{}?{}", request.path, request.query);
+            assert!(
+                !(asked.contains("/compute/") && asked.contains("web")),
+                "{asked}"
+            );
+        }
+
+        let mut keys = project.sim.objects("google/").into_keys();
+        let group = keys.find(|key| key.contains("/instanceGroupManagers/"));
+        assert!(
+            project
+                .sim
+                .edit(&group.unwrap(), |it| it["targetSize"] = 4.into())
+        );
+        project.plan().shows("node_count");
+    }
+}
+
 #[test]
 fn a_label_change_takes_one_write_and_a_few_reads_for_each_pool() {
     let project = gke_fleet(2, 10);
@@ -81,8 +124,9 @@ fn pools_that_are_read_at_the_same_moment_share_their_clusters_reply() {
     let requests = project.sim.requests();
     let is_own_read = |it: &&trueup_sim::Exchange| !it.write && it.path.contains("/nodePools/");
     let before_any_write = requests.iter().take_while(|it| !it.write);
-    // The plan reads each changed pool once, and the reads before the writes add none.
-    assert_eq!(before_any_write.filter(is_own_read).count(), 20);
+    // Which reads meet is a matter of timing. With none shared, there would be two for each pool.
+    let own_reads = before_any_write.filter(is_own_read).count();
+    assert!(own_reads < 20, "{own_reads} reads of one pool");
     assert_eq!(project.sim.writes().len(), 20);
 }
 

@@ -10,7 +10,7 @@ use trueup_engine::AdapterError;
 use crate::adapters::Provider;
 
 /// Large enough for one list request to serve many objects, small enough for a guest's memory.
-const IDS_PER_READ: usize = 2000;
+pub(super) const IDS_PER_READ: usize = 2000;
 
 /// By provider configuration and type, and then by id.
 #[derive(Default)]
@@ -50,22 +50,26 @@ impl Readings {
         let mut failures = HashMap::new();
         for (ids, readings) in join_all(batches).await {
             let readings = readings.unwrap_or_else(|error| vec![Err(error); ids.len()]);
-            let mut objects = self.0.borrow_mut();
-            let seen = objects.entry(key_of(kind)).or_default();
             for (id, reading) in ids.iter().zip(readings) {
                 match reading {
-                    Ok(object) => drop(seen.insert(
-                        id.clone(),
-                        Seen {
-                            object,
-                            depth: depth.clone(),
-                        },
-                    )),
+                    Ok(object) => self.keep(kind, id, depth, object),
                     Err(error) => drop(failures.insert(id.clone(), error)),
                 }
             }
         }
         failures
+    }
+
+    pub(super) fn keep(
+        &self,
+        kind: &ResourceType,
+        id: &str,
+        depth: &Depth,
+        object: Option<Observed>,
+    ) {
+        let (mut objects, depth) = (self.0.borrow_mut(), depth.clone());
+        let seen = objects.entry(key_of(kind)).or_default();
+        seen.insert(id.to_owned(), Seen { object, depth });
     }
 
     /// What was read, if that was deep enough.

@@ -1,5 +1,5 @@
-//! Fresh reads that many objects ask for at the same moment, made as one call of the adapter. It can
-//! then serve a cluster's pools from one request. Every request is sent after it was asked for.
+//! Reads that many objects ask for at the same moment, made as one call of the adapter. It can then
+//! serve a cluster's pools from one request. That call begins only after the last of them has asked.
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -9,11 +9,12 @@ use std::time::Duration;
 use futures::future::{FutureExt, LocalBoxFuture, Shared};
 use trueup_core::{Depth, Observed, ResourceType};
 
+use super::readings::IDS_PER_READ;
 use crate::adapters::Provider;
 
 /// Fewer objects are read one by one, since the list that has them may be long.
 const LEAST: usize = 8;
-const MOST: usize = 2000;
+
 /// A batch is read once nobody has joined it for this long.
 const GATHERING: Duration = Duration::from_millis(2);
 
@@ -27,7 +28,7 @@ struct Batch {
 }
 
 /// The batches that can still be joined.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Together(Rc<RefCell<BTreeMap<Key, Batch>>>);
 
 impl Together {
@@ -40,6 +41,10 @@ impl Together {
         id: &str,
         depth: &Depth,
     ) -> Option<Option<Observed>> {
+        // Which objects meet is a matter of timing, which a replay could not repeat.
+        if provider.is_recorded() {
+            return None;
+        }
         let key = (kind.provider.clone(), kind.name.clone(), depth.clone());
         let found = {
             let mut open = self.0.borrow_mut();
@@ -47,7 +52,7 @@ impl Together {
                 ids: BTreeSet::new(),
                 found: self.start(provider.clone(), key.clone()),
             });
-            if batch.ids.len() < MOST {
+            if batch.ids.len() < IDS_PER_READ {
                 batch.ids.insert(id.to_owned());
             }
             batch.found.clone()

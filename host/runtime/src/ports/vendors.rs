@@ -73,7 +73,9 @@ pub(crate) struct Vendors {
     shares_reads: bool,
     readers: RefCell<HashMap<String, Provider>>,
     readings: Readings,
-    together: Together,
+    /// The reads that may use `readers`' replies, and those that may not.
+    shared_together: RefCell<Together>,
+    fresh_together: Together,
     polls: Polls,
     /// By provider configuration, type and arguments.
     data: RefCell<HashMap<[String; 3], Value>>,
@@ -87,7 +89,8 @@ impl Vendors {
             shares_reads: false,
             readers: RefCell::default(),
             readings: Readings::default(),
-            together: Together::default(),
+            shared_together: RefCell::default(),
+            fresh_together: Together::default(),
             polls: Polls::default(),
             data: RefCell::default(),
         }
@@ -166,6 +169,7 @@ impl Vendors {
     /// Has every object read again.
     pub(crate) fn forget_objects(&self) {
         self.readers.borrow_mut().clear();
+        self.shared_together.take();
         self.readings.clear();
     }
 }
@@ -177,6 +181,11 @@ impl Cloud for Vendors {
             return Ok(known);
         }
         if self.shares_reads {
+            let (reader, together) = (self.provider(kind)?, self.shared_together.borrow().clone());
+            if let Some(object) = together.read(&reader, kind, id, depth).await {
+                self.readings.keep(kind, id, depth, object.clone());
+                return Ok(object);
+            }
             let failures = self.read_ahead(kind, vec![id.to_owned()], depth).await;
             failures.into_values().next().map_or(Ok(()), Err)?;
         }
@@ -193,10 +202,7 @@ impl Cloud for Vendors {
         depth: &Depth,
     ) -> Answer<Option<Observed>> {
         let (provider, ids) = (self.connections.serving(kind)?, [id.to_owned()]);
-        // Which objects meet is a matter of timing, which a replay could not repeat.
-        if !provider.is_recorded()
-            && let Some(object) = self.together.read(&provider, kind, id, depth).await
-        {
+        if let Some(object) = self.fresh_together.read(&provider, kind, id, depth).await {
             return Ok(object);
         }
         let mut readings = provider
