@@ -1,4 +1,4 @@
-//! Pulling from a mock registry. `cargo xtask interop` pushes to a real one.
+//! Pushing to and pulling from a mock registry. `cargo xtask interop` uses a real one.
 
 use std::sync::{Arc, Mutex};
 
@@ -8,7 +8,7 @@ use trueup_runtime::adapters::digest_of;
 
 use super::lock::altered;
 use super::mock::{Acme, released};
-use crate::harness::Server;
+use crate::harness::{Project, Server};
 
 struct Shelves {
     /// What the tag names.
@@ -84,4 +84,43 @@ fn under_a_policy_the_lock_file_sends_no_request() {
         .fails("init --policy ../policy.toml")
         .shows("a checkout that you trust");
     assert_eq!(shelves.lock().unwrap().requests, before);
+}
+
+#[test]
+fn a_push_has_the_layout_that_other_webassembly_tools_read() {
+    let uploads = Arc::new(Mutex::new(Vec::new()));
+    let held = uploads.clone();
+    let registry = Server::start(move |method, _, _, body| {
+        held.lock().unwrap().push(body);
+        let status = match method.as_str() {
+            "GET" => StatusCode::OK,
+            "HEAD" => StatusCode::NOT_FOUND,
+            "PUT" => StatusCode::CREATED,
+            _ => StatusCode::ACCEPTED,
+        };
+        (status, [("location", "/v2/team/acme/blobs/uploads/1")])
+    });
+    let (project, reference) = (Project::empty(), registry.url.replace("http:", "oci:"));
+    project.write("acme.wasm", released());
+    project.ok(&format!("adapter push acme.wasm {reference}/team/acme:1"));
+
+    let uploads = uploads.lock().unwrap();
+    let json = |bytes: &[u8]| serde_json::from_slice::<serde_json::Value>(bytes).unwrap();
+    let manifest = json(uploads.last().unwrap());
+    let blob = |part: &serde_json::Value| {
+        let mut sent = uploads.iter();
+        sent.find(|it| digest_of(it) == part["digest"]).unwrap()
+    };
+    assert_eq!(manifest["layers"][0]["mediaType"], "application/wasm");
+    assert_eq!(*blob(&manifest["layers"][0]), released());
+    assert_eq!(
+        manifest["config"]["mediaType"],
+        "application/vnd.wasm.config.v0+json"
+    );
+    let config = json(blob(&manifest["config"]));
+    assert_eq!(config["layerDigests"], json!([digest_of(&released())]));
+    assert_eq!(
+        config["component"]["exports"],
+        json!(["trueup:adapter/resources@1.0.0"])
+    );
 }

@@ -6,6 +6,7 @@
 
 mod component;
 mod error;
+mod image;
 mod lock;
 pub mod registry;
 mod rivalry;

@@ -7,10 +7,11 @@ use futures::StreamExt;
 use oci_client::client::{ClientConfig, ClientProtocol};
 use oci_client::secrets::RegistryAuth;
 use oci_client::{Client, Reference};
-use oci_wasm::{WASM_LAYER_MEDIA_TYPE, WasmClient, WasmConfig};
+
 use url::Url;
 
 use super::DistributionError;
+use super::image::{Image, LAYER_TYPE};
 use crate::adapters::digest_of;
 use crate::gateway::is_loopback;
 use crate::sandbox::COMPONENT_BYTES;
@@ -19,13 +20,16 @@ const SILENCE: Duration = Duration::from_secs(60);
 
 pub async fn push(reference: &Reference, component: Vec<u8>) -> Result<(), DistributionError> {
     let registry = Registry::connect(reference).await?;
-    let (config, layer) = WasmConfig::from_raw_component(component, None)
-        .map_err(|error| registry.failure(&*error))?;
-    let pushed = registry
-        .client
-        .push(reference, &registry.auth, layer, config, None)
+    let Image {
+        layers,
+        config,
+        manifest,
+    } = Image::of(component)
+        .ok_or_else(|| DistributionError::NotAComponent(format!("oci://{reference}")))?;
+    let pushed = (registry.client)
+        .push(reference, &layers, config, &registry.auth, Some(manifest))
         .await;
-    pushed.map(drop).map_err(|error| registry.failure(&*error))
+    pushed.map(drop).map_err(|error| registry.failure(&error))
 }
 
 /// The component that a reference names now.
@@ -36,9 +40,7 @@ pub async fn pull(reference: &Reference) -> Result<Vec<u8>, DistributionError> {
         .pull_image_manifest(reference, &registry.auth)
         .await;
     match &manifest.map_err(|error| registry.failure(&error))?.0.layers[..] {
-        [layer] if layer.media_type == WASM_LAYER_MEDIA_TYPE => {
-            registry.download(&layer.digest).await
-        }
+        [layer] if layer.media_type == LAYER_TYPE => registry.download(&layer.digest).await,
         _ => Err(DistributionError::NotAComponent(format!(
             "oci://{reference}"
         ))),
@@ -55,7 +57,7 @@ pub(super) async fn pull_digest(
 
 struct Registry<'a> {
     reference: &'a Reference,
-    client: WasmClient,
+    client: Client,
     auth: RegistryAuth,
 }
 
@@ -73,7 +75,7 @@ impl<'a> Registry<'a> {
         client.store_auth_if_needed(host, &auth).await;
         Ok(Self {
             reference,
-            client: client.into(),
+            client,
             auth,
         })
     }
