@@ -74,7 +74,7 @@ fn try_examples(archive: &Path, name: &str) -> Result<usize> {
     let mut applied = 0;
     for example in fs::read_dir(unpacked.join("examples"))? {
         let example = example?.path();
-        if example.join("main.tf").exists() && !example.join("app.py").exists() {
+        if example.join("main.tf").exists() && !example.join("manifest.json").exists() {
             let mut trueup = Command::new(unpacked.join("trueup"));
             trueup
                 .args(["apply", "--sim", "-auto-approve"])
