@@ -240,10 +240,10 @@ impl Project {
             text => text.with_context(|| format!("cannot read {}", path.display()))?,
         };
         toml::from_str(&text).map_err(|error| {
-            let file = std::sync::Arc::new(trueup_core::SourceFile {
-                name: path.display().to_string(),
-                text: text.clone(),
-            });
+            let file = std::sync::Arc::new(trueup_core::SourceFile::new(
+                path.display().to_string(),
+                text.clone(),
+            ));
             let problem = Diagnostic::error(format!("invalid settings: {}", error.message()))
                 .at(error
                     .span()

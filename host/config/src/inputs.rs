@@ -238,10 +238,7 @@ fn withheld(location: &Location) -> Location {
     let text = "\n".repeat(start) + "(the text of variable files is not shown)";
     let span = start..text.len();
     Location {
-        file: Arc::new(SourceFile {
-            name: location.file.name.clone(),
-            text,
-        }),
+        file: Arc::new(SourceFile::new(location.file.name.clone(), text)),
         span,
     }
 }

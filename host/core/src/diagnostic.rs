@@ -9,6 +9,19 @@ pub struct SourceFile {
     /// As shown to the user: relative to the root folder where possible.
     pub name: String,
     pub text: String,
+    /// The offset of each line feed, since a file may have thousands of problems to place.
+    line_ends: Vec<usize>,
+}
+
+impl SourceFile {
+    pub fn new(name: String, text: String) -> Self {
+        let line_ends = text.match_indices('\n').map(|(at, _)| at).collect();
+        Self {
+            name,
+            text,
+            line_ends,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,13 +34,8 @@ pub struct Location {
 impl Location {
     /// Counted from 1.
     pub fn line(&self) -> usize {
-        self.file
-            .text
-            .bytes()
-            .take(self.span.start)
-            .filter(|&byte| byte == b'\n')
-            .count()
-            + 1
+        let ends = &self.file.line_ends;
+        ends.partition_point(|&end| end < self.span.start) + 1
     }
 }
 
@@ -153,9 +161,11 @@ impl std::error::Error for Diagnostics {}
 
 /// The candidate that `typed` is most likely a misspelling of.
 pub fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let tolerance = (typed.chars().count() / 3).clamp(1, 4);
+    let length = typed.chars().count();
+    let tolerance = (length / 3).clamp(1, 4);
     candidates
         .into_iter()
+        .filter(|candidate| candidate.chars().count().abs_diff(length) <= tolerance)
         .map(|candidate| (strsim::damerau_levenshtein(typed, candidate), candidate))
         .filter(|(distance, _)| *distance <= tolerance)
         .min()

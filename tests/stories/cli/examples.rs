@@ -10,8 +10,8 @@ fn every_example_applies_under_sim() {
     let folders = folders.map(|entry| entry.unwrap().path());
     let examples: Vec<_> = folders
         .filter(|path| path.join("main.tf").exists())
-// An adapter's example has to be built first, which the interop check for authors does.
-.filter(|path| !path.join("manifest.json").exists())
+        // An adapter's example has to be built first, which the interop check for authors does.
+        .filter(|path| !path.join("manifest.json").exists())
         .collect();
     assert!(examples.len() >= 5, "{examples:?}");
     for example in examples {

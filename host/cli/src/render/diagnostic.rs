@@ -191,10 +191,7 @@ mod tests {
     fn check(name: &str, text: &str, at: &str) -> String {
         let start = text.find(at).unwrap();
         let location = Location {
-            file: Arc::new(SourceFile {
-                name: name.into(),
-                text: text.into(),
-            }),
+            file: Arc::new(SourceFile::new(name.into(), text.into())),
             span: start..start + at.len(),
         };
         render(&Diagnostic::error("wrong").at(location).help("fix"), false)

@@ -196,11 +196,7 @@ fn nowhere(provider: &ProviderRef) -> Location {
     let text = format!("provider {provider} has no block");
     let span = 0..text.len();
     Location {
-        file: trueup_core::SourceFile {
-            name: "(state)".into(),
-            text,
-        }
-        .into(),
+        file: trueup_core::SourceFile::new("(state)".into(), text).into(),
         span,
     }
 }

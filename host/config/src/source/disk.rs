@@ -150,7 +150,7 @@ pub(crate) fn read_text(path: &Path, name: String) -> Result<Arc<SourceFile>, Di
                 .trim_start_matches('\u{feff}')
                 .replace("\r\n", "\n")
                 .replace('\r', "\n");
-            Ok(Arc::new(SourceFile { name, text }))
+            Ok(Arc::new(SourceFile::new(name, text)))
         }
         Err(error) => {
             let start = error.utf8_error().valid_up_to();
@@ -158,7 +158,7 @@ pub(crate) fn read_text(path: &Path, name: String) -> Result<Arc<SourceFile>, Di
             let span = start..text.ceil_char_boundary(start + 1);
             Err(Diagnostic::error(format!("{name} is not UTF-8 text"))
                 .at(Location {
-                    file: Arc::new(SourceFile { name, text }),
+                    file: Arc::new(SourceFile::new(name, text)),
                     span,
                 })
                 .help("save it as UTF-8"))

@@ -79,10 +79,7 @@ impl LockFile {
         confine(&path, policy)?;
         let text = std::fs::read_to_string(&path)
             .map_err(|error| DistributionError::Read(path.clone(), error))?;
-        let file = Arc::new(SourceFile {
-            name: path.display().to_string(),
-            text,
-        });
+        let file = Arc::new(SourceFile::new(path.display().to_string(), text));
         let Versioned { format } = parse(&file)?;
         if format > FORMAT {
             let message = format!(

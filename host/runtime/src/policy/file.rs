@@ -43,10 +43,7 @@ impl Policy {
                 .into());
         }
         let written: Written = toml::from_str(&text).map_err(|error| {
-            let file = Arc::new(SourceFile {
-                name,
-                text: text.clone(),
-            });
+            let file = Arc::new(SourceFile::new(name, text.clone()));
             Diagnostic::error(format!("the policy is not valid: {}", error.message()))
                 .at(error.span().map(|span| Location { file, span }))
         })?;
