@@ -18,7 +18,9 @@ pub use discovery::{Discovery, LIST_ALL, LIST_GAP};
 pub use field::{
     ChangeEffect, Equality, Field, Fields, Identity, Kind, Omitted, OnRemoval, Presence,
 };
-pub use manifest::{Limits, MANIFEST_FORMAT, Manifest, PANICKED_AT, TOKEN_TO_COME, TokenPlace};
+pub use manifest::{
+    AccountSource, Limits, MANIFEST_FORMAT, Manifest, PANICKED_AT, TOKEN_TO_COME, TokenPlace,
+};
 pub use resource::{
     DataSchema, Embedded, Embedding, Guard, INLINE_IN, LIST_IN, NameSuffix, Naming, Pool,
     ResourceSchema, ShorterName, Singleton, Timeouts, UNLESS_PARENT_CHANGES,

@@ -39,6 +39,10 @@ pub struct Manifest {
     /// and sends the same one if it repeats a call whose fate it does not know. Since format 2.
     #[serde(skip_serializing_if = "is_default")]
     pub idempotency_token: Option<TokenPlace>,
+    /// Where credentials alone choose the account that a create lands in: the output that names it.
+    /// The host journals it with a create, and looks for a lost one in no other. Since format 2.
+    #[serde(skip_serializing_if = "is_default")]
+    pub account: Option<AccountSource>,
     pub resources: BTreeMap<String, Arc<ResourceSchema>>,
     #[serde(skip_serializing_if = "is_default")]
     pub data_sources: BTreeMap<String, Arc<DataSchema>>,
@@ -55,6 +59,7 @@ impl Manifest {
         let is_newer = pools
             .any(|pool| pool.newer_paths().next().is_some() || pool.drains_named_nodes)
             || self.idempotency_token.is_some()
+            || self.account.is_some()
             || self.limits.least_poll_millis > 0
             || (self.resources.values()).any(|it| it.has_newer_names_or_children())
             || self.resources.values().any(|it| it.listable)
@@ -64,6 +69,14 @@ impl Manifest {
             .map(Field::least_format)
             .fold(if is_newer { 2 } else { 1 }, Ord::max)
     }
+}
+
+/// A text output of a data source that needs no arguments.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct AccountSource {
+    pub data_source: String,
+    pub field: String,
 }
 
 /// A named part of a request.

@@ -250,6 +250,10 @@ pub struct Pool {
     /// by making the pool again. Inside Terraform they count as a replacement. Since format 2.
     #[serde(skip_serializing_if = "is_default")]
     pub rotated: Vec<String>,
+    /// Further fields for which the provider does so only if the pool is a single block of its
+    /// parent. Since format 2.
+    #[serde(skip_serializing_if = "is_default")]
+    pub rotated_inline: Vec<String>,
 }
 
 impl Pool {
@@ -260,6 +264,7 @@ impl Pool {
             .chain(&self.always_autoscaled_if)
             .chain(&self.commitments)
             .chain(&self.rotated)
+            .chain(&self.rotated_inline)
     }
 }
 

@@ -4,7 +4,7 @@
 
 use trueup_adapter_sdk::{Context, Error, IdSource, Json, Result, Value, json};
 
-use crate::ids::Id;
+use crate::ids::{self, Id};
 use crate::query::{self, STS};
 
 /// Where EKS, and then Terraform's state, keep an object's own ARN.
@@ -46,12 +46,19 @@ pub(crate) fn pin(cx: &Context, id: &Id, object: &Value) -> Result<Id> {
     Ok(id.in_account(&account(cx, id, object)?))
 }
 
-/// The same for an id that a user or Terraform gave.
-pub(crate) fn pin_given(cx: &Context, id: &Id, source: &IdSource) -> Result<Id> {
-    match source {
-        IdSource::Terraform(attributes) => pin(cx, id, attributes),
-        IdSource::Import(_) => pin(cx, id, &Value::Null),
-    }
+/// The same for an id that a user or Terraform gave, which joins the fields `names` by colons.
+pub(crate) fn parse_id(
+    cx: &Context,
+    source: &IdSource,
+    names: &[&str],
+    id_of: impl Fn(&Context, &Value) -> Result<Id>,
+) -> Result<String> {
+    let id = id_of(cx, &ids::fields(source, names, ":")?)?;
+    let object = match source {
+        IdSource::Terraform(attributes) => attributes,
+        IdSource::Import(_) => &Value::Null,
+    };
+    pin(cx, &id, object).map(Into::into)
 }
 
 /// Fails if a reading is from another account. `object` is null if EKS had no such object.

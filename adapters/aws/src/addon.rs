@@ -220,8 +220,7 @@ impl Resource for Addon {
     }
 
     fn parse_id(&self, cx: &Context, source: &IdSource) -> Result<String> {
-        let id = id_of(cx, &ids::fields(source, &NAMES, ":")?)?;
-        account::pin_given(cx, &id, source).map(Into::into)
+        account::parse_id(cx, source, &NAMES, id_of)
     }
 
     fn normalize(&self, cx: &Context, document: &mut Document) -> Result<()> {

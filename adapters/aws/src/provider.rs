@@ -1,13 +1,14 @@
 //! The `provider "aws"` block. Its credentials are the SDK's and the host's.
 
 use trueup_adapter_sdk::Row;
-use trueup_adapter_sdk::manifest::{Limits, Manifest, TokenPlace};
+use trueup_adapter_sdk::manifest::{AccountSource, Limits, Manifest, TokenPlace};
 use trueup_adapter_sdk::row::{
     block, blocks, boolean, integer, string, string_list, string_map, string_set,
 };
 use trueup_adapter_sdk::schemes::aws;
 
 use crate::api::{EKS, ERROR_TYPE, REQUEST_ID, TOKEN};
+use crate::data::CALLER_IDENTITY;
 use crate::query::{AUTO_SCALING, EC2};
 
 const UNUSED: &str = "Accepted, and has no effect.";
@@ -20,6 +21,10 @@ pub(crate) fn manifest() -> Manifest {
         name: "aws".into(),
         version: env!("CARGO_PKG_VERSION").into(),
         idempotency_token: Some(TokenPlace::Body(TOKEN.into())),
+        account: Some(AccountSource {
+            data_source: CALLER_IDENTITY.name.into(),
+            field: "account_id".into(),
+        }),
         limits: Limits {
             calls_per_lock: 30,
             least_poll_millis: 1000,

@@ -4,6 +4,8 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::BlockAddr;
+
 #[derive(Debug, PartialEq, Eq)]
 pub struct SourceFile {
     /// As shown to the user: relative to the root folder where possible.
@@ -62,7 +64,7 @@ pub struct Diagnostic {
 }
 
 /// The kinds of error that a caller treats apart from the rest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Fault {
     /// No call of the adapter delivers a change.
     Undelivered,
@@ -70,8 +72,8 @@ pub enum Fault {
     Stopped,
     /// Kubernetes does not let us do it.
     Forbidden,
-    /// No adapter has a block's type.
-    NoAdapter,
+    /// No adapter has this block's type.
+    NoAdapter(Box<BlockAddr>),
 }
 
 impl Diagnostic {

@@ -41,6 +41,9 @@ pub struct Place {
     /// The provider's settings that stand in for omitted fields. `None` is the adapter's default.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     settings: BTreeMap<String, Option<String>>,
+    /// The account that the credentials were for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    account: Option<String>,
 }
 
 /// The first thing that differs between two places.
@@ -96,9 +99,16 @@ impl ResourceType {
         self.chosen.get(field.setting.as_ref()?)?.as_ref()
     }
 
-    /// The same, or for a field that says which object this is, the setting of its name.
+    /// The same, or for a field that says which object this is, the setting of its name. A `location`
+    /// that names no setting is the provider's region, or else its zone.
     pub(crate) fn placing_default(&self, field: &Field) -> Option<&Value> {
-        let namesake = || self.chosen.get(&field.name)?.as_ref();
+        let namesake = || match self.chosen.get(&field.name) {
+            Some(chosen) => chosen.as_ref(),
+            None if field.name == "location" && field.setting.is_none() => {
+                (LOCATION_SETTINGS.iter()).find_map(|name| self.chosen.get(*name)?.as_ref())
+            }
+            None => None,
+        };
         (self.provider_default(field))
             .or_else(|| namesake().filter(|_| self.is_identity(&field.name)))
     }
@@ -146,6 +156,7 @@ impl ResourceType {
             settings: settings
                 .map(|(name, it)| (name.clone(), it.as_ref().map(Value::to_string)))
                 .collect(),
+            account: None,
         }
     }
 
@@ -176,6 +187,7 @@ impl ResourceType {
             settings: settings
                 .map(|(name, it)| (name.clone(), it.as_ref().map(Value::to_string)))
                 .collect(),
+            account: None,
         })
     }
 
@@ -204,14 +216,27 @@ pub fn fill_import_id(template: Option<&str>, value: &Value, own_id: &str) -> St
 }
 
 impl Place {
+    pub fn in_account(self, account: Option<String>) -> Self {
+        Self { account, ..self }
+    }
+
+    pub fn has_account(&self) -> bool {
+        self.account.is_some()
+    }
+
+    /// Only what both places record is compared.
     pub fn displacement(&self, now: &Self) -> Option<Displacement> {
-        let endpoints = self.endpoint.as_ref().zip(now.endpoint.as_ref());
-        if endpoints.is_some_and(|(then, now)| then != now) {
-            return Some(Displacement {
-                what: "endpoint".to_owned(),
-                then: self.endpoint.clone(),
-                now: now.endpoint.clone(),
-            });
+        for (what, then, now) in [
+            ("endpoint", &self.endpoint, &now.endpoint),
+            ("account", &self.account, &now.account),
+        ] {
+            if then.is_some() && now.is_some() && then != now {
+                return Some(Displacement {
+                    what: what.to_owned(),
+                    then: then.clone(),
+                    now: now.clone(),
+                });
+            }
         }
         self.settings.iter().find_map(|(name, then)| {
             let now = now.settings.get(name).filter(|now| *now != then)?;

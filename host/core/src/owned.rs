@@ -139,6 +139,11 @@ impl Owned {
             && self.current.as_ref().is_some_and(|it| it.id == id)
     }
 
+    /// Whether its succession stands for an unfinished shrink, and for no replacement.
+    pub fn only_shrinks(&self) -> bool {
+        self.succession.as_ref().is_some_and(|it| it.only_shrinks)
+    }
+
     pub fn successor(&self) -> Option<&Arc<Record>> {
         self.succession.as_ref()?.successor.as_ref()
     }

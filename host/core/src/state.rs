@@ -158,6 +158,9 @@ pub struct Succession {
     /// in its name, so nothing else would tell that for the second hop.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub rotates: bool,
+    /// It only records the cordon of a shrink. Nobody has asked for the pool to be replaced.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub only_shrinks: bool,
 }
 
 impl Succession {
@@ -173,6 +176,7 @@ impl Succession {
             asked: false,
             renewed: false,
             rotates: false,
+            only_shrinks: false,
         }
     }
 }

@@ -184,8 +184,11 @@ impl<'t> Hop<'t> {
     async fn create_successor(&self, desired: &Desired) -> Result<Observed, Diagnostics> {
         let job = self.job(Action::Create);
         let earlier = job.owned().succession;
-        job.amend(|owned| owned.succession = Some(self.handover.succession.clone()))
-            .await?;
+        let begun = Succession {
+            only_shrinks: false,
+            ..self.handover.succession.clone()
+        };
+        job.amend(|owned| owned.succession = Some(begun)).await?;
         let created = writes::create(
             &job,
             self.task.approval,

@@ -74,6 +74,18 @@ impl<'j> Job<'j> {
         &self.facts.kind
     }
 
+    /// The account that its credentials are for. Asking may take a request.
+    pub(crate) async fn account(&self) -> Result<Option<String>, Diagnostic> {
+        let Some(accounts) = self.world.accounts else {
+            return Ok(None);
+        };
+        accounts.current(self.kind()).await.map_err(|error| {
+            self.error(format_args!(
+                "cannot tell which account the credentials are for: {error}"
+            ))
+        })
+    }
+
     pub(crate) fn now(&self) -> Duration {
         self.world.clock.now()
     }

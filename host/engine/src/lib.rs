@@ -1,8 +1,8 @@
 //! Internal to trueup; not a stable API.
 //!
-//! One object's life, behind four traits: [`Cloud`], [`Journal`], [`Nodes`] and [`Clock`]. It knows
-//! no `.tf` file, sandbox, HTTP client or object store, and it decides nothing: it gathers what
-//! `trueup_core` needs for a decision, and carries that decision out.
+//! One object's life, behind five traits: [`Cloud`], [`Journal`], [`Nodes`], [`Accounts`] and
+//! [`Clock`]. It knows no `.tf` file, sandbox, HTTP client or object store, and it decides nothing:
+//! it gathers what `trueup_core` needs for a decision, and carries that decision out.
 //!
 //! - [`recover`] finds out what became of a call that an earlier run left pending.
 //! - [`propose`] gives the decision with its calls, for a plan.
@@ -34,8 +34,8 @@ pub use gather::upgraded;
 pub use handover::Hop;
 pub use locks::Locks;
 pub use ports::{
-    Answer, Clock, Cloud, Drain, DrainProgress, Journal, Nodes, NodesError, Outlook, PoolNodes,
-    Survey, Trouble,
+    Accounts, Answer, Clock, Cloud, Drain, DrainProgress, Journal, Nodes, NodesError, Outlook,
+    PoolNodes, Survey, Trouble,
 };
 pub use propose::propose;
 pub use recovery::{Recovered, Waiting, recover};

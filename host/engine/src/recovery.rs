@@ -6,7 +6,7 @@ use std::time::Duration;
 use trueup_core::decide::Facts;
 use trueup_core::plan::Action;
 use trueup_core::state::{Intent, Purpose, Record};
-use trueup_core::{Diagnostic, Fault, Observed, Outcome, Owned, Progress, Token, Value};
+use trueup_core::{Diagnostic, Fault, Observed, Outcome, Owned, Place, Progress, Token, Value};
 
 use crate::job::Job;
 use crate::writes::fingerprint;
@@ -85,7 +85,7 @@ async fn see_through(
     job: &Job<'_>,
     intent: &Intent,
 ) -> Result<(Option<String>, Option<String>), Diagnostic> {
-    require_same_place(job, intent)?;
+    require_same_place(job, intent).await?;
     // The wall clock may be wrong, so however old the intent looks, reads get the whole window.
     let (mut window, mut id, mut failure) = (job.settling_window(), None, None);
     if let Some(continuation) = &intent.continuation {
@@ -155,24 +155,29 @@ pub(crate) fn is_spoken_for(job: &Job<'_>, create: &Purpose, id: &str) -> bool {
             && !job.owned().may_regain(create, id))
 }
 
-/// Finding nothing in another project proves nothing.
-fn require_same_place(job: &Job<'_>, intent: &Intent) -> Result<(), Diagnostic> {
+/// Finding nothing in another project or account proves nothing.
+async fn require_same_place(job: &Job<'_>, intent: &Intent) -> Result<(), Diagnostic> {
     let (Purpose::Create { record, .. }, Some(place)) = (&intent.purpose, &intent.place) else {
         return Ok(());
     };
-    match job.kind().displacement_from(place) {
-        Some(moved) if record.id.is_empty() => {
-            let (request, address) = (&intent.request, &job.facts.address);
-            let problem = job.error(format_args!(
-                "an earlier run sent {request} and got no answer, and {moved}"
-            ));
-            Err(problem.help(format!(
-                "put that back for one apply, so that it finds what was made; or look for yourself, \
-                 and then run `trueup state rm --pending '{address}'`"
-            )))
-        }
-        _ => Ok(()),
+    if !record.id.is_empty() {
+        return Ok(());
     }
+    let mut moved = job.kind().displacement_from(place);
+    if moved.is_none() && place.has_account() {
+        moved = place.displacement(&Place::default().in_account(job.account().await?));
+    }
+    let Some(moved) = moved else {
+        return Ok(());
+    };
+    let (request, address) = (&intent.request, &job.facts.address);
+    let problem = job.error(format_args!(
+        "an earlier run sent {request} and got no answer, and {moved}"
+    ));
+    Err(problem.help(format!(
+        "put that back for one apply, so that it finds what was made; or look for yourself, \
+         and then run `trueup state rm --pending '{address}'`"
+    )))
 }
 
 /// The id of what a create has made, if the intent is one and anything came of it.
@@ -190,7 +195,7 @@ async fn made(
     if !record.id.is_empty() {
         return Ok(Some(record.id.clone()));
     }
-    require_same_place(job, intent)?;
+    require_same_place(job, intent).await?;
     let (kind, address) = (job.kind(), &job.facts.address);
     let is_taken = |id: &str| is_spoken_for(job, &intent.purpose, id);
     let found = watch::search(job, &sought(record, identity), window, is_taken).await?;

@@ -148,6 +148,7 @@ async fn empty(
 pub(crate) async fn journal_cordon(job: &Job<'_>, id: &str) -> Result<(), Diagnostic> {
     job.amend(|owned| {
         if let Some(succession) = &mut owned.succession {
+            succession.cordoned |= succession.old.id == id;
             succession.successor_cordoned |=
                 succession.successor.as_ref().is_some_and(|it| it.id == id);
         }

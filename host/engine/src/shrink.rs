@@ -1,6 +1,10 @@
 //! Draining the nodes that an update's calls name, for a vendor that would end them as they are.
 
-use trueup_core::{Call, CallEffect, Diagnostic, Diagnostics, Fault, Observed, Request};
+use std::sync::Arc;
+
+use trueup_core::desired::record_of;
+use trueup_core::state::Succession;
+use trueup_core::{Call, CallEffect, Desired, Diagnostic, Diagnostics, Fault, Observed, Request};
 
 use crate::job::Job;
 use crate::{Neighbours, NodesError, PoolNodes, drain, removal};
@@ -90,7 +94,7 @@ impl Shrink {
         }
         drain::await_room(job, &*nodes).await?;
         self.is_journalled |= job.owned().succession.is_none();
-        removal::journal_cordon(job, &pool.id).await?;
+        journal_cordon(job, pool).await?;
         self.cordoned.extend(requests);
         drain::drain(job, &*nodes).await?;
         // A pod may have slipped in since, from another pool that is being drained.
@@ -138,6 +142,22 @@ impl Shrink {
             }
         }
     }
+}
+
+/// A pool of Terraform's has no record in the state, so its succession carries one.
+async fn journal_cordon(job: &Job<'_>, pool: &Observed) -> Result<(), Diagnostic> {
+    let can_be_wound_up = |it: &&Desired| it.inline.is_none() && job.kind().schema.naming.is_some();
+    if job.owned().serving().is_none()
+        && let Some(desired) = job.facts.desired.as_ref().filter(can_be_wound_up)
+    {
+        let succession = Succession {
+            cordoned: true,
+            only_shrinks: true,
+            ..Succession::of(Arc::new(record_of(desired, pool, None)))
+        };
+        return job.amend(|owned| owned.succession = Some(succession)).await;
+    }
+    removal::journal_cordon(job, &pool.id).await
 }
 
 async fn named_in(

@@ -5,12 +5,14 @@ use std::time::Duration;
 use trueup_core::plan::Action;
 use trueup_core::{Diagnostic, ObjectAddr, ResourceType};
 
-use crate::{Clock, Cloud, Journal, Locks, Nodes};
+use crate::{Accounts, Clock, Cloud, Journal, Locks, Nodes};
 
 #[derive(Clone, Copy)]
 pub struct World<'w> {
     pub cloud: &'w dyn Cloud,
     pub journal: &'w dyn Journal,
+    /// `None` if no later run reads the journal.
+    pub accounts: Option<&'w dyn Accounts>,
     pub nodes: &'w dyn Nodes,
     pub clock: &'w dyn Clock,
     pub locks: &'w Locks,

@@ -72,6 +72,7 @@ impl EngineSession {
         World {
             cloud,
             journal: &self.journal,
+            accounts: None,
             nodes: self.access.nodes(),
             clock: self.access.clock(),
             locks: &self.run.locks,

@@ -1,9 +1,10 @@
 //! Access entries and their policies, and the simulator's check of signatures.
 
 use serde_json::{Value, json};
+use trueup_sim::Moment;
 
 use super::fixture::*;
-use crate::harness::Project;
+use crate::harness::{Project, wait_until};
 
 /// The entry's key and the entry, and then those of its policies.
 fn entries(project: &Project) -> Vec<(String, Value)> {
@@ -119,4 +120,38 @@ fn another_accounts_credentials_neither_forget_nor_delete_anything() {
     project.write("provider.tf", format!("provider \"aws\" {{\n{role}\n}}"));
     project.refuses("destroy -auto-approve").shows(expected);
     assert_eq!(project.ok("state list").stdout, addresses);
+}
+
+#[test]
+fn an_unanswered_create_is_not_looked_for_in_another_account() {
+    let project = Project::new(&cluster(""));
+    project.kill_at(APPLY, Moment::After, "POST /clusters");
+    wait_until("the cluster", || {
+        stored(&project, CLUSTER)["status"] == "ACTIVE"
+    });
+    // The simulator keeps accounts together, so the cluster is taken out of the other's sight.
+    let made = stored(&project, CLUSTER);
+    assert!(project.sim.delete(CLUSTER));
+    let role = "assume_role { role_arn = \"arn:aws:iam::210987654321:role/other\" }";
+    project.write("provider.tf", format!("provider \"aws\" {{\n{role}\n}}"));
+    (project.refuses(APPLY)).shows("account was 123456789012, and is now 210987654321");
+    assert!(project.sim.object(CLUSTER).is_none());
+
+    project.sim.insert(CLUSTER, made.clone());
+    project.write("provider.tf", "").apply_ok().wrote_nothing();
+    assert_eq!(stored(&project, CLUSTER)["arn"], made["arn"]);
+    assert_eq!(project.ok("state list").stdout, "aws_eks_cluster.main\n");
+}
+
+#[test]
+fn a_plan_with_no_changes_does_not_ask_whose_the_credentials_are() {
+    let project = applied(&files(""));
+    let asked = || {
+        let all = project.sim.requests().into_iter();
+        all.filter(|it| it.path.contains("/sts")).count()
+    };
+    let before = asked();
+    assert!(before > 0);
+    project.assert_empty_plan();
+    assert_eq!(asked(), before);
 }

@@ -41,32 +41,6 @@ fn a_successor_is_made_in_its_own_cluster() {
 }
 
 #[test]
-fn a_gke_successor_is_made_in_its_own_project() {
-    let cluster = |label, project| {
-        format!(
-            "resource \"google_container_cluster\" \"{label}\" {{\nname = \"c\"\n{project}\n\
-             location = \"us-central1-a\"\ninitial_node_count = 1\n}}\n"
-        )
-    };
-    let rest = r#"
-provider "google" { project = "first-project" }
-resource "google_container_node_pool" "p" {
-  name       = "p"
-  cluster    = google_container_cluster.near.name
-  location   = google_container_cluster.near.location
-  node_count = 1
-}"#;
-    let far = cluster("far", "project = \"other-project\"");
-    let project = applied(&(cluster("near", "") + &far + rest));
-    project.edit("main.tf", "first-project", "other-project");
-    project.ok("apply -auto-approve -replace google_container_node_pool.p");
-    let keys = project.sim.objects("google/").into_keys();
-    let pools: Vec<_> = keys.filter(|key| key.contains("/nodePools/p")).collect();
-    let own = "google/projects/first-project/locations/us-central1-a/clusters/c/nodePools/p";
-    assert_eq!(pools, [own]);
-}
-
-#[test]
 fn a_new_group_does_not_join_a_namesake_of_its_cluster() {
     let project = Project::empty();
     change_default(&project, &cluster(""));

@@ -4,6 +4,7 @@ use serde_json::json;
 use trueup_sim::{Moment, budget, deployment};
 
 use super::fixture::{APPLY, GROUP, IGNORE_SIZE, calls, group, stored};
+use crate::beside::layouts::{resource, state};
 use crate::replace::scene::{AWS, Scene, steps};
 
 /// Four nodes, each with pods of a workload that has a budget.
@@ -109,6 +110,58 @@ fn a_killed_shrink_is_finished_or_taken_back() {
             assert_moved(&scene, size);
         }
     }
+}
+
+const BESIDE: &str = "apply -auto-approve --tfstate tf.json";
+
+/// As if Terraform had made it all, and a shrink to two nodes was killed after this write.
+fn killed_beside_terraform(write: &str) -> Scene {
+    let scene = crowded("");
+    let group = json!({ "cluster_name": "main", "node_group_name": "web" });
+    let resources = [
+        resource("aws_eks_cluster.main", json!({ "name": "main" })),
+        resource("aws_eks_node_group.web", group),
+    ];
+    scene.write("tf.json", state(&resources));
+    std::fs::remove_file(scene.path("trueup.state.json")).unwrap();
+    scene.var("size", 2).kill_at(BESIDE, Moment::After, write);
+    assert!(!scene.cordoned().is_empty());
+    scene
+}
+
+#[test]
+fn a_killed_shrink_of_terraforms_group_is_finished_or_taken_back() {
+    for write in ["PATCH /nodes/", "POST /autoscaling"] {
+        for size in [2, 4] {
+            let scene = killed_beside_terraform(write);
+            scene.var("size", size).ok(BESIDE);
+            assert_eq!(stored(&scene, GROUP)["scalingConfig"]["desiredSize"], size);
+            assert_eq!(scene.cordoned(), [""; 0]);
+            assert_eq!(scene.sim.lost_pods(&scene.cluster), [""; 0]);
+            scene.ok(BESIDE).wrote_nothing();
+            let state = scene.state();
+            assert_eq!(state["objects"], json!({}));
+            assert!(state["successions"].is_null());
+        }
+    }
+}
+
+#[test]
+fn a_shrink_of_terraforms_group_may_be_killed_twice() {
+    let scene = killed_beside_terraform("PATCH /nodes/");
+    scene.kill_at(BESIDE, Moment::After, "POST /eviction");
+    assert!(!scene.cordoned().is_empty());
+    scene.var("size", 4).ok(BESIDE);
+    assert_eq!(scene.cordoned(), [""; 0]);
+}
+
+#[test]
+fn a_killed_shrink_is_no_leave_to_replace_terraforms_group() {
+    let scene = killed_beside_terraform("PATCH /nodes/");
+    let run = scene.var("size", 4).var("big", true).fails(BESIDE);
+    assert_eq!(calls(&run.shows("stays Terraform's")), [""; 0]);
+    assert_eq!(scene.inventory(), ["web small"]);
+    assert_eq!(scene.cordoned(), [""; 0]);
 }
 
 #[test]

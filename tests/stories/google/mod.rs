@@ -8,6 +8,7 @@ mod fleet;
 mod imports;
 mod module_habits;
 mod omissions;
+mod placement;
 mod pools;
 mod quota;
 mod refusals;

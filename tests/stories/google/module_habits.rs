@@ -1,6 +1,7 @@
 //! A module that is written the way the widely used ones are.
 
 use serde_json::json;
+use trueup_sim::Fault;
 
 use super::fixtures::*;
 use crate::harness::{Project, repository};
@@ -155,6 +156,26 @@ fn the_beta_name_for_ephemeral_storage_is_delivered_and_compared() {
     });
     let path = "node_config.ephemeral_storage_config.local_ssd_count";
     project.run("verify").exits(2).shows(path);
+}
+
+#[test]
+fn apply_says_so_if_a_new_pool_does_not_show_its_ephemeral_storage() {
+    let nodes = format!("node_config {{\nmachine_type = \"n2-standard-2\"\n{BETA_SSDS}\n}}");
+    let warning = "node_config.ephemeral_storage_config.local_ssd_count was not read back";
+    for (files, name) in [
+        (with_web(&format!("node_count = 1\n{nodes}")), "web"),
+        (
+            cluster(&format!("initial_node_count = 1\n{nodes}")),
+            "default-pool",
+        ),
+    ] {
+        Project::new(&files).apply_ok().lacks(warning);
+        let project = Project::new(&files);
+        (project.sim).add_fault(Fault::ignore_field("ephemeralStorageLocalSsdConfig"));
+        project.apply_ok().shows(warning);
+        let config = stored_pool(&project, name)["config"].take();
+        assert!(config["ephemeralStorageLocalSsdConfig"].is_null());
+    }
 }
 
 #[test]

@@ -92,6 +92,31 @@ fn a_pool_changes_size_with_no_temporary_name_and_resumes_after_a_kill() {
 
 #[test]
 #[ignore = "needs cargo xtask interop"]
+fn the_rotation_for_the_default_pools_taint_meets_the_limit_on_disruption() {
+    let (aks, tofu, _front) = applied();
+    let rotation = "temporary_name_for_rotation = \"spare\"";
+    for line in ["", "only_critical_addons_enabled = false"] {
+        declare(&aks, "");
+        let lines = format!("{line}\n{rotation}");
+        aks.edit("main.tf", "only_critical_addons_enabled = true", &lines);
+        (tofu.through("plan")).shows("replaces its default_node_pool");
+        let refused = tofu.through_with("--max-disruption roll", APPLY);
+        refused.exits(1).wrote_nothing().shows("--max-disruption");
+    }
+    let taints = json!(["CriticalAddonsOnly=true:NoSchedule"]);
+    assert_eq!(aks.pool("system")["nodeTaints"], taints);
+
+    let run = tofu.through(APPLY).exits(0);
+    let mut deletes = run.writes.iter().filter(|it| it.method == "DELETE");
+    assert!(
+        deletes.any(|it| it.path.contains("/agentPools/system")),
+        "{run}"
+    );
+    assert_ne!(aks.pool("system")["nodeTaints"], taints);
+}
+
+#[test]
+#[ignore = "needs cargo xtask interop"]
 fn a_new_size_keeps_what_the_files_leave_to_aks() {
     let (aks, tofu, _front) = applied();
     aks.edit_pool("web", |it| {

@@ -4,6 +4,7 @@ use serde_json::json;
 use trueup_sim::Moment;
 
 use super::{CLUSTER, cluster, state_with, stored_cluster};
+use crate::beside::layouts::{on_gke, resource};
 use crate::harness::{Project, Run};
 
 const APPLY: &str = "apply -auto-approve";
@@ -34,6 +35,7 @@ fn applied(lines: &str, trigger: &str) -> Project {
 }
 
 const WEB: &str = "nodePools/web";
+const TFSTATE: &str = "../tf.json";
 
 /// Puts a mark on the stored pool that a new one does not have.
 fn mark(project: &Project) {
@@ -190,6 +192,55 @@ fn beside_terraform_our_own_pool_follows_the_files_whether_or_not_its_state_has_
             "instances": [{"attributes": {"id": "1", "input": {"value": "two", "type": "string"}}}],
         }]);
     }
+}
+
+/// Terraform made it all with `n = "one"`, and trueup adopts it with this value.
+fn adopted(trigger: &str, n: &str, is_tainted: bool) -> (Project, Run) {
+    let files = files("input = { n = var.n, fixed = 1 }", trigger);
+    let owned = [
+        ("google_container_cluster.main", "main", json!({})),
+        (
+            "google_container_node_pool.web",
+            "main/nodePools/web",
+            json!({}),
+        ),
+    ];
+    let project = on_gke(&files, &owned);
+    let input = json!({
+        "value": { "n": "one", "fixed": 1 },
+        "type": ["object", { "n": "string", "fixed": "number" }],
+    });
+    let mut data = resource(GENERATION, json!({ "id": "1", "input": input }));
+    if is_tainted {
+        data["instances"][0]["status"] = "tainted".into();
+    }
+    let mut state: serde_json::Value = serde_json::from_str(&project.read(TFSTATE)).unwrap();
+    state["resources"].as_array_mut().unwrap().push(data);
+    project.write(TFSTATE, state.to_string()).var("n", n);
+    let run = project.ok(&format!("adopt --tfstate {TFSTATE}"));
+    (project, run.wrote_nothing())
+}
+
+#[test]
+fn adopt_keeps_a_trigger_that_terraform_has_yet_to_act_on() {
+    for (part, n, is_tainted, is_due) in [
+        ("", "one", false, false),
+        ("", "two", false, true),
+        ("", "one", true, true),
+        (".input.n", "two", false, true),
+        (".input.fixed", "two", true, false),
+    ] {
+        let (project, run) = adopted(&format!("{GENERATION}{part}"), n, is_tainted);
+        assert_eq!(run.has("the next apply replaces it"), is_due, "{run}");
+        assert_eq!(replaces(&project, ""), is_due, "{part} {n} {is_tainted}");
+        project.assert_empty_plan();
+    }
+}
+
+#[test]
+fn an_adopted_trigger_is_called_off_by_putting_the_value_back() {
+    let (project, _) = adopted(GENERATION, "two", false);
+    assert!(!replaces(project.var("n", "one"), ""));
 }
 
 #[test]

@@ -92,8 +92,9 @@ impl Resource for Cluster {
     }
 
     fn parse_id(&self, cx: &Context, source: &IdSource) -> Result<String> {
-        let id = Id::cluster_in(cx, &ids::fields(source, &["name"], ":")?, "name")?;
-        account::pin_given(cx, &id, source).map(Into::into)
+        account::parse_id(cx, source, &["name"], |cx, it| {
+            Id::cluster_in(cx, it, "name")
+        })
     }
 
     fn normalize(&self, cx: &Context, document: &mut Document) -> Result<()> {

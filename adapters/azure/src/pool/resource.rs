@@ -84,6 +84,8 @@ impl Resource for NodePool {
                 zones: path("zones"),
                 node_labels: path("node_labels"),
                 rotated: ROTATED.map(Into::into).into(),
+                // A default pool's only taint is that of `only_critical_addons_enabled`.
+                rotated_inline: vec!["node_taints".into()],
                 ..Pool::default()
             }),
             sample: sample.as_object().cloned().unwrap_or_default(),

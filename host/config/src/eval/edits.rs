@@ -120,7 +120,7 @@ fn renames(name: &str, before: &Arguments, written: &Arguments, is_downstream: b
 }
 
 /// An unknown value is the same as no other.
-fn is_same(left: &Value, right: &Value) -> bool {
+pub(super) fn is_same(left: &Value, right: &Value) -> bool {
     let [left, right] = [left, right].map(|it| it.unmarked_deep().to_json());
     (left.zip(right)).is_some_and(|(left, right)| untyped(left) == untyped(right))
 }

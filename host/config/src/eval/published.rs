@@ -12,7 +12,7 @@ use super::expansion::Keys;
 use super::frame::{Frame, FrameId};
 use super::names::{Slot, step_name};
 use super::shape::Shape;
-use super::{Evaluator, Failure, Outcome, stored};
+use super::{BuiltIn, Evaluator, Failure, Outcome, stored};
 use crate::Block;
 use crate::tree::BlockId;
 
@@ -44,6 +44,8 @@ struct Record {
     standing: Standing,
     shape: Option<Rc<Shape>>,
     instances: HashMap<FrameId, BTreeMap<Option<InstanceKey>, Value>>,
+    /// A `terraform_data` as Terraform's state has it, which its triggers are compared with.
+    stored: BTreeMap<InstanceAddr, ForeignInstance>,
     /// Whether a remembered value rests on this record for good.
     relied_on: bool,
 }
@@ -131,6 +133,10 @@ impl Evaluator<'_> {
         has_foreign.set(has_foreign.get() || !instances.is_empty());
         self.revise(block.id, |record| {
             record.standing = Standing::Foreign;
+            if BuiltIn::of(block) == Some(BuiltIn::TerraformData) {
+                let by_address = instances.iter().map(|it| (it.address.clone(), it.clone()));
+                record.stored = by_address.collect();
+            }
             for instance in instances.into_iter().filter(|_| block.referenced) {
                 let Some(frame) = self.frames.at(&self.config.tree, &instance.address.module)
                 else {
@@ -144,6 +150,10 @@ impl Evaluator<'_> {
                     .insert(instance.address.key, attributes);
             }
         });
+    }
+
+    pub(super) fn stored_data(&self, block: &Block, at: &InstanceAddr) -> Option<ForeignInstance> {
+        (self.published).with(block.id, |record| record.stored.get(at).cloned())
     }
 
     /// For a block that a trial skips, whose unpublished instances get stand-ins.

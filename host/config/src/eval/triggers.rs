@@ -7,7 +7,8 @@ use trueup_core::desired::Trigger;
 use trueup_core::{Diagnostics, InstanceAddr, Target};
 use trueup_lang::{Step, Type, Value};
 
-use super::{BuiltIn, Context, Evaluator};
+use super::edits::is_same;
+use super::{BuiltIn, Context, Evaluator, ForeignInstance, stored};
 use crate::Block;
 use crate::decode::Declaration;
 use crate::module::target;
@@ -89,6 +90,7 @@ impl Evaluator<'_> {
         let body = &self.config.tree.resource(block.id).body;
         let origins = self.config.moves.origins(&self.config.tree, source);
         let evaluate = |expr: &Expr| self.instance_context(block, source).ok()?.eval(expr).ok();
+        let in_terraform = self.stored_data(block, source);
         let trigger = |name: &&str| {
             let value = body.get(name).map_or(Some(Value::null()), evaluate);
             let mut value = value.unwrap_or_else(|| Value::unknown(Type::Any));
@@ -113,6 +115,8 @@ impl Evaluator<'_> {
                 key: key_at(source),
                 former_keys: origins.iter().map(key_at).collect(),
                 value: value.to_json().map(|json| json.to_string()),
+                pending_from: (in_terraform.as_ref())
+                    .and_then(|it| part.pending_from(it, name, &value)),
                 is_sensitive,
             }
         };
@@ -128,7 +132,26 @@ struct Part {
     changes_with_replacement: bool,
 }
 
+/// Is not JSON, and so equals no value of a trigger.
+const TAINTED: &str = "tainted";
+
 impl Part {
+    /// What Terraform's state has of this part of an argument, if that is known not to be `now`.
+    fn pending_from(&self, data: &ForeignInstance, argument: &str, now: &Value) -> Option<String> {
+        if data.is_tainted && self.changes_with_replacement {
+            return Some(TAINTED.to_owned());
+        }
+        let mut then = stored::attributes(data);
+        for step in [&Step::Attribute(argument.into())]
+            .into_iter()
+            .chain(&self.steps)
+        {
+            then = then.step(step).unwrap_or_else(|_| Value::null());
+        }
+        let has_changed = !now.has_unknown() && !is_same(&then, now);
+        Some(then.to_json().filter(|_| has_changed)?.to_string())
+    }
+
     fn of(
         expr: &Expr,
         named: &InstanceAddr,

@@ -23,7 +23,8 @@ pub(super) fn decide(
     let Some(live) = facts.evidence.object(&claim.id, Rigor::Glance)? else {
         return gone(facts, desired, &claim, remarks);
     };
-    if claim.owner == Owner::Terraform && claim.record.is_none() && desired.inline.is_none() {
+    let is_being_replaced = claim.record.is_some() && !facts.owned.only_shrinks();
+    if claim.owner == Owner::Terraform && !is_being_replaced && desired.inline.is_none() {
         desired.refuse_other_workspace(&live.value)?;
     }
     let grounds = Grounds::of(facts, live);
@@ -43,11 +44,12 @@ pub(super) fn decide(
         refuse_impossible(desired, &existing.diff)?;
     }
     let is_forced = grounds.as_ref().is_some_and(Grounds::force_a_new_object);
-    keep_to_repairs(facts, &mut existing, grounds.is_some(), remarks);
+    let may_replace = is_forced || (grounds.is_some() && !facts.owned.only_shrinks());
+    keep_to_repairs(facts, &mut existing, may_replace, remarks);
     if !is_forced && !existing.diff.changes.is_empty() && !existing.diff.replaces() {
         consult_adapter(facts, desired, &mut existing, remarks)?;
         refuse_replacement_by_omission(facts, desired, &existing.diff)?;
-        keep_to_repairs(facts, &mut existing, grounds.is_some(), remarks);
+        keep_to_repairs(facts, &mut existing, may_replace, remarks);
     }
     if grounds.is_some() || existing.diff.replaces() {
         let replaces = |it: &Observed| desired.diff(existing.claim.prior(), &it.value).replaces();

@@ -15,6 +15,9 @@ pub(super) fn decide(facts: &Facts, remarks: &mut Remarks) -> Result<Decision, U
         return Ok(forget(facts, remarks));
     }
     let Some(record) = &owned.current else {
+        if owned.only_shrinks() {
+            return Ok(forget(facts, remarks));
+        }
         if owned.succession.is_some() {
             let message =
                 "an earlier run began to replace this pool of Terraform's, and did not finish";

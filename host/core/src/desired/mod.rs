@@ -190,6 +190,29 @@ impl Desired {
         omitted::diff(&self.kind.schema, stages, enforced, self.is_implicit())
     }
 
+    /// For an object that has just been made. From now on its record stands in for the fields that
+    /// the vendor leaves out, so this is the only time that a dropped one can be pointed out.
+    pub fn unconfirmed(&self, made: &Value) -> Vec<Diagnostic> {
+        let schema = &self.kind.schema;
+        let is_own = |path: &str| {
+            self.written.at(path).is_some()
+                && !self.ignored.covers(path)
+                && !embedded::declares_children(schema, path.split('.').next().unwrap_or(path))
+        };
+        let leaves = declared::leaves(&schema.fields, &self.value).into_iter();
+        let missing = leaves.filter(|it| it.field.unreported && made.at(&it.path).is_none());
+        let warning = |path: String| {
+            let message = format!(
+                "{}: {path} was not read back, because the vendor's reply leaves it out",
+                self.address
+            );
+            (Diagnostic::warning(message).at((self.origin)(&path)))
+                .help("it was sent with the create, and later runs assume that it took effect")
+        };
+        let paths = missing.map(|it| it.path).filter(|path| is_own(path));
+        paths.map(warning).collect()
+    }
+
     fn is_implicit(&self) -> bool {
         self.inline.is_some_and(|it| it.position.is_none())
     }

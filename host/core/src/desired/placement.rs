@@ -19,7 +19,24 @@ impl Desired {
         let fields = self.kind.schema.fields.iter();
         let omitted = fields
             .filter(|it| it.effect == ChangeEffect::Replaces && self.value.at(&it.name).is_none());
-        omitted.filter_map(|field| Some((field, self.kind.placing_default(field)?)))
+        // Without a setting of its own, the field follows from the parent's id if that is given.
+        let defaulted = omitted.filter(|it| it.setting.is_some() || !self.has_parents_id());
+        defaulted.filter_map(|field| Some((field, self.kind.placing_default(field)?)))
+    }
+
+    /// The declared values that say which object this is, apart from its own name.
+    pub(crate) fn whereabouts(&self) -> impl Iterator<Item = &Value> {
+        let schema = &self.kind.schema;
+        let is_name = |path: &String| schema.naming.iter().any(|it| it.field == *path);
+        let paths = schema.identity.iter().filter(move |path| !is_name(path));
+        paths.filter_map(|path| self.value.at(path))
+    }
+
+    /// Whether it names its parent by a path, and not by a bare name. A name is known before the
+    /// parent exists, so an unknown value is taken for an id.
+    fn has_parents_id(&self) -> bool {
+        let is_id = |it: &Value| !it.is_known() || it.as_str().is_some_and(|it| it.contains('/'));
+        self.kind.schema.parent.is_some() && self.whereabouts().any(is_id)
     }
 
     /// `object` is the value of one that exists.

@@ -22,6 +22,8 @@ pub struct Trigger {
     pub former_keys: Vec<String>,
     /// As JSON, or `None` while it is unknown.
     pub value: Option<String>,
+    /// What Terraform last applied, if it has yet to act on a change from that to `value`.
+    pub pending_from: Option<String>,
     pub is_sensitive: bool,
 }
 
@@ -38,6 +40,18 @@ impl Trigger {
     fn hash_in<'r>(&self, record: &'r Record) -> Option<&'r String> {
         let mut keys = std::iter::once(&self.key).chain(&self.former_keys);
         keys.find_map(|key| record.triggers.get(key))
+    }
+}
+
+impl Desired {
+    /// With the triggers' values that Terraform made its object with, so that a record of it leaves
+    /// a pending trigger due.
+    pub fn as_terraform_made_it(&self) -> Self {
+        let mut made = self.clone();
+        for trigger in &mut made.triggers {
+            trigger.value = trigger.pending_from.take().or(trigger.value.take());
+        }
+        made
     }
 }
 

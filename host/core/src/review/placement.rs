@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::{Proposals, refusal};
 use crate::decide::Decision;
-use crate::{BlockAddr, Diagnostics, Proposal, Value, holds};
+use crate::{BlockAddr, Desired, Diagnostics, Proposal, Value, holds};
 
 /// A child names its parent, and the same name elsewhere is another object or none.
 pub(super) fn children_join_parents(proposals: &Proposals, problems: &mut Diagnostics) {
@@ -33,9 +33,10 @@ pub(super) fn children_join_parents(proposals: &Proposals, problems: &mut Diagno
         let parents = (blocks.filter_map(|block| by_block.get(block)))
             .filter(|all| kind.schema.parent.as_ref() == Some(&all[0].facts.kind.name))
             .flatten();
-        // Without a setting of its own, the field may follow from the parent's id instead.
-        for (field, default) in (desired.placed_by_default()).filter(|(it, _)| it.setting.is_some())
-        {
+        // A block may have several instances, each in a place of its own.
+        let is_any_named = parents.clone().any(|it| is_named_by(it, &desired));
+        let parents = parents.filter(|it| !is_any_named || is_named_by(it, &desired));
+        for (field, default) in desired.placed_by_default() {
             let name = &field.name;
             let apart = |parent: &&Proposal| {
                 place(parent, name).filter(|it| it.is_known() && !holds(field, default, Some(it)))
@@ -52,6 +53,16 @@ pub(super) fn children_join_parents(proposals: &Proposals, problems: &mut Diagno
             }
         }
     }
+}
+
+/// Whether the child has the part of this parent's identity that no provider's setting supplies.
+fn is_named_by(parent: &Proposal, child: &Desired) -> bool {
+    let kind = &parent.facts.kind;
+    let fields = kind.schema.fields.iter();
+    let mut names = fields.filter(|it| it.setting.is_none() && kind.is_identity(&it.name));
+    names.all(|field| {
+        place(parent, &field.name).is_some_and(|name| child.whereabouts().any(|it| *it == name))
+    })
 }
 
 /// What an object will have in this field once the plan is applied.

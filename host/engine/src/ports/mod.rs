@@ -1,10 +1,12 @@
 //! All that the engine needs of the outside world.
 
+mod accounts;
 mod clock;
 mod cloud;
 mod journal;
 mod nodes;
 
+pub use accounts::Accounts;
 pub use clock::Clock;
 pub use cloud::{Answer, Cloud};
 pub use journal::Journal;

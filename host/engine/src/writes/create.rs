@@ -57,6 +57,7 @@ pub(crate) async fn create(
         None => Creation::pursue(&mut it).await?,
     }
     pursue(job, approval, &mut it).await?;
+    (desired.unconfirmed(&it.live.value).into_iter()).for_each(job.world.warn);
     it.conclude(desired, !schema.embedded.is_empty()).await
 }
 

@@ -120,7 +120,8 @@ async fn journal_intent(
             record, identity, ..
         } => {
             let value = crate::recovery::sought(record, identity);
-            (None, Some(kind.place_by_path(&value, &call.request.path)))
+            let place = kind.place_by_path(&value, &call.request.path);
+            (None, Some(place.in_account(job.account().await?)))
         }
         Purpose::Update { id, .. } | Purpose::Delete { id } => (Some(id.clone()), None),
     };

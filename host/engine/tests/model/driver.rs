@@ -23,6 +23,7 @@ pub(crate) async fn apply(
     let world = World {
         cloud: &**vendor,
         journal: &vendor.machine,
+        accounts: None,
         nodes: &Kubernetes(vendor.clone()),
         clock: &vendor.machine,
         locks: &Locks::default(),

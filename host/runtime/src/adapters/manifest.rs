@@ -314,6 +314,13 @@ impl Review<'_> {
             self.type_names(name, &schema.aliases, &mut taken);
             self.fields(name, Some(&schema.fields), &schema.fields, 0);
         }
+        if let Some(account) = &manifest.account {
+            let source = manifest.data_sources.get(&account.data_source);
+            let field = source.and_then(|it| it.fields.at(&account.field));
+            self.require(field.is_some(), || {
+                "`account` names no field of a data source".to_owned()
+            });
+        }
     }
 
     fn type_names(&mut self, name: &str, aliases: &[String], taken: &mut BTreeSet<String>) {

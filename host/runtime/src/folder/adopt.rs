@@ -154,8 +154,16 @@ async fn record(
         warnings: surveyed.verification.warnings,
     };
     let mut entries = Vec::new();
-    for (address, Found { desired, live, .. }) in surveyed.found.iter().filter(|(_, it)| chosen(it))
-    {
+    for (address, found) in surveyed.found.iter().filter(|(_, it)| chosen(it)) {
+        let (mut desired, live) = (found.desired.clone(), &found.live);
+        let pending = (found.desired.triggers.iter()).find(|it| it.pending_from.is_some());
+        if let Some(trigger) = pending.filter(|_| found.claim.owner == Owner::Terraform) {
+            desired = desired.as_terraform_made_it();
+            adoption.warnings.push(Diagnostic::warning(format!(
+                "{address}: the next apply replaces it, because Terraform has yet to apply a change to {}",
+                trigger.source
+            )));
+        }
         let earlier = session.owned(address);
         let mut owned = Owned {
             intent: None,
@@ -163,7 +171,7 @@ async fn record(
         };
         match unanswered_create(&earlier) {
             Some(purpose) => owned.name(purpose, &live.id),
-            None => owned.current = Some(Arc::new(record_of(desired, live, None))),
+            None => owned.current = Some(Arc::new(record_of(&desired, live, None))),
         }
         entries.extend(owned.changes_from(&earlier, address));
         adoption.adopted.push((

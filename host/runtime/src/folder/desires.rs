@@ -230,8 +230,7 @@ pub(super) async fn of_children(
 fn in_its_place(desired: &Desired, records: Records<'_>) -> (Arc<Value>, Vec<String>) {
     let (mut written, mut added) = (desired.written.clone(), Vec::new());
     if let Some(record) = records(&desired.address) {
-        let elsewhere = desired.elsewhere(&record.value);
-        for Elsewhere { field, held, .. } in elsewhere.filter(|it| it.field.setting.is_some()) {
+        for Elsewhere { field, held, .. } in desired.elsewhere(&record.value) {
             Arc::make_mut(&mut written).put(&field.name, Some(held.clone()));
             added.push(field.name.clone());
         }

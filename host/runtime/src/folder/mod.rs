@@ -6,6 +6,7 @@
 //! The futures here are not `Send`. One thread steers, while guest code and requests run on the
 //! runtime's workers.
 
+mod accounts;
 mod adopt;
 mod apply;
 mod brought;
@@ -223,6 +224,7 @@ impl<'a> Folder<'a> {
         World {
             cloud,
             journal,
+            accounts: Some(&*self.providers.connections),
             nodes: &self.clusters,
             clock: &self.clock,
             locks: &self.locks,

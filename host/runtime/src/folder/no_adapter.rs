@@ -80,15 +80,12 @@ pub(super) fn grouped(
     config: &Config,
     served: &BTreeSet<BlockAddr>,
 ) -> Diagnostics {
-    let (ours, mut rest): (Vec<_>, Vec<_>) = (all.into_iter())
-        .partition(|it| it.fault == Some(Fault::NoAdapter) && it.severity == Severity::Error);
+    let (ours, mut rest): (Vec<_>, Vec<_>) =
+        (all.into_iter()).partition(|it| lacking(it).is_some() && it.severity == Severity::Error);
     if ours.is_empty() {
         return Diagnostics(rest);
     }
-    let errors = ours.iter().filter_map(|problem| {
-        let (address, _) = problem.message.split_once(": ")?;
-        Some((config.block(&address.parse().ok()?)?, problem))
-    });
+    let errors = (ours.iter()).filter_map(|it| Some((config.block(lacking(it)?)?, it)));
     let mut errors: Vec<_> = errors.collect();
     let needed = needed_by(config, served);
     errors.sort_by_key(|(block, _)| (!needed.contains(&block.address), &block.address));
@@ -114,6 +111,14 @@ pub(super) fn grouped(
     Diagnostics(rest)
 }
 
+/// The block that a [`problem`] is about.
+fn lacking(problem: &Diagnostic) -> Option<&BlockAddr> {
+    match &problem.fault {
+        Some(Fault::NoAdapter(block)) => Some(block),
+        _ => None,
+    }
+}
+
 /// About one block. Its help is only the type that may have been meant.
 pub(super) fn problem(block: &trueup_config::Block, meant: Option<String>) -> Diagnostic {
     let (address, type_name) = (&block.address, &block.address.type_name);
@@ -125,6 +130,6 @@ pub(super) fn problem(block: &trueup_config::Block, meant: Option<String>) -> Di
     let error = Diagnostic::error(message).at(block.location.clone());
     Diagnostic {
         help: meant.map(|meant| format!("For {type_name}, did you mean {meant}?")),
-        ..error.because(Fault::NoAdapter)
+        ..error.because(Fault::NoAdapter(Box::new(address.clone())))
     }
 }

@@ -76,7 +76,7 @@ impl<'c> Visitor<'c> for Validating<'c> {
     fn foreign(&self, block: &Block, problem: Diagnostic) -> Result<(), Diagnostics> {
         let coverage = Coverage {
             suggestion: (problem.help.clone())
-                .filter(|_| problem.fault == Some(trueup_core::Fault::NoAdapter)),
+                .filter(|_| matches!(problem.fault, Some(trueup_core::Fault::NoAdapter(_)))),
             ..blank_coverage(block, false)
         };
         (self.coverage.borrow_mut()).insert(block.address.clone(), coverage);

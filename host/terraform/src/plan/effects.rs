@@ -1,7 +1,7 @@
 //! What an update in place does to running nodes.
 
 use trueup_core::decide::{Decision, Situation};
-use trueup_core::{Guards, Proposal};
+use trueup_core::{Guards, Proposal, overlaps};
 
 use crate::change::{Change, Part, lost_child, unsupported_changes};
 use crate::notes::{Notes, Reason, nodes};
@@ -88,7 +88,7 @@ async fn disturbances(
         let cause = format!("It changes {}{whose}.", part.changed.join(", "));
         match &proposal.decision {
             // A provider that plans this as an update deletes the pool and makes it again by itself.
-            Decision::Replace(_) if part.desired.address.is_single_child() => {
+            decision if is_rotated(part, decision) => {
                 let objections = guards.against_losing_pools().into_iter();
                 objections.for_each(|it| notes.refuse(it));
                 let detail = format!("{cause} The provider does so, and trueup drains nothing.");
@@ -115,6 +115,15 @@ async fn disturbances(
     }
     pass_on(objections, notes);
     Ok(found)
+}
+
+/// The provider rotates the pool of a single block even for some changes that need no new one.
+fn is_rotated(part: &Part, decision: &Decision) -> bool {
+    let pools = part.desired.kind.schema.pool.iter();
+    let mut rotated = pools.flat_map(|it| it.rotated.iter().chain(&it.rotated_inline));
+    part.desired.address.is_single_child()
+        && (matches!(decision, Decision::Replace(_))
+            || rotated.any(|field| part.changed.iter().any(|path| overlaps(field, path))))
 }
 
 fn disturbance(proposal: &Proposal) -> Option<String> {

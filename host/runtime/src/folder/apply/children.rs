@@ -171,6 +171,10 @@ async fn finish_new_child(
         if let Outcome::Done(Some(live)) = task.carry_out(decided, &Neighbours::default()).await?
             && let Some(desired) = desired
         {
+            // One that its parent's create did not make has had a create of its own, which says this.
+            if id.is_some() {
+                (desired.unconfirmed(&live.value).into_iter()).for_each(run.world.warn);
+            }
             run.approvals
                 .get(address)
                 .into_iter()
