@@ -173,7 +173,14 @@ impl Before {
         }
 
         // A call that fits several writes must not take the only one that fits another.
-        calls.sort_by_key(|call| (call.has_unknown_target(), call.body.is_none()));
+        calls.sort_by_key(|call| {
+            let longest_first = std::cmp::Reverse(call.segments.len());
+            (
+                call.has_unknown_target(),
+                call.body.is_none(),
+                longest_first,
+            )
+        });
         let mut accepted: Vec<_> = writes()
             .filter(|it| (200..300).contains(&it.status))
             .collect();
