@@ -24,10 +24,14 @@ fn a_group_that_cannot_be_read_is_not_zero_nodes() {
     }
 
     let missing = json!({"error": {"code": 404, "message": "The resource was not found"}});
-    let proxy = scene.behind_proxy(path_end(&groups(&scene)[0]), 404, missing);
+    let group = groups(&scene).remove(0);
+    let group = path_end(&group);
+    scene.project.sim.add_fault(Fault::short_list(&group[1..]));
+    let proxy = scene.behind_proxy(group, 404, missing);
     let run = scene.project.refuses("apply -auto-approve");
     run.shows("its size is not known");
     drop(proxy);
+    scene.project.sim.clear_faults();
     scene.assert_intact();
 }
 
