@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use trueup_sim::Options;
+use trueup_sim::{Fault, FaultKind, Options};
 
 use crate::harness::Project;
 
@@ -120,14 +120,29 @@ fn a_label_change_takes_one_write_and_a_few_reads_for_each_pool() {
 fn pools_that_are_read_at_the_same_moment_share_their_clusters_reply() {
     let project = gke_fleet(5, 4);
     project.sim.clear_requests();
-    project.ok("apply -auto-approve -var release=b");
+    project.ok("plan -var release=b").shows("20 to update");
     let requests = project.sim.requests();
-    let is_own_read = |it: &&trueup_sim::Exchange| !it.write && it.path.contains("/nodePools/");
-    let before_any_write = requests.iter().take_while(|it| !it.write);
-    // Which reads meet is a matter of timing. With none shared, there would be two for each pool.
-    let own_reads = before_any_write.filter(is_own_read).count();
-    assert!(own_reads < 20, "{own_reads} reads of one pool");
-    assert_eq!(project.sim.writes().len(), 20);
+    let own_reads = requests.iter().filter(|it| it.path.contains("/nodePools/"));
+    // Which reads meet is a matter of timing. With none shared, there would be one for each pool.
+    assert!(own_reads.count() < 20);
+}
+
+/// A reading that waited for the other cluster's would be old by the time that it was written back.
+#[test]
+fn a_throttled_cluster_does_not_hold_up_the_pools_that_were_read_with_it() {
+    let project = gke_fleet(2, 6);
+    let mut running = project.spawn("apply -var release=b");
+    running.wait_for(|run| run.has("12 to update"));
+    let throttled = Fault::new(FaultKind::RateLimit { retry_after: 100 });
+    project.sim.add_fault(throttled.path("/clusters/c1"));
+    running.type_in("yes\n");
+    running.wait_for(|run| run.writes.len() == 6);
+    running.kill();
+    project.sim.finish_operations();
+    for (key, pool) in project.sim.objects("google/") {
+        let release = if key.contains("/c0/") { "b" } else { "a" };
+        assert!(!key.contains("/nodePools/") || pool["config"]["labels"]["release"] == release);
+    }
 }
 
 #[test]
@@ -143,4 +158,21 @@ fn a_first_run_works_without_compiled_code_and_a_second_keeps_some() {
     assert_eq!(is_compiled(), !cfg!(target_arch = "x86_64"));
     project.ok("plan -detailed-exitcode -var release=b");
     assert!(is_compiled());
+}
+
+#[test]
+fn damaged_code_in_the_cache_is_compiled_again() {
+    // This vendor's adapter is the smallest, and so the quickest to compile.
+    let project = Project::example("ionos-public-ips");
+    project.env("TRUEUP_CACHE_DIR", project.path("cache").display());
+    (0..2).for_each(|_| drop(project.ok("validate")));
+    let files = std::fs::read_dir(project.path("cache/compiled")).unwrap();
+    let mut paths = files.map(|it| it.unwrap().path());
+    let path = paths.find(|it| it.extension().unwrap() == "cwasm").unwrap();
+    let mut code = std::fs::read(&path).unwrap();
+    let third = code.len() / 3;
+    code[4096..third].fill(0);
+    std::fs::write(&path, &code).unwrap();
+    project.apply_ok();
+    assert!(std::fs::read(&path).unwrap() != code);
 }

@@ -25,6 +25,7 @@ mod ionos;
 mod language;
 mod lifecycle;
 mod long_runs;
+mod memory;
 mod ovh;
 mod recording;
 mod replace;

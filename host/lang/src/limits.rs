@@ -3,6 +3,7 @@
 //! Passing one is an error that `try` and `can` do not catch. They bound memory and recursion,
 //! but not the time that a few calls on very large values can take.
 
+use crate::Value;
 use crate::error::{Error, Result};
 
 /// Bytes in one string, or in one file that a function reads.
@@ -11,6 +12,8 @@ pub const STRING_BYTES: usize = 16 << 20;
 pub const ELEMENTS: usize = 1_000_000;
 /// Approximate bytes in one value, were all of its shared parts written out.
 pub const VALUE_BYTES: usize = 512 << 20;
+/// The same for all the items of one literal, or all the arguments of one call.
+const PARTS_BYTES: usize = 2 * VALUE_BYTES;
 /// Collections within collections.
 pub const VALUE_DEPTH: usize = 100;
 /// Expressions within expressions, counting those that a scope evaluates to resolve a reference.
@@ -48,6 +51,22 @@ pub(crate) fn check_depth(levels: usize) -> Result<()> {
 
 pub(crate) fn check_size(bytes: usize) -> Result<()> {
     check(bytes, VALUE_BYTES, "bytes in a value")
+}
+
+/// What one literal or call holds while it works out the rest of its parts.
+#[derive(Default)]
+pub(crate) struct Parts(usize);
+
+impl Parts {
+    pub(crate) fn hold(&mut self, part: Value) -> Result<Value> {
+        self.0 = self.0.saturating_add(part.size());
+        check(
+            self.0,
+            PARTS_BYTES,
+            "bytes in one expression's items or arguments",
+        )?;
+        Ok(part)
+    }
 }
 
 /// Appends to a string that is being built.

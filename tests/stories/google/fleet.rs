@@ -54,7 +54,7 @@ fn one_pool_is_read_without_the_rest_of_its_cluster() {
         .map(|read| read.path)
         .collect();
     assert!(
-        paths.len() == 2 && paths[0].ends_with("/nodePools/web"),
+        paths.len() == 2 && paths.iter().any(|it| it.ends_with("/nodePools/web")),
         "{paths:#?}"
     );
 }

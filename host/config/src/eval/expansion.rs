@@ -228,7 +228,9 @@ impl Evaluator<'_> {
                     count(&self.meta_argument(&context, expr, &Type::Number)?, expr)?
                 }
                 Repetition::ForEach(expr) => {
-                    let value = context.eval_collection(expr)?;
+                    self.budget.check()?;
+                    let work = || context.eval_collection(expr);
+                    let value = self.budget.keep(("for_each", frame.id, repeated), work)?;
                     let is_made_up = context.is_trial() && trueup_lang::stand_in::is_in(&value);
                     for_each(&value, expr, is_made_up || self.published.has_foreign())?
                 }

@@ -5,6 +5,7 @@ use hcl_edit::expr::FuncCall;
 
 use super::Evaluator;
 use crate::error::{Error, Result};
+use crate::limits::Parts;
 use crate::{Type, Value, functions, span_of, stand_in};
 
 impl Evaluator<'_> {
@@ -47,9 +48,9 @@ impl Evaluator<'_> {
         }
         let function = functions::find(name).map_err(|error| error.at(call.name.name.span()))?;
 
-        let mut arguments = Vec::new();
+        let (mut arguments, mut parts) = (Vec::new(), Parts::default());
         for argument in call.args.iter() {
-            arguments.push((self.eval(argument)?, span_of(argument)));
+            arguments.push((parts.hold(self.eval(argument)?)?, span_of(argument)));
         }
         if let Some((last, span)) = arguments.pop_if(|_| call.args.expand_final()) {
             if last.has_unknown_length() && (last.ty().is_sequence() || last.ty() == Type::Any) {

@@ -75,11 +75,11 @@ impl<'a> Evaluator<'a> {
                 text.parse::<Number>().map(Value::from)
             }
             Expression::String(text) => Ok(text.as_str().into()),
-            Expression::Array(items) => items
-                .iter()
-                .map(|item| self.eval(item))
-                .collect::<Result<Vec<_>>>()
-                .map(Value::tuple),
+            Expression::Array(items) => {
+                let mut parts = limits::Parts::default();
+                let items = items.iter().map(|item| parts.hold(self.eval(item)?));
+                items.collect::<Result<Vec<_>>>().map(Value::tuple)
+            }
             Expression::Object(object) => self.object(object),
             Expression::StringTemplate(template) => self.template(template),
             Expression::HeredocTemplate(heredoc) => self.template(&heredoc.template),
@@ -122,7 +122,7 @@ impl<'a> Evaluator<'a> {
     }
 
     fn object(&mut self, object: &Object) -> Result<Value> {
-        let mut attributes = Vec::new();
+        let (mut attributes, mut parts) = (Vec::new(), limits::Parts::default());
         let (mut known, mut sensitive) = (true, false);
         for (key, value) in object.iter() {
             let key = match key {
@@ -130,7 +130,7 @@ impl<'a> Evaluator<'a> {
                 ObjectKey::Expression(Expression::Null(_)) => "null".into(),
                 ObjectKey::Expression(key) => self.eval_as(key, &Type::String, "key")?,
             };
-            let value = self.eval(value.expr())?;
+            let value = parts.hold(self.eval(value.expr())?)?;
             sensitive |= key.is_sensitive();
             known &= !key.is_unknown();
             attributes.extend(key.as_str().map(|name| (Name::from(name), value)));

@@ -131,19 +131,22 @@ impl Evaluator<'_> {
         match expr {
             _ if chosen == Some(true) => self.eval(expr),
             Expression::Parenthesis(inner) => self.branch(inner.inner(), chosen),
-            Expression::Array(items) => items
-                .iter()
-                .map(|item| self.branch(item, chosen))
-                .collect::<Result<Vec<_>>>()
-                .map(Value::tuple),
+            Expression::Array(items) => {
+                let mut parts = crate::limits::Parts::default();
+                let items = items
+                    .iter()
+                    .map(|item| parts.hold(self.branch(item, chosen)?));
+                items.collect::<Result<Vec<_>>>().map(Value::tuple)
+            }
             _ if let Some(members) = members_of(expr)
                 && members.iter().all(|(key, _)| literal_key(key).is_some()) =>
             {
                 let named = members
                     .into_iter()
                     .filter_map(|(key, value)| Some((literal_key(key)?, value)));
+                let mut parts = crate::limits::Parts::default();
                 named
-                    .map(|(name, value)| Ok((name, self.branch(value, chosen)?)))
+                    .map(|(name, value)| Ok((name, parts.hold(self.branch(value, chosen)?)?)))
                     .collect::<Result<Vec<_>>>()
                     .map(Value::object)
             }

@@ -89,8 +89,8 @@ impl Vendors {
             shares_reads: false,
             readers: RefCell::default(),
             readings: Readings::default(),
-            shared_together: RefCell::default(),
-            fresh_together: Together::default(),
+            shared_together: RefCell::new(Together::patient()),
+            fresh_together: Together::fresh(),
             polls: Polls::default(),
             data: RefCell::default(),
         }
@@ -169,7 +169,7 @@ impl Vendors {
     /// Has every object read again.
     pub(crate) fn forget_objects(&self) {
         self.readers.borrow_mut().clear();
-        self.shared_together.take();
+        self.shared_together.replace(Together::patient());
         self.readings.clear();
     }
 }

@@ -10,6 +10,8 @@ use tempfile::NamedTempFile;
 use wasmtime::Engine;
 use wasmtime::component::Component;
 
+use crate::adapters::digest_of;
+
 /// The files for one component on one engine.
 #[derive(Clone)]
 pub(super) struct Entry {
@@ -29,6 +31,11 @@ impl Entry {
 
     #[expect(unsafe_code, reason = "loading machine code cannot be checked")]
     pub(super) fn component(&self, engine: &Engine) -> Option<Component> {
+        // Damaged machine code would be run as it is.
+        let code = fs::read(self.file("cwasm")).ok()?;
+        if fs::read_to_string(self.file("digest")).ok()? != digest_of(&code) {
+            return None;
+        }
         // SAFETY: the folder is the user's own, and the catalog takes none that an untrusted
         // checkout controls. Its files are written by `compile` alone, and never in place.
         unsafe { Component::deserialize_file(engine, self.file("cwasm")) }.ok()
@@ -41,7 +48,9 @@ impl Entry {
             return Ok(component);
         }
         let component = Component::from_binary(engine, bytes)?;
-        self.store("cwasm", &component.serialize()?);
+        let code = component.serialize()?;
+        self.store("cwasm", &code);
+        self.store("digest", digest_of(&code).as_bytes());
         Ok(component)
     }
 
