@@ -29,6 +29,9 @@ pub(crate) struct Connection {
     pub process: Process,
     pub seen: SeenInState,
     pub listings: Listings,
+    /// What the last plan of each update added, for its apply. The tool plans an update again on the
+    /// connection that applies it, and another account may have an object with the same id.
+    pub interventions: RefCell<HashMap<String, plan::Intervention>>,
     /// The adapter, with the same settings as the provider.
     access: RefCell<Result<Rc<SingleProvider>, Reason>>,
     /// The request that configured the provider.
@@ -48,6 +51,7 @@ impl Connection {
             process,
             seen: SeenInState::default(),
             listings: Listings::default(),
+            interventions: RefCell::default(),
             access: RefCell::new(Err(Reason::because("its provider is not configured"))),
             configuration: RefCell::default(),
             blocks: RefCell::default(),

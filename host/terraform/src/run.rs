@@ -12,7 +12,7 @@ use trueup_engine::Locks;
 use trueup_runtime::adapters::Adapter;
 
 use crate::lifecycle::Lifecycles;
-use crate::plan::Intervention;
+use crate::plan::Takeover;
 use crate::pools::PoolActivity;
 use crate::protocol::Note;
 use crate::rest_of_plan::RestOfPlan;
@@ -68,8 +68,8 @@ pub(crate) struct Run {
     pub rest_of_plan: RestOfPlan,
     pub lifecycles: Lifecycles,
     pub pools: PoolActivity,
-    /// What the last plan of each update added, for its apply.
-    pub interventions: RefCell<HashMap<String, Intervention>>,
+    /// The updates that have been planned, each with whether trueup carries it out.
+    pub takeovers: RefCell<HashMap<String, Option<Takeover>>>,
     afterwards: RefCell<Vec<Afterwards>>,
     has_fallen_short: Cell<bool>,
     /// The providers that are said to be left alone.
@@ -87,7 +87,7 @@ impl Run {
             rest_of_plan: RestOfPlan::default(),
             lifecycles: Lifecycles::default(),
             pools: PoolActivity::default(),
-            interventions: RefCell::default(),
+            takeovers: RefCell::default(),
             afterwards: RefCell::default(),
             has_fallen_short: Cell::new(false),
             unchecked: RefCell::default(),

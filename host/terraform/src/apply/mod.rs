@@ -30,7 +30,8 @@ pub(crate) async fn apply(
     } else if change.prior.is_null() {
         create(&change, &request, &notes).await?
     } else {
-        let intervention = run.interventions.borrow().get(&change.key()).cloned();
+        let interventions = &resource.connection.interventions;
+        let intervention = interventions.borrow().get(&change.key()).cloned();
         let intervention = intervention.unwrap_or_default();
         change.config = intervention.config.clone().unwrap_or(change.config);
         if intervention.is_respelled {

@@ -22,7 +22,7 @@ pub(super) async fn plan(change: &Change, request: &PlanRequest, notes: &Notes) 
     };
     if let Some(old) = replaced {
         let was_planned = run
-            .interventions
+            .takeovers
             .borrow()
             .contains_key(&change.resource.key(&old.attributes));
         if deletion::note_going(change, old, notes) {

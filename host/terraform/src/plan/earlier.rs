@@ -20,9 +20,8 @@ impl<'e> Earlier<'e> {
     pub(super) async fn of(change: &'e Change) -> Result<Self, Reason> {
         let run = change.run();
         let Some(saved) = run.rest_of_plan.saved(&run.tool).await.map_err(Reason)? else {
-            let interventions = run.interventions.borrow();
-            let earlier = interventions.get(&change.key());
-            return Ok(earlier.map_or(Self::Nothing, |it| Self::InThisRun(it.takeover)));
+            let earlier = run.takeovers.borrow().get(&change.key()).copied();
+            return Ok(earlier.map_or(Self::Nothing, Self::InThisRun));
         };
         let is_it = |it: &&SavedChange| {
             it.type_name == change.resource.type_name

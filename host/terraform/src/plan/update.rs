@@ -92,9 +92,8 @@ pub(super) async fn plan(
         draft.request.private.clone(),
         draft.request.identity.clone(),
     );
-    run.interventions
-        .borrow_mut()
-        .insert(change.key(), draft.intervention);
+    run.takeovers.borrow_mut().insert(change.key(), takeover);
+    (connection.interventions.borrow_mut()).insert(change.key(), draft.intervention);
     Ok(draft.reply)
 }
 
