@@ -175,7 +175,13 @@ fn two_builds_in_different_folders_are_the_same_bytes() {
 fn the_sdk_and_the_contract_can_be_packaged() {
     let home = TempDir::new().unwrap();
     let package = r#"cargo package --allow-dirty --manifest-path "$TRUEUP/Cargo.toml" -p trueup-contract -p trueup-adapter-sdk"#;
-    exits(0, &mut shell(home.path(), "WASM_CARGO", package));
+    // Cargo unpacks the packaged contract once for each build folder and version, and would check
+    // the SDK against an earlier run's copy.
+    let unused = home.path().join("target");
+    exits(
+        0,
+        shell(home.path(), "WASM_CARGO", package).env("CARGO_TARGET_DIR", unused),
+    );
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -88,15 +88,11 @@ pub(crate) fn run(arguments: Arguments) -> Result<()> {
     for check in left_out {
         println!("left out  {}: needs --vendors DIR", check.name);
     }
-    let failures = outcomes
+    let failed = outcomes
         .iter()
         .filter(|(_, outcome, _)| outcome.is_err())
         .count();
-    ensure!(
-        failures == 0,
-        "{failures} of {} checks failed",
-        outcomes.len()
-    );
+    ensure!(failed == 0, "{failed} of {} checks failed", outcomes.len());
     Ok(())
 }
 
@@ -111,6 +107,11 @@ fn select(arguments: &Arguments) -> Result<(Vec<&'static Check>, Vec<&'static Ch
         Some(check) if !only.is_empty() => bail!("the check `{}` needs --vendors DIR", check.name),
         _ => Ok((checks, left_out)),
     }
+}
+
+/// What a test binary said of its failed tests. The summary repeats it, since a CI service may keep only the end of a log.
+fn failures(output: &str) -> &str {
+    (output.find("\nfailures:\n")).map_or("see its output above", |start| &output[start..])
 }
 
 struct Runner {
@@ -160,11 +161,15 @@ impl Runner {
             count > 0,
             "no ignored test of `{binary}` matches `{filter}`"
         );
-        let status = self
+        let run = self
             .isolated(binary)
             .args(["--ignored", "--show-output", filter])
-            .status()?;
-        ensure!(status.success(), "see its output above");
+            .env("RUST_BACKTRACE", "0")
+            .stderr(Stdio::inherit())
+            .output()?;
+        let output = String::from_utf8_lossy(&run.stdout);
+        print!("{output}");
+        ensure!(run.status.success(), "{}", failures(&output));
         Ok(count)
     }
 }
