@@ -324,11 +324,7 @@ fn blocks(
 
 /// By file and line, and once each: a module that is called twice has its faults found twice.
 pub(crate) fn in_reading_order(mut problems: Diagnostics) -> Diagnostics {
-    let place = |location: &Option<Location>| {
-        location
-            .as_ref()
-            .map(|at| (at.file.name.clone(), at.span.start))
-    };
+    let place = |location: &Option<Location>| location.as_ref().map(Location::place);
     let mut seen = HashSet::new();
     problems
         .0

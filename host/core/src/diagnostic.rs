@@ -34,6 +34,11 @@ pub struct Location {
 }
 
 impl Location {
+    /// Sorts in reading order. Comparing whole locations would compare the files' texts.
+    pub fn place(&self) -> (String, usize, usize) {
+        (self.file.name.clone(), self.span.start, self.span.end)
+    }
+
     /// Counted from 1.
     pub fn line(&self) -> usize {
         let ends = &self.file.line_ends;
@@ -168,7 +173,7 @@ pub fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -
     candidates
         .into_iter()
         .filter(|candidate| candidate.chars().count().abs_diff(length) <= tolerance)
-        .map(|candidate| (strsim::damerau_levenshtein(typed, candidate), candidate))
+        .map(|candidate| (strsim::osa_distance(typed, candidate), candidate))
         .filter(|(distance, _)| *distance <= tolerance)
         .min()
         .map(|(_, candidate)| candidate)

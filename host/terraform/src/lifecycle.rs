@@ -58,13 +58,16 @@ impl Lifecycles {
     /// After any `moved` block.
     async fn address(&self, tool: &Tool, change: &Change) -> Result<InstanceAddr, String> {
         let files = self.files.get_or_init(|| load(tool)).as_ref()?;
-        let is_it = |it: &&InState| {
-            it.address.type_name == change.resource.type_name && change.is_about(&it.attributes)
-        };
-        match Vec::from_iter(self.in_state(tool).await?.iter().filter(is_it))[..] {
-            [InState { address, .. }] => {
-                Ok(files.moved(address).unwrap_or_else(|| address.clone()))
+        let mut found = Vec::new();
+        for it in self.in_state(tool).await? {
+            if it.address.type_name == change.resource.type_name
+                && change.is_about(&it.attributes).await
+            {
+                found.push(&it.address);
             }
+        }
+        match found[..] {
+            [address] => Ok(files.moved(address).unwrap_or_else(|| address.clone())),
             _ => Err(LOST.to_owned()),
         }
     }

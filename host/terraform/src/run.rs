@@ -1,7 +1,7 @@
 //! What all the connections of one run share.
 
 use std::cell::{Cell, RefCell};
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -12,7 +12,7 @@ use trueup_engine::Locks;
 use trueup_runtime::adapters::Adapter;
 
 use crate::lifecycle::Lifecycles;
-use crate::plan::Takeover;
+use crate::plan::Takeovers;
 use crate::pools::PoolActivity;
 use crate::protocol::Note;
 use crate::rest_of_plan::RestOfPlan;
@@ -68,8 +68,7 @@ pub(crate) struct Run {
     pub rest_of_plan: RestOfPlan,
     pub lifecycles: Lifecycles,
     pub pools: PoolActivity,
-    /// The updates that have been planned, each with whether trueup carries it out.
-    pub takeovers: RefCell<HashMap<String, Option<Takeover>>>,
+    pub takeovers: Takeovers,
     afterwards: RefCell<Vec<Afterwards>>,
     has_fallen_short: Cell<bool>,
     /// The providers that are said to be left alone.
@@ -87,7 +86,7 @@ impl Run {
             rest_of_plan: RestOfPlan::default(),
             lifecycles: Lifecycles::default(),
             pools: PoolActivity::default(),
-            takeovers: RefCell::default(),
+            takeovers: Takeovers::default(),
             afterwards: RefCell::default(),
             has_fallen_short: Cell::new(false),
             unchecked: RefCell::default(),

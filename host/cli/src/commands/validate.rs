@@ -1,12 +1,11 @@
 //! `validate` and `init`, which need no cloud.
 
 use std::collections::HashSet;
-use std::ops::Range;
 
 use anyhow::Result;
 use serde_json::json;
 use trueup_config::LoadOptions;
-use trueup_core::{Diagnostic, Severity};
+use trueup_core::{Diagnostic, Location, Severity};
 use trueup_runtime::folder::{Folder, Options, Validation};
 
 use super::Exit;
@@ -104,12 +103,10 @@ fn places_of_errors(all: &[Diagnostic]) -> HashSet<Place> {
     errors.map(place).collect()
 }
 
-/// A file's name, and a span in it. Comparing whole locations would compare the files' texts.
-type Place = Option<(String, Range<usize>)>;
+type Place = Option<(String, usize, usize)>;
 
 fn place(problem: &Diagnostic) -> Place {
-    let location = problem.location.as_ref()?;
-    Some((location.file.name.clone(), location.span.clone()))
+    problem.location.as_ref().map(Location::place)
 }
 
 fn excuse(problem: &mut Diagnostic) {

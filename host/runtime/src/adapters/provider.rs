@@ -87,6 +87,7 @@ impl Provider {
             schema: self.schema(type_name)?,
             wanted,
             raw,
+            must_be_fresh: self.reader.is_fresh(),
         };
         read.run(ids, &self.reader).await
     }

@@ -10,6 +10,9 @@ use super::provider::{Answer, Subject, deserves_retry};
 use super::{AdapterError, Provider};
 use crate::gateway::{Exchange, Reader, backoff};
 
+/// A vendor that throttles every other request would never give a better reading.
+const REPEATS_WHEN_STALE: u32 = 2;
+
 type Reading = Answer<Option<Observed>>;
 
 /// One request of the engine's for objects of one type.
@@ -19,6 +22,7 @@ pub(super) struct Read<'a> {
     pub(super) schema: &'a ResourceSchema,
     pub(super) wanted: &'a [String],
     pub(super) raw: bool,
+    pub(super) must_be_fresh: bool,
 }
 
 impl Read<'_> {
@@ -69,10 +73,7 @@ impl Read<'_> {
 
     /// One call of the adapter. The objects that it found are checked, and the gone ones not yet.
     async fn ask(&self, ids: &[String], reader: &Reader) -> Answer<(Vec<Reading>, Vec<Exchange>)> {
-        let (reader, transcript) = reader.with_transcript();
-        let guest = self.provider.guest(self.subject, reader);
-        let readings = guest.read(ids.to_vec(), self.wanted, self.raw).await;
-        let exchanges = transcript.take();
+        let (readings, exchanges) = self.call(ids, reader).await;
         let readings = readings.map_err(|error| blame_junk(error, &exchanges))?;
 
         let presence = Presence::of(self.schema, ids, &exchanges);
@@ -91,6 +92,22 @@ impl Read<'_> {
             self.provider.absence.note_found(&exchanges);
         }
         Ok((readings, exchanges))
+    }
+
+    /// A reading is as old as its first reply. Writes are made from fresh ones, so such a call is made
+    /// again if a later request kept that reply waiting.
+    async fn call(&self, ids: &[String], reader: &Reader) -> (Answer<Vec<Reading>>, Vec<Exchange>) {
+        let (mut reader, mut repeats) = (reader.clone(), 0);
+        loop {
+            let (noting, transcript) = reader.with_transcript();
+            let guest = self.provider.guest(self.subject, noting);
+            let readings = guest.read(ids.to_vec(), self.wanted, self.raw).await;
+            let is_stale = self.must_be_fresh && readings.is_ok() && transcript.has_aged();
+            if !is_stale || repeats == REPEATS_WHEN_STALE {
+                return (readings, transcript.take());
+            }
+            (reader, repeats) = (self.new_reader(), repeats + 1);
+        }
     }
 
     /// It has no reply from before, and still sends a request that many objects need only once.

@@ -1,15 +1,16 @@
 //! The half of a gateway that an adapter gets: reads, and nothing else.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use tokio::sync::OnceCell;
 use trueup_core::{Request, Response};
 
 use super::Gateway;
+use super::sender::Answered;
 use crate::adapters::AdapterError;
 
-type SharedReply = Arc<OnceCell<Result<Arc<Response>, AdapterError>>>;
+type SharedReply = Arc<OnceCell<Result<Answered, AdapterError>>>;
 
 /// A read that was answered.
 #[derive(Clone)]
@@ -20,15 +21,32 @@ pub(crate) struct Exchange {
 
 /// The reads of one call into an adapter, for checking what it made of them.
 #[derive(Clone, Default)]
-pub(crate) struct Transcript(Arc<Mutex<Vec<Exchange>>>);
+pub(crate) struct Transcript(Arc<Mutex<Heard>>);
+
+#[derive(Default)]
+struct Heard {
+    exchanges: Vec<Exchange>,
+    has_aged: bool,
+}
 
 impl Transcript {
     pub(crate) fn take(&self) -> Vec<Exchange> {
-        std::mem::take(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
+        std::mem::take(&mut self.heard().exchanges)
     }
 
-    fn add(&self, exchange: Exchange) {
-        (self.0.lock().unwrap_or_else(PoisonError::into_inner)).push(exchange);
+    /// Whether one reply had to wait while another request was retried.
+    pub(crate) fn has_aged(&self) -> bool {
+        self.heard().has_aged
+    }
+
+    fn add(&self, exchange: Exchange, was_retried: bool) {
+        let mut heard = self.heard();
+        heard.has_aged |= was_retried && !heard.exchanges.is_empty();
+        heard.exchanges.push(exchange);
+    }
+
+    fn heard(&self) -> MutexGuard<'_, Heard> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -57,6 +75,10 @@ impl Reader {
         }
     }
 
+    pub(crate) fn is_fresh(&self) -> bool {
+        self.shared.is_none()
+    }
+
     /// The same reader, which also notes each reply that it hands out.
     pub(crate) fn with_transcript(&self) -> (Self, Transcript) {
         let transcript = Transcript::default();
@@ -68,16 +90,19 @@ impl Reader {
     }
 
     pub(crate) async fn read(&self, request: Request) -> Result<Response, AdapterError> {
-        let response = self.reply_to(&request).await?;
+        let Answered {
+            response,
+            was_retried,
+        } = self.reply_to(&request).await?;
         if let Some(transcript) = &self.transcript {
             let response = Arc::clone(&response);
-            transcript.add(Exchange { request, response });
+            transcript.add(Exchange { request, response }, was_retried);
         }
         Ok(Arc::unwrap_or_clone(response))
     }
 
-    async fn reply_to(&self, request: &Request) -> Result<Arc<Response>, AdapterError> {
-        let send = || async { self.gateway.read(request).await.map(Arc::new) };
+    async fn reply_to(&self, request: &Request) -> Result<Answered, AdapterError> {
+        let send = || self.gateway.read(request);
         let Some(shared) = &self.shared else {
             return send().await;
         };

@@ -34,6 +34,10 @@ impl Retries {
         true
     }
 
+    pub(super) fn were_needed(&self) -> bool {
+        self.made > 0
+    }
+
     /// Only the engine repeats a write, since it has to be translated again.
     fn pause(&self, result: &Result<Reply, Failure>) -> Option<Duration> {
         let allowed = match result {

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use tokio::sync::Semaphore;
 use trueup_core::schema::Limits;
@@ -20,6 +21,12 @@ use crate::policy::Denial;
 
 /// Whatever a manifest asks for.
 const MAX_IN_FLIGHT: u32 = 64;
+
+#[derive(Clone)]
+pub(super) struct Answered {
+    pub(super) response: Arc<Response>,
+    pub(super) was_retried: bool,
+}
 
 pub(crate) struct Gateway {
     pub(crate) link: Link,
@@ -54,14 +61,18 @@ impl Gateway {
         self.vet(request, Purpose::Write).map(drop)
     }
 
-    pub(super) async fn read(&self, request: &Request) -> Result<Response, AdapterError> {
+    pub(super) async fn read(&self, request: &Request) -> Result<Answered, AdapterError> {
         let (route, mut vetted) = self.vet(request, Purpose::Read)?;
         self.signed_links.restore(&mut vetted.outgoing.url);
-        let reply = self.deliver(&route, &vetted.outgoing).await?;
+        let mut retries = Retries::new(Purpose::Read);
+        let reply = self.deliver(&route, &vetted.outgoing, &mut retries).await?;
         if is_redirect(&reply) {
             return Err(AdapterError::Transport(self.redirected(request, &reply)));
         }
-        Ok(self.response(&route, reply, vetted.returns_secret))
+        Ok(Answered {
+            response: Arc::new(self.response(&route, reply, vetted.returns_secret)),
+            was_retried: retries.were_needed(),
+        })
     }
 
     pub(crate) async fn take_turn_to_write(&self) -> bool {
@@ -71,7 +82,8 @@ impl Gateway {
     /// A write that had to wait would be stale, so this neither waits its turn nor retries.
     pub(crate) async fn write(&self, request: &Request) -> Result<Response, SendError> {
         let (route, vetted) = (self.vet(request, Purpose::Write)).map_err(SendError::NotSent)?;
-        match self.deliver(&route, &vetted.outgoing).await {
+        let mut retries = Retries::new(Purpose::Write);
+        match self.deliver(&route, &vetted.outgoing, &mut retries).await {
             Ok(reply) if is_redirect(&reply) => {
                 Err(SendError::Ambiguous(self.redirected(request, &reply)))
             }
@@ -162,8 +174,12 @@ impl Gateway {
         vet().map_err(|denial| self.deny(request, purpose, &denial))
     }
 
-    async fn deliver(&self, route: &Route, outgoing: &Outgoing) -> Result<Reply, Failure> {
-        let mut retries = Retries::new(outgoing.purpose);
+    async fn deliver(
+        &self,
+        route: &Route,
+        outgoing: &Outgoing,
+        retries: &mut Retries,
+    ) -> Result<Reply, Failure> {
         let (authenticator, mut renewed) = (self.authenticators.of(route), false);
         loop {
             if outgoing.purpose != Purpose::Write {

@@ -54,6 +54,7 @@ impl Together {
             time_limit: Duration::MAX,
         }
     }
+
     /// The object, or that the vendor said of this very one that it is gone. `None` leaves it to a
     /// read of it alone, so that one object's trouble is not taken for another's.
     pub(super) async fn read(

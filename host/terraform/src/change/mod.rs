@@ -72,8 +72,15 @@ impl Change {
         self.resource.key(&self.prior.attributes())
     }
 
-    pub(crate) fn is_about(&self, attributes: &Value) -> bool {
-        self.resource.key(attributes) == self.key()
+    /// Whether these attributes, of an object of its type, are those of its own object.
+    pub(crate) async fn is_about(&self, attributes: &Value) -> bool {
+        self.resource.key(attributes) == self.key() && !self.is_foreign(attributes).await
+    }
+
+    /// Whether they are those of an object in another account.
+    pub(crate) async fn is_foreign(&self, attributes: &Value) -> bool {
+        let own = self.prior.attributes();
+        (self.resource.are_in_different_accounts(&own, attributes)).await
     }
 
     pub(crate) fn object(&self, value: &Dynamic) -> Object {

@@ -40,16 +40,44 @@ impl Resource {
         self.schema.fields.iter().filter(places)
     }
 
-    /// Tells the objects in a state apart, since an id alone may be only a name.
+    fn key_fields(&self) -> impl Iterator<Item = &str> {
+        self.placing_fields().map(|it| &*it.name).chain(["id"])
+    }
+
+    /// Tells the objects of one account apart, since an id alone may be only a name.
     pub(crate) fn key(&self, attributes: &Value) -> String {
-        let names = self.placing_fields().map(|it| &*it.name).chain(["id"]);
-        let texts = names.map(|it| {
+        let texts = self.key_fields().map(|it| {
             attributes
                 .at(it)
                 .and_then(Value::as_str)
                 .unwrap_or_default()
         });
         format!("{} {:?}", self.type_name, Vec::from_iter(texts))
+    }
+
+    /// Whether two objects in the state are in different accounts. The tool does not say which
+    /// provider configuration has which, but the adapter's id may take the account from an output.
+    /// So it is asked whether their ids would differ even if they had the same key.
+    pub(crate) async fn are_in_different_accounts(&self, one: &Value, other: &Value) -> bool {
+        if self
+            .connection
+            .stand_in
+            .adapter
+            .manifest()
+            .account
+            .is_none()
+        {
+            return false;
+        }
+        let mut twin = other.clone();
+        for name in self.key_fields() {
+            twin.put(name, one.at(name).cloned());
+        }
+        twin != *one
+            && matches!(
+                (self.id_of(one).await, self.id_of(&twin).await),
+                (Ok(one), Ok(twin)) if one != twin
+            )
     }
 
     /// Whether an object that is `wanted` could not exist beside the one that is `held`.

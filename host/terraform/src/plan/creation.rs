@@ -21,10 +21,7 @@ pub(super) async fn plan(change: &Change, request: &PlanRequest, notes: &Notes) 
         found => found,
     };
     if let Some(old) = replaced {
-        let was_planned = run
-            .takeovers
-            .borrow()
-            .contains_key(&change.resource.key(&old.attributes));
+        let was_planned = run.takeovers.has(&change.resource.key(&old.attributes));
         if deletion::note_going(change, old, notes) {
             let summary = format!(
                 "{} replaces it itself, with no successor from trueup",

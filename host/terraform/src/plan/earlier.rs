@@ -20,16 +20,19 @@ impl<'e> Earlier<'e> {
     pub(super) async fn of(change: &'e Change) -> Result<Self, Reason> {
         let run = change.run();
         let Some(saved) = run.rest_of_plan.saved(&run.tool).await.map_err(Reason)? else {
-            let earlier = run.takeovers.borrow().get(&change.key()).copied();
+            let earlier = run.takeovers.of(change).await;
             return Ok(earlier.map_or(Self::Nothing, Self::InThisRun));
         };
-        let is_it = |it: &&SavedChange| {
-            it.type_name == change.resource.type_name
+        for it in saved {
+            if it.type_name == change.resource.type_name
                 && it.does("update")
-                && trueup_core::Value::from_json(&it.change.before)
-                    .is_some_and(|it| change.is_about(&it))
-        };
-        Ok(Self::Saved(saved.iter().find(is_it)))
+                && let Some(before) = trueup_core::Value::from_json(&it.change.before)
+                && change.is_about(&before).await
+            {
+                return Ok(Self::Saved(Some(it)));
+            }
+        }
+        Ok(Self::Saved(None))
     }
 
     pub(super) fn is_nothing(&self) -> bool {

@@ -7,17 +7,18 @@ mod effects;
 mod refresh;
 mod seen;
 mod spelling;
+mod takeovers;
 mod update;
 
 pub(crate) use deletion::takes_nodes_along;
 pub(crate) use refresh::refresh;
 pub(crate) use seen::SeenInState;
+pub(crate) use takeovers::Takeovers;
 use tonic::Status;
 pub(crate) use update::{Intervention, Takeover, replacing_paths};
 
 use crate::change::{Change, Resource};
 use crate::notes::Notes;
-
 use crate::protocol::{Note, PlanReply, PlanRequest, Whole};
 
 pub(crate) async fn plan(

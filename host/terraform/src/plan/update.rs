@@ -92,7 +92,7 @@ pub(super) async fn plan(
         draft.request.private.clone(),
         draft.request.identity.clone(),
     );
-    run.takeovers.borrow_mut().insert(change.key(), takeover);
+    run.takeovers.note(&change, takeover);
     (connection.interventions.borrow_mut()).insert(change.key(), draft.intervention);
     Ok(draft.reply)
 }

@@ -123,7 +123,7 @@ async fn prepare(change: &Change) -> Result<Preparation, Reason> {
         return Ok(prepared);
     }
     let (prior, objects) = (change.prior.attributes(), &mut prepared.objects);
-    let [mut going, mut coming] = run
+    let [going, mut coming] = run
         .rest_of_plan
         .going_and_coming(&run.tool)
         .await
@@ -131,11 +131,13 @@ async fn prepare(change: &Change) -> Result<Preparation, Reason> {
     let is_here = |it: &Object| {
         it.type_name == resource.type_name && resource.is_beside(&it.attributes, &prior)
     };
-    going.retain(is_here);
     coming.retain(is_here);
+    let going = in_its_account(change, going.into_iter().filter(is_here)).await;
+    let staying = run.rest_of_plan.staying().into_iter().filter(is_here);
+    let mut staying = in_its_account(change, staying).await;
+    staying.retain(|it| resource.key(&it.attributes) != change.key());
     let is_heir = |it: &Object| resource.is_namesake(&it.attributes, &prior);
-    let mut staying = run.rest_of_plan.staying();
-    staying.retain(|it| is_here(it) && !change.is_about(&it.attributes));
+
     prepared.is_made_again = coming.iter().chain(&staying).any(is_heir);
     let mut heir_comes_later = prepared.is_made_again;
     // A stopgap goes on serving if the pool is made again, and is then that resource's to delete.
@@ -176,4 +178,14 @@ async fn prepare(change: &Change) -> Result<Preparation, Reason> {
         heir_comes_later,
     };
     Ok(prepared)
+}
+
+async fn in_its_account(change: &Change, all: impl Iterator<Item = Object>) -> Vec<Object> {
+    let mut kept = Vec::new();
+    for it in all {
+        if !change.is_foreign(&it.attributes).await {
+            kept.push(it);
+        }
+    }
+    kept
 }

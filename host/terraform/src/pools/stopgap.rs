@@ -202,7 +202,7 @@ async fn is_anothers(change: &Change, pool: &Observed) -> Result<bool, Reason> {
     let name = resource.name_field();
     for it in all.iter().filter(|it| it.type_name == resource.type_name) {
         if it.attributes.at(name) == pool.value.at(name)
-            && !change.is_about(&it.attributes)
+            && !change.is_about(&it.attributes).await
             && resource
                 .id_of(&it.attributes)
                 .await

@@ -1,0 +1,81 @@
+//! Two accounts that have a cluster and a group of the same names, in the same region. Terraform's
+//! ids for them are then the same too.
+
+use serde_json::json;
+use trueup_sim::Simulator;
+
+use crate::aws::fixture::{APPLY, GROUP};
+use crate::harness::Project;
+use crate::interop::providers::Provider;
+use crate::interop::tofu::Tofu;
+
+const ACCOUNT: &str = r#"
+provider "aws" {
+  alias = "ALIAS"
+  endpoints {
+    eks         = "URL/aws/eks"
+    sts         = "URL/aws/sts"
+    ec2         = "URL/aws/ec2"
+    autoscaling = "URL/aws/autoscaling"
+  }
+}
+resource "aws_eks_cluster" "ALIAS" {
+  provider = aws.ALIAS
+  name     = "main"
+  role_arn = "arn:aws:iam::NUMBER:role/cluster"
+  vpc_config { subnet_ids = ["subnet-0a", "subnet-0b"] }
+}
+resource "aws_eks_node_group" "ALIAS" {
+  provider        = aws.ALIAS
+  cluster_name    = aws_eks_cluster.ALIAS.name
+  node_group_name = "web"
+  node_role_arn   = "arn:aws:iam::NUMBER:role/nodes"
+  subnet_ids      = ["subnet-0a", "subnet-0b"]
+  instance_types  = ["t3.medium"]
+  labels          = { team = "a" }
+  scaling_config {
+    desired_size = 1
+    min_size     = 1
+    max_size     = 2
+  }
+}
+"#;
+
+fn account(project: &Project, alias: &str, number: &str) -> Simulator {
+    let sim = Simulator::start(Default::default()).unwrap();
+    let arn = format!("arn:aws:eks:eu-west-1:{number}:cluster/main");
+    sim.expect("aws_eks_cluster", &json!({ "arn": arn }));
+    let blocks = ACCOUNT.replace("ALIAS", alias).replace("NUMBER", number);
+    project.write(&format!("{alias}.tf"), blocks.replace("URL", sim.url()));
+    sim
+}
+
+#[test]
+#[ignore = "run by cargo xtask interop"]
+fn a_replacement_in_one_account_leaves_the_namesake_in_the_other_alone() {
+    let project = Project::new("");
+    let east = account(&project, "east", "111111111111");
+    let west = account(&project, "west", "222222222222");
+    // The group that stays is planned second, and comes second in a saved plan.
+    let second = "depends_on = [aws_eks_node_group.east]\nscaling_config";
+    project.edit("west.tf", "scaling_config", second);
+    let tofu = Tofu::init(&project, Provider::Aws);
+    tofu.plain(APPLY).exits(0);
+    let group = |sim: &Simulator| sim.object(GROUP).unwrap();
+    let untouched = group(&west)["nodegroupArn"].take();
+
+    project.edit("east.tf", "t3.medium", "m6i.large");
+    west.clear_requests();
+    tofu.through_with("--no-drain", APPLY).exits(0);
+    assert_eq!(group(&east)["instanceTypes"], json!(["m6i.large"]));
+    assert_eq!(west.writes().len(), 0, "{:#?}", west.writes());
+
+    project.edit("east.tf", "m6i.large", "t3.medium");
+    project.edit("west.tf", "team = \"a\"", "team = \"b\"");
+    tofu.through_with("--no-drain", "plan -out saved").exits(0);
+    tofu.through_with("--no-drain", "apply saved").exits(0);
+    assert_eq!(group(&east)["instanceTypes"], json!(["t3.medium"]));
+    assert_eq!(group(&west)["labels"], json!({ "team": "b" }));
+    assert_eq!(group(&west)["nodegroupArn"], untouched);
+    assert_eq!(west.writes().len(), 1, "{:#?}", west.writes());
+}
