@@ -2,7 +2,7 @@
 //! ids for them are then the same too.
 
 use serde_json::json;
-use trueup_sim::Simulator;
+use trueup_sim::{Options, Simulator};
 
 use crate::aws::fixture::{APPLY, GROUP};
 use crate::harness::Project;
@@ -42,7 +42,12 @@ resource "aws_eks_node_group" "ALIAS" {
 "#;
 
 fn account(project: &Project, alias: &str, number: &str) -> Simulator {
-    let sim = Simulator::start(Default::default()).unwrap();
+    // Such a simulator takes its account from the ARNs that it is told to expect.
+    let sim = Simulator::start(Options {
+        lenient: true,
+        ..Options::default()
+    })
+    .unwrap();
     let arn = format!("arn:aws:eks:eu-west-1:{number}:cluster/main");
     sim.expect("aws_eks_cluster", &json!({ "arn": arn }));
     let blocks = ACCOUNT.replace("ALIAS", alias).replace("NUMBER", number);
@@ -56,26 +61,30 @@ fn a_replacement_in_one_account_leaves_the_namesake_in_the_other_alone() {
     let project = Project::new("");
     let east = account(&project, "east", "111111111111");
     let west = account(&project, "west", "222222222222");
-    // The group that stays is planned second, and comes second in a saved plan.
+    // This fixes the order in which the two groups are planned.
     let second = "depends_on = [aws_eks_node_group.east]\nscaling_config";
     project.edit("west.tf", "scaling_config", second);
     let tofu = Tofu::init(&project, Provider::Aws);
     tofu.plain(APPLY).exits(0);
     let group = |sim: &Simulator| sim.object(GROUP).unwrap();
-    let untouched = group(&west)["nodegroupArn"].take();
+    let methods = |sim: &Simulator| Vec::from_iter(sim.writes().into_iter().map(|it| it.method));
 
     project.edit("east.tf", "t3.medium", "m6i.large");
     west.clear_requests();
-    tofu.through_with("--no-drain", APPLY).exits(0);
+    let run = tofu.through_with("--no-drain", APPLY).exits(0);
+    run.shows("0 to add, 1 to change, 0 to destroy");
     assert_eq!(group(&east)["instanceTypes"], json!(["m6i.large"]));
-    assert_eq!(west.writes().len(), 0, "{:#?}", west.writes());
+    assert_eq!(methods(&west), [""; 0]);
 
-    project.edit("east.tf", "m6i.large", "t3.medium");
-    project.edit("west.tf", "team = \"a\"", "team = \"b\"");
-    tofu.through_with("--no-drain", "plan -out saved").exits(0);
+    project.edit("east.tf", "team = \"a\"", "team = \"b\"");
+    project.edit("west.tf", "t3.medium", "m6i.large");
+    east.clear_requests();
+    let run = tofu.through_with("--no-drain", "plan -out saved").exits(0);
+    run.shows("0 to add, 2 to change, 0 to destroy");
     tofu.through_with("--no-drain", "apply saved").exits(0);
-    assert_eq!(group(&east)["instanceTypes"], json!(["t3.medium"]));
-    assert_eq!(group(&west)["labels"], json!({ "team": "b" }));
-    assert_eq!(group(&west)["nodegroupArn"], untouched);
-    assert_eq!(west.writes().len(), 1, "{:#?}", west.writes());
+    assert_eq!(group(&east)["labels"], json!({ "team": "b" }));
+    assert_eq!(methods(&east), ["POST"]);
+    assert_eq!(group(&west)["instanceTypes"], json!(["m6i.large"]));
+    // A stopgap is made before the old group is deleted.
+    assert_eq!(methods(&west), ["POST", "DELETE", "POST", "DELETE"]);
 }
