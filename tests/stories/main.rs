@@ -18,6 +18,7 @@ mod discover;
 mod evidence;
 mod fleet;
 mod four_clouds;
+mod freshness;
 mod getting_started;
 mod google;
 mod interop;

@@ -20,6 +20,10 @@ pub(crate) fn own_arn(object: &Value) -> Option<&str> {
     ARNS.iter().find_map(|key| object.text(key))
 }
 
+fn account_in(arn: &str) -> Option<&str> {
+    arn.split(':').nth(4)
+}
+
 /// `Account`, `Arn` and `UserId`.
 pub(crate) fn caller(cx: &Context, region: &str) -> Result<Value> {
     let region = cx.setting("sts_region").unwrap_or(region);
@@ -32,7 +36,7 @@ pub(crate) fn caller(cx: &Context, region: &str) -> Result<Value> {
 
 /// The account in the object's ARN, or for want of one the caller's.
 fn account(cx: &Context, id: &Id, object: &Value) -> Result<String> {
-    match own_arn(object).and_then(|arn| arn.split(':').nth(4)) {
+    match own_arn(object).and_then(account_in) {
         Some(account) => Ok(account.to_owned()),
         None => Ok(caller(cx, id.region())?
             .text("Account")
@@ -58,7 +62,14 @@ pub(crate) fn parse_id(
         IdSource::Terraform(attributes) => attributes,
         IdSource::Import(_) => &Value::Null,
     };
-    pin(cx, &id, object).map(Into::into)
+    // A group that is yet to be made has no ARN, but EKS takes its role only from its own account.
+    let role = object
+        .text("node_role_arn")
+        .filter(|_| own_arn(object).is_none());
+    match role.and_then(account_in) {
+        Some(account) => Ok(id.in_account(account).into()),
+        None => pin(cx, &id, object).map(Into::into),
+    }
 }
 
 /// Fails if a reading is from another account. `object` is null if EKS had no such object.

@@ -27,7 +27,10 @@ pub(crate) async fn gather(
             Need::Check(write) => {
                 let verdict = (world.cloud.check(&facts.kind, &facts.for_adapter(&write))).await;
                 let verdict = verdict.map_err(|error| facts.error(error.path(), &error))?;
-                facts.evidence.add_verdict(write, verdict);
+                facts.evidence.add_verdict(write, verdict.value);
+                if verdict.was_held_up {
+                    facts.evidence.forget_readings();
+                }
             }
             Need::Reassign(owned) => facts.reassign(*owned),
         }

@@ -34,8 +34,8 @@ pub use gather::upgraded;
 pub use handover::Hop;
 pub use locks::Locks;
 pub use ports::{
-    Accounts, Answer, Clock, Cloud, Drain, DrainProgress, Journal, Nodes, NodesError, Outlook,
-    PoolNodes, Survey, Trouble,
+    Accounts, Answer, Awaited, Clock, Cloud, Drain, DrainProgress, Journal, Nodes, NodesError,
+    Outlook, PoolNodes, Survey, Trouble,
 };
 pub use propose::propose;
 pub use recovery::{Recovered, Waiting, recover};

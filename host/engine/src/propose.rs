@@ -48,7 +48,7 @@ async fn add_calls(world: World<'_>, proposal: &mut Proposal) -> Result<(), Diag
         .filter(|it| !it.removal.with_parent)
     {
         let write = Write::delete(&deletion.removal.live, &facts.last_declared());
-        deletion.calls = calls_for(world, facts, &write).await?;
+        deletion.calls = calls_for(world, facts, &write).await?.value;
     }
     let Some(desired) = &facts.desired else {
         return Ok(());
@@ -86,7 +86,7 @@ async fn set_calls(
     proposal: &mut Proposal,
     write: Write,
 ) -> Result<(), Diagnostics> {
-    let calls = calls_for(world, &proposal.facts, &write).await?;
+    let calls = calls_for(world, &proposal.facts, &write).await?.value;
     proposal.first_call = calls.first().map(|call| Box::new((write, call.clone())));
     proposal.calls = Some(calls);
     Ok(())
@@ -210,7 +210,10 @@ async fn add_overwrite(
             .check(kind, &write)
             .await
             .map_err(failure(facts))?;
-        proposal.remarks.warnings.extend(facts.heed(&verdict)?);
+        proposal
+            .remarks
+            .warnings
+            .extend(facts.heed(&verdict.value)?);
         set_calls(world, proposal, write).await?;
     }
     proposal.overwrites = Some(Box::new((live, diff)));
@@ -237,7 +240,7 @@ async fn unrolled(
     for Foreseen { write, is_modelled } in handover.unroll() {
         let is_guess = is_modelled || matches!(write, Write::Create { .. });
         let mut calls = match calls_for(world, facts, &write).await {
-            Ok(calls) => calls,
+            Ok(calls) => calls.value,
             // The adapter may rightly object to a stand-in.
             Err(_) if is_guess => return Ok(None),
             Err(problems) => return Err(problems),

@@ -1,9 +1,7 @@
-//! How many requests a plan takes, and how fresh their replies are.
-
-use trueup_sim::{Fault, FaultKind};
+//! How many requests a plan takes.
 
 use super::fixtures::*;
-use crate::harness::{Project, wait_until};
+use crate::harness::Project;
 
 fn fleet(clusters: usize, pools_each: usize) -> Project {
     applied(&format!(
@@ -58,33 +56,5 @@ fn one_pool_is_read_without_the_rest_of_its_cluster() {
     assert!(
         paths.len() == 2 && paths.iter().any(|it| it.ends_with("/nodePools/web")),
         "{paths:#?}"
-    );
-}
-
-/// The pool's own reply comes first, and then waits for that of its instance group.
-#[test]
-fn a_reading_that_a_retry_held_up_is_taken_again_before_a_write() {
-    let files = |team| {
-        with_web(&format!(
-            "node_count = 1\nnode_config {{ labels = {{ team = \"{team}\" }} }}"
-        ))
-    };
-    let project = applied(&files("a"));
-    project.write("main.tf", files("b"));
-    let mut running = project.spawn("apply");
-    running.wait_for(|run| run.has("1 to update"));
-    let throttled = Fault::new(FaultKind::RateLimit { retry_after: 2 });
-    (project.sim).add_fault(throttled.path("/instanceGroupManagers").times(1));
-    running.type_in("yes\n");
-    wait_until("the throttled read", || {
-        project.sim.requests().iter().any(|it| it.status == 429)
-    });
-    project.sim.edit(&pool_key("web"), |pool| {
-        pool["config"]["labels"]["team"] = "b".into()
-    });
-    running.wait().exits(0).wrote_nothing();
-    assert_eq!(
-        stored_pool(&project, "web")["config"]["labels"]["team"],
-        "b"
     );
 }

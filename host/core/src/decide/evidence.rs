@@ -90,6 +90,14 @@ impl Evidence {
         }
     }
 
+    /// Within one decision, when time has passed since they were taken.
+    pub fn forget_readings(&mut self) {
+        *self = Self {
+            verdicts: std::mem::take(&mut self.verdicts),
+            ..Self::default()
+        };
+    }
+
     /// Whether the last read of this id found the object.
     pub fn has_seen(&self, id: &str) -> bool {
         (self.readings.iter()).any(|it| it.id == id && it.object.is_some())

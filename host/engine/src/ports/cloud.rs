@@ -10,6 +10,22 @@ use crate::{AdapterError, SendError};
 
 pub type Answer<T> = Result<T, AdapterError>;
 
+/// An answer for which the adapter may have had to read.
+pub struct Awaited<T> {
+    pub value: T,
+    /// One of those reads was retried, so whatever was read before the question is stale.
+    pub was_held_up: bool,
+}
+
+impl<T> Awaited<T> {
+    pub fn at_once(value: T) -> Self {
+        Self {
+            value,
+            was_held_up: false,
+        }
+    }
+}
+
 #[async_trait(?Send)]
 pub trait Cloud {
     /// `None` only if the vendor says that this very object is gone. A reply that this run already
@@ -29,9 +45,9 @@ pub trait Cloud {
 
     async fn upgrade(&self, kind: &ResourceType, version: u32, stored: &Value) -> Answer<Value>;
 
-    async fn check(&self, kind: &ResourceType, write: &Write) -> Answer<Verdict>;
+    async fn check(&self, kind: &ResourceType, write: &Write) -> Answer<Awaited<Verdict>>;
 
-    async fn translate(&self, kind: &ResourceType, write: &Write) -> Answer<Vec<Call>>;
+    async fn translate(&self, kind: &ResourceType, write: &Write) -> Answer<Awaited<Vec<Call>>>;
 
     /// Waits until the vendor's rate limit has room for one write. True if that took a wait.
     async fn take_turn(&self, kind: &ResourceType) -> bool;

@@ -77,8 +77,11 @@ async fn find_singleton(it: &mut Convergence<'_>) -> Result<(), Diagnostics> {
     it.record.id = id;
     if let Some(write) = it.write()? {
         let verdict = job.world.cloud.check(kind, &write).await;
-        job.facts
-            .heed(&verdict.map_err(|error| job.failure(error))?)?;
+        let verdict = verdict.map_err(|error| job.failure(error))?;
+        job.facts.heed(&verdict.value)?;
+        if verdict.was_held_up {
+            it.look_again().await?;
+        }
     }
     Ok(())
 }

@@ -19,10 +19,10 @@ use trueup_core::{Approval, Call, Diagnostic, Diagnostics, Fault, Owned, Token, 
 pub(crate) use update::{fingerprint, update};
 
 use self::send::{Sent, send};
-use crate::World;
 use crate::job::Job;
 use crate::locks::Held;
 use crate::retry;
+use crate::{Awaited, World};
 
 /// More calls than any real object needs. It stops an adapter that makes progress for ever.
 const MOST_CALLS: usize = 100;
@@ -72,11 +72,11 @@ pub(crate) async fn calls_for(
     world: World<'_>,
     facts: &Facts,
     write: &Write,
-) -> Result<Vec<Call>, Diagnostics> {
+) -> Result<Awaited<Vec<Call>>, Diagnostics> {
     let kind = &*facts.kind;
     let calls = world.cloud.translate(kind, &facts.for_adapter(write)).await;
     let calls = calls.map_err(|error| facts.error(error.path(), &error))?;
-    let lost = write.undelivered(&kind.schema, &calls).into_iter().map(|path| {
+    let lost = write.undelivered(&kind.schema, &calls.value).into_iter().map(|path| {
         let adapter = &kind.adapter;
         let message = format!("no call of the {adapter} adapter delivers {path}, so the change would be lost");
         let help = "this is a gap in the adapter; leave the field as it was, or list it under `ignore_changes`";
@@ -86,7 +86,7 @@ pub(crate) async fn calls_for(
     if problems.has_errors() {
         return Err(problems);
     }
-    if calls.is_empty() {
+    if calls.value.is_empty() {
         let does = if matches!(write, Write::Delete { .. }) {
             "deletes"
         } else {
@@ -124,7 +124,10 @@ async fn pursue(
             let Some(write) = goal.write()? else {
                 return Ok(None);
             };
-            let calls = calls_for(job.world, job.facts, &write).await?;
+            let Awaited {
+                value: calls,
+                was_held_up,
+            } = calls_for(job.world, job.facts, &write).await?;
             goal.vet(&calls)?;
             if sent >= MOST_CALLS {
                 return Err(no_progress(job, &calls[0]).into());
@@ -133,9 +136,9 @@ async fn pursue(
                 .admit(&write, &calls[0])
                 .map_err(|it| job.refusal(it))?;
             let steps_left = steps_left(approval, &write, &calls);
-            Ok::<_, Diagnostics>(Some((calls, admitted, steps_left)))
+            Ok::<_, Diagnostics>(Some((calls, admitted, steps_left, was_held_up)))
         };
-        let (calls, admitted, steps_left) = match admitting.await {
+        let (calls, admitted, steps_left, was_held_up) = match admitting.await {
             Ok(Some(next)) => next,
             Ok(None) => return Ok(()),
             Err(problems) => {
@@ -145,6 +148,11 @@ async fn pursue(
                     .map_or_else(|it| Err(it.into()), |()| Err(problems));
             }
         };
+        if was_held_up {
+            job.may_go_on()?;
+            goal.look_again().await?;
+            continue;
+        }
         // A retry is the same step again.
         if let Some(left) = steps_left
             && counted.replace((sent, left)) != Some((sent, left))

@@ -12,7 +12,7 @@ use trueup_core::{
     Response, Value, VendorError, Verdict, Write,
 };
 use trueup_engine::{
-    AdapterError, Answer, Clock, Cloud, Drain, DrainProgress, Nodes, NodesError, Outlook,
+    AdapterError, Answer, Awaited, Clock, Cloud, Drain, DrainProgress, Nodes, NodesError, Outlook,
     PoolNodes, SendError, Survey,
 };
 
@@ -68,6 +68,16 @@ impl Vendor {
             self.machine.note(event);
         }
         strikes
+    }
+
+    /// An adapter's own reads may need retries, and the cloud does not stand still for them.
+    fn in_its_time<T>(&self, value: T) -> Awaited<T> {
+        let was_held_up = self.strikes(12, "held up");
+        if was_held_up {
+            self.machine.pass(Duration::from_secs(20));
+            self.autoscale();
+        }
+        Awaited { value, was_held_up }
     }
 
     /// Ends the deletes whose time has come.
@@ -260,12 +270,12 @@ impl Cloud for Vendor {
         Ok(stored.clone())
     }
 
-    async fn check(&self, _: &ResourceType, _: &Write) -> Answer<Verdict> {
-        Ok(Verdict::default())
+    async fn check(&self, _: &ResourceType, _: &Write) -> Answer<Awaited<Verdict>> {
+        Ok(self.in_its_time(Verdict::default()))
     }
 
-    async fn translate(&self, kind: &ResourceType, write: &Write) -> Answer<Vec<Call>> {
-        Ok(adapter::translate(kind, write))
+    async fn translate(&self, kind: &ResourceType, write: &Write) -> Answer<Awaited<Vec<Call>>> {
+        Ok(self.in_its_time(adapter::translate(kind, write)))
     }
 
     async fn take_turn(&self, _: &ResourceType) -> bool {

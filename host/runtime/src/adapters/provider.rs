@@ -7,7 +7,7 @@ use trueup_core::schema::{Fields, LIST_ALL, LIST_GAP, LIST_IN, ResourceSchema};
 use trueup_core::{
     Admitted, Call, Change, Observed, Outcome, Progress, Request, Response, Value, Verdict,
 };
-
+use trueup_engine::Awaited;
 use trueup_engine::retry::RETRIES;
 
 use super::evidence::{self, Absence, Presence};
@@ -70,6 +70,22 @@ impl Provider {
             reader: Reader::sharing(&self.gateway),
             ..self.clone()
         }
+    }
+
+    /// Asks one question, and tells whether retries delayed the answer. That means nothing where
+    /// replies are shared, since they may be old anyway.
+    pub(crate) async fn awaiting<T>(
+        &self,
+        ask: impl AsyncFnOnce(&Self) -> Answer<T>,
+    ) -> Answer<Awaited<T>> {
+        let watched = Self {
+            reader: self.reader.watching_for_retries(),
+            ..self.clone()
+        };
+        Ok(Awaited {
+            value: ask(&watched).await?,
+            was_held_up: watched.reader.is_fresh() && watched.reader.has_retried(),
+        })
     }
 
     /// For each id, the object if a reply carried its identity, or `None` if the vendor said that
@@ -299,6 +315,7 @@ impl Provider {
             if retries == RETRIES || !deserves_retry(&error) {
                 return Err(error);
             }
+            self.reader.note_retry();
             tokio::time::sleep(backoff(retries)).await;
             (reader, retries) = (Reader::fresh(&self.gateway), retries + 1);
         }

@@ -1,17 +1,14 @@
 //! Reads objects, and asks again until each answer is one that can be believed.
 
 use futures::future::join_all;
-use trueup_core::Observed;
 use trueup_core::schema::ResourceSchema;
+use trueup_core::{Observed, Request, VendorError};
 use trueup_engine::retry::RETRIES;
 
 use super::evidence::{Presence, blame_junk};
 use super::provider::{Answer, Subject, deserves_retry};
 use super::{AdapterError, Provider};
 use crate::gateway::{Exchange, Reader, backoff};
-
-/// A vendor that throttles every other request would never give a better reading.
-const REPEATS_WHEN_STALE: u32 = 2;
 
 type Reading = Answer<Option<Observed>>;
 
@@ -73,8 +70,16 @@ impl Read<'_> {
 
     /// One call of the adapter. The objects that it found are checked, and the gone ones not yet.
     async fn ask(&self, ids: &[String], reader: &Reader) -> Answer<(Vec<Reading>, Vec<Exchange>)> {
-        let (readings, exchanges) = self.call(ids, reader).await;
+        let (reader, transcript) = reader.with_transcript();
+        let guest = self.provider.guest(self.subject, reader);
+        let readings = guest.read(ids.to_vec(), self.wanted, self.raw).await;
+        let exchanges = transcript.take();
         let readings = readings.map_err(|error| blame_junk(error, &exchanges))?;
+
+        // A reading is as old as its first reply, and a write made from an old one could undo something.
+        if let Some(request) = transcript.held_up_by().filter(|_| self.must_be_fresh) {
+            return Err(outdated(&request));
+        }
 
         let presence = Presence::of(self.schema, ids, &exchanges);
         let checked = |(id, reading): (&String, Reading)| {
@@ -94,24 +99,18 @@ impl Read<'_> {
         Ok((readings, exchanges))
     }
 
-    /// A reading is as old as its first reply. Writes are made from fresh ones, so such a call is made
-    /// again if a later request kept that reply waiting.
-    async fn call(&self, ids: &[String], reader: &Reader) -> (Answer<Vec<Reading>>, Vec<Exchange>) {
-        let (mut reader, mut repeats) = (reader.clone(), 0);
-        loop {
-            let (noting, transcript) = reader.with_transcript();
-            let guest = self.provider.guest(self.subject, noting);
-            let readings = guest.read(ids.to_vec(), self.wanted, self.raw).await;
-            let is_stale = self.must_be_fresh && readings.is_ok() && transcript.has_aged();
-            if !is_stale || repeats == REPEATS_WHEN_STALE {
-                return (readings, transcript.take());
-            }
-            (reader, repeats) = (self.new_reader(), repeats + 1);
-        }
-    }
-
     /// It has no reply from before, and still sends a request that many objects need only once.
     fn new_reader(&self) -> Reader {
         Reader::sharing(&self.provider.gateway)
     }
+}
+
+fn outdated(request: &Request) -> AdapterError {
+    AdapterError::Inconclusive(VendorError {
+        request: request.to_string(),
+        status: None,
+        message: "it needed retries each time, and the rest of the reading grew old meanwhile"
+            .into(),
+        request_id: None,
+    })
 }

@@ -1,6 +1,7 @@
 //! The half of a gateway that an adapter gets: reads, and nothing else.
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use tokio::sync::OnceCell;
@@ -26,7 +27,7 @@ pub(crate) struct Transcript(Arc<Mutex<Heard>>);
 #[derive(Default)]
 struct Heard {
     exchanges: Vec<Exchange>,
-    has_aged: bool,
+    held_up_by: Option<Request>,
 }
 
 impl Transcript {
@@ -34,14 +35,16 @@ impl Transcript {
         std::mem::take(&mut self.heard().exchanges)
     }
 
-    /// Whether one reply had to wait while another request was retried.
-    pub(crate) fn has_aged(&self) -> bool {
-        self.heard().has_aged
+    /// A request whose retries kept an earlier reply waiting.
+    pub(crate) fn held_up_by(&self) -> Option<Request> {
+        self.heard().held_up_by.clone()
     }
 
     fn add(&self, exchange: Exchange, was_retried: bool) {
         let mut heard = self.heard();
-        heard.has_aged |= was_retried && !heard.exchanges.is_empty();
+        if was_retried && !heard.exchanges.is_empty() {
+            heard.held_up_by = Some(exchange.request.clone());
+        }
         heard.exchanges.push(exchange);
     }
 
@@ -55,6 +58,7 @@ pub(crate) struct Reader {
     gateway: Arc<Gateway>,
     shared: Option<Arc<Mutex<HashMap<Request, SharedReply>>>>,
     transcript: Option<Transcript>,
+    has_retried: Option<Arc<AtomicBool>>,
 }
 
 impl Reader {
@@ -64,6 +68,7 @@ impl Reader {
             gateway: Arc::clone(gateway),
             shared: None,
             transcript: None,
+            has_retried: None,
         }
     }
 
@@ -77,6 +82,24 @@ impl Reader {
 
     pub(crate) fn is_fresh(&self) -> bool {
         self.shared.is_none()
+    }
+
+    /// The same reader, which with its clones keeps track of whether anything had to be asked again.
+    pub(crate) fn watching_for_retries(&self) -> Self {
+        Self {
+            has_retried: Some(Arc::default()),
+            ..self.clone()
+        }
+    }
+
+    pub(crate) fn note_retry(&self) {
+        if let Some(has_retried) = &self.has_retried {
+            has_retried.store(true, Ordering::Relaxed);
+        }
+    }
+
+    pub(crate) fn has_retried(&self) -> bool {
+        (self.has_retried.as_ref()).is_some_and(|it| it.load(Ordering::Relaxed))
     }
 
     /// The same reader, which also notes each reply that it hands out.
@@ -94,6 +117,9 @@ impl Reader {
             response,
             was_retried,
         } = self.reply_to(&request).await?;
+        if was_retried {
+            self.note_retry();
+        }
         if let Some(transcript) = &self.transcript {
             let response = Arc::clone(&response);
             transcript.add(Exchange { request, response }, was_retried);

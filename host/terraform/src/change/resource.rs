@@ -55,8 +55,8 @@ impl Resource {
         format!("{} {:?}", self.type_name, Vec::from_iter(texts))
     }
 
-    /// Whether two objects in the state are in different accounts. The tool does not say which
-    /// provider configuration has which, but the adapter's id may take the account from an output.
+    /// Whether an object in the state is in another account than one that exists or is wanted. The tool does not
+    /// say which provider configuration has which, but the adapter's id may take the account from an attribute.
     /// So it is asked whether their ids would differ even if they had the same key.
     pub(crate) async fn are_in_different_accounts(&self, one: &Value, other: &Value) -> bool {
         if self
@@ -69,7 +69,7 @@ impl Resource {
         {
             return false;
         }
-        let mut twin = other.clone();
+        let mut twin = other.known_part();
         for name in self.key_fields() {
             twin.put(name, one.at(name).cloned());
         }

@@ -70,9 +70,17 @@ async fn tainted_beside(change: &Change, notes: &Notes) -> Option<Object> {
         change.config.attributes(),
         state.iter().filter(|it| it.is_tainted),
     );
-    tainted.map(Object::from).find(|it| {
-        it.type_name == resource.type_name && resource.is_beside(&wanted, &it.attributes)
-    })
+    for it in tainted.map(Object::from) {
+        if it.type_name == resource.type_name
+            && resource.is_beside(&wanted, &it.attributes)
+            && !resource
+                .are_in_different_accounts(&it.attributes, &wanted)
+                .await
+        {
+            return Some(it);
+        }
+    }
+    None
 }
 
 async fn objections(change: &Change) -> Result<Vec<String>, Reason> {
@@ -87,7 +95,9 @@ async fn objections(change: &Change) -> Result<Vec<String>, Reason> {
         .cloud_for_planning()
         .check(&desired.kind, &write)
         .await;
-    let verdict = verdict.map_err(|error| desired.error(error.path(), &error))?;
+    let verdict = verdict
+        .map_err(|error| desired.error(error.path(), &error))?
+        .value;
     let remarks = verdict.errors.into_iter().chain(verdict.warnings);
     Ok(remarks
         .map(|it| desired.without_secrets(it.message))

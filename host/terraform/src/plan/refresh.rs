@@ -58,7 +58,7 @@ async fn is_unfinished(change: &Change, notes: &Notes) -> bool {
             "it is gone, and trueup cannot tell whether its namesake replaced it",
             format_args!("{}\n--no-drain takes it for somebody else's.", why.0),
         ),
-        false => pending::heed_failure(change, &why, notes),
+        false => pending::heed_failure(change, &why, notes).await,
     }
     has_namesake
 }

@@ -194,7 +194,7 @@ impl Draft {
                 return Ok(None);
             }
         }
-        pending::uncordon_if_a_drain_was_killed(change, notes);
+        pending::uncordon_if_a_drain_was_killed(change, notes).await;
         let is_pending = stopgap::exists(change, notes).await;
         if is_pending {
             stopgap::announce(change, notes);

@@ -47,14 +47,14 @@ pub(super) async fn remove(
         && live.value.at(change.resource.name_field())
             == change.prior.attributes().at(change.resource.name_field());
     if is_own {
-        pending::note(change, Work::Drain)?;
+        pending::note(change, Work::Drain).await?;
     }
     let outcome = session
         .carry_out(&cloud, (&proposal, &approval), neighbours)
         .await
         .map(drop);
     if is_own && (outcome.is_ok() || uncordon_after_failure(change, session, live).await) {
-        pending::clear(change, Work::Drain);
+        pending::clear(change, Work::Drain).await;
     }
     Ok(outcome?)
 }

@@ -6,7 +6,7 @@ use trueup_core::{
     Admitted, Call, CallEffect, Depth, Method, Observed, Outcome, Progress, Request, ResourceType,
     Response, Value, VendorError, Verdict, Write,
 };
-use trueup_engine::{Answer, Cloud, SendError};
+use trueup_engine::{Answer, Awaited, Cloud, SendError};
 
 use super::writer::Writer;
 
@@ -79,16 +79,17 @@ impl Cloud for Mediator<'_> {
     }
 
     /// The provider has accepted the change, and an adapter that is wrong must not block it.
-    async fn check(&self, kind: &ResourceType, write: &Write) -> Answer<Verdict> {
-        let mut verdict = self.adapter.check(kind, write).await?;
+    async fn check(&self, kind: &ResourceType, write: &Write) -> Answer<Awaited<Verdict>> {
+        let mut answer = self.adapter.check(kind, write).await?;
+        let verdict = &mut answer.value;
         verdict.warnings.append(&mut verdict.errors);
         // A path is how a warning about the object's parent becomes an error.
         verdict.warnings.iter_mut().for_each(|it| it.path = None);
-        Ok(verdict)
+        Ok(answer)
     }
 
-    async fn translate(&self, kind: &ResourceType, write: &Write) -> Answer<Vec<Call>> {
-        Ok(vec![match write {
+    async fn translate(&self, kind: &ResourceType, write: &Write) -> Answer<Awaited<Vec<Call>>> {
+        Ok(Awaited::at_once(vec![match write {
             Write::Update(_) => return self.adapter.translate(kind, write).await,
             Write::Create { value } => {
                 providers_call(kind, Method::Post, value, value.to_json().to_string())
@@ -96,7 +97,7 @@ impl Cloud for Mediator<'_> {
             Write::Delete { live, .. } => {
                 providers_call(kind, Method::Delete, &live.value, live.id.clone())
             }
-        }])
+        }]))
     }
 
     async fn take_turn(&self, kind: &ResourceType) -> bool {

@@ -19,14 +19,23 @@ pub(super) enum Work {
     Drain,
 }
 
-fn file(change: &Change, work: Work) -> PathBuf {
+async fn file(change: &Change, work: Work) -> PathBuf {
     let resource = &change.resource;
     // A create's configuration may leave out the others, which the state has.
     let required = resource
         .placing_fields()
         .filter(|it| it.presence == Presence::Required);
     let texts = required.filter_map(|it| change.subject().member(&it.name).text());
-    let key = Value::List(texts.chain([change.name()]).map(Value::from).collect());
+    // Only the adapter's id tells namesakes in different accounts apart.
+    let id = match resource.connection.stand_in.adapter.manifest().account {
+        Some(_) => (resource
+            .id_of(&change.subject().attributes().known_part())
+            .await)
+            .ok(),
+        None => None,
+    };
+    let texts = texts.chain([change.name()]).chain(id.as_deref());
+    let key = Value::List(texts.map(Value::from).collect());
     let digest = secrecy::digest(&resource.type_name, &key);
     let work = match work {
         Work::Replacement => "replacing",
@@ -36,22 +45,22 @@ fn file(change: &Change, work: Work) -> PathBuf {
     folder.join(format!("{work}-{}", &digest[..16]))
 }
 
-pub(super) fn note(change: &Change, work: Work) -> Result<(), Reason> {
-    let file = file(change, work);
+pub(super) async fn note(change: &Change, work: Work) -> Result<(), Reason> {
+    let file = file(change, work).await;
     let writing = file.parent().map_or(Ok(()), fs::create_dir_all);
     let writing = writing.and_then(|()| fs::write(&file, format!("{}\n", change.name())));
     writing.map_err(|error| Reason(format!("cannot write {}: {error}", file.display())))
 }
 
-pub(super) fn clear(change: &Change, work: Work) {
-    let file = file(change, work);
+pub(super) async fn clear(change: &Change, work: Work) {
+    let file = file(change, work).await;
     // Either may be missing, and the folder stays while other work is on file.
     let _ = fs::remove_file(&file).and_then(|()| file.parent().map_or(Ok(()), fs::remove_dir));
 }
 
 /// For when the cloud could not be asked whether work is pending.
-pub(crate) fn heed_failure(change: &Change, why: &Reason, notes: &Notes) {
-    if file(change, Work::Replacement).exists() {
+pub(crate) async fn heed_failure(change: &Change, why: &Reason, notes: &Notes) {
+    if file(change, Work::Replacement).await.exists() {
         notes.fail(
             "a run began to replace it, and trueup cannot see how far that got",
             &why.0,
@@ -63,8 +72,8 @@ pub(crate) fn heed_failure(change: &Change, why: &Reason, notes: &Notes) {
 }
 
 /// For a pool that a killed run was about to delete, and that is wanted after all.
-pub(crate) fn uncordon_if_a_drain_was_killed(change: &Change, notes: &Notes) {
-    if !file(change, Work::Drain).exists() || change.run().options.no_drain {
+pub(crate) async fn uncordon_if_a_drain_was_killed(change: &Change, notes: &Notes) {
+    if !file(change, Work::Drain).await.exists() || change.run().options.no_drain {
         return;
     }
     notes.warn(
@@ -91,7 +100,7 @@ pub(crate) fn uncordon_if_a_drain_was_killed(change: &Change, notes: &Notes) {
         };
         let notes = change.notes();
         match uncordoning.await {
-            Ok(()) => clear(&change, Work::Drain),
+            Ok(()) => clear(&change, Work::Drain).await,
             Err(why) => notes.fail("its nodes may still be cordoned", why.0),
         }
         notes.take()

@@ -54,7 +54,7 @@ pub(crate) async fn apply(
         Ok(prepared) if prepared.objects.is_empty() => return pass_on().await,
         Ok(prepared) => prepared,
         Err(why) => {
-            pending::heed_failure(change, &why, notes);
+            pending::heed_failure(change, &why, notes).await;
             return match notes.has_errors() {
                 true => Ok(Recorded::prior_in(request).into_reply()),
                 false => pass_on().await,
@@ -92,7 +92,7 @@ pub(crate) async fn apply(
                 change.run().fall_short();
             }
             if !prepared.is_made_again {
-                pending::clear(change, Work::Replacement);
+                pending::clear(change, Work::Replacement).await;
             }
             Recorded::default()
         }
@@ -123,7 +123,7 @@ async fn prepare(change: &Change) -> Result<Preparation, Reason> {
         return Ok(prepared);
     }
     let (prior, objects) = (change.prior.attributes(), &mut prepared.objects);
-    let [going, mut coming] = run
+    let [going, coming] = run
         .rest_of_plan
         .going_and_coming(&run.tool)
         .await
@@ -131,7 +131,7 @@ async fn prepare(change: &Change) -> Result<Preparation, Reason> {
     let is_here = |it: &Object| {
         it.type_name == resource.type_name && resource.is_beside(&it.attributes, &prior)
     };
-    coming.retain(is_here);
+    let coming = in_its_account(change, coming.into_iter().filter(is_here)).await;
     let going = in_its_account(change, going.into_iter().filter(is_here)).await;
     let staying = run.rest_of_plan.staying().into_iter().filter(is_here);
     let mut staying = in_its_account(change, staying).await;

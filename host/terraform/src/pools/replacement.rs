@@ -59,7 +59,7 @@ pub(crate) async fn apply(
                 held.spell_as_planned(&change.planned, it.hops.writer.legacy_type_system.get());
             }
             if emptied.is_none() {
-                pending::clear(change, Work::Replacement);
+                pending::clear(change, Work::Replacement).await;
             }
             (held, emptied)
         }
@@ -158,7 +158,7 @@ impl Replacement {
             mut named,
             mut stopgap,
         } = self.settled_pools().await?;
-        pending::note(change, Work::Replacement)?;
+        pending::note(change, Work::Replacement).await?;
 
         if let Some(pool) = &named
             && !self
@@ -297,7 +297,7 @@ fn delete_once_saved(hops: Hops, stopgap: Observed, id: String) {
     let work = Box::pin(async move {
         let notes = hops.change.notes();
         match hops.delete(&stopgap).await {
-            Ok(()) => pending::clear(&hops.change, Work::Replacement),
+            Ok(()) => pending::clear(&hops.change, Work::Replacement).await,
             Err(why) => notes.fail(STAYS, why.0),
         }
         hops.session.pass_on_warnings(&notes);

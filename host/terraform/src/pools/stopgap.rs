@@ -129,7 +129,7 @@ pub(crate) async fn exists(change: &Change, notes: &Notes) -> bool {
         let pools = leftovers(change, cloud, is_gone).await?;
         Ok(pools.iter().any(Option::is_some))
     };
-    reported(change, looking.await, notes)
+    reported(change, looking.await, notes).await
 }
 
 /// Whether the cluster has a pool of this name.
@@ -164,14 +164,14 @@ pub(crate) async fn exists_now(change: &Change, notes: &Notes) -> bool {
         let access = change.resource.connection.access()?;
         Ok(leftovers(change, access.cloud(), false).await?[1].is_some())
     };
-    name(change).is_some() && reported(change, looking.await, notes)
+    name(change).is_some() && reported(change, looking.await, notes).await
 }
 
-fn reported(change: &Change, exists: Result<bool, Reason>, notes: &Notes) -> bool {
+async fn reported(change: &Change, exists: Result<bool, Reason>, notes: &Notes) -> bool {
     match &exists {
         Ok(true) => {}
-        Ok(false) => pending::clear(change, Work::Replacement),
-        Err(why) => pending::heed_failure(change, why, notes),
+        Ok(false) => pending::clear(change, Work::Replacement).await,
+        Err(why) => pending::heed_failure(change, why, notes).await,
     }
     exists.unwrap_or_default()
 }

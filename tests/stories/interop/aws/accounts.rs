@@ -2,7 +2,7 @@
 //! ids for them are then the same too.
 
 use serde_json::json;
-use trueup_sim::{Options, Simulator};
+use trueup_sim::{Fault, FaultKind, Options, Simulator};
 
 use crate::aws::fixture::{APPLY, GROUP};
 use crate::harness::Project;
@@ -55,12 +55,17 @@ fn account(project: &Project, alias: &str, number: &str) -> Simulator {
     sim
 }
 
-#[test]
-#[ignore = "run by cargo xtask interop"]
-fn a_replacement_in_one_account_leaves_the_namesake_in_the_other_alone() {
+fn two_accounts() -> (Project, Simulator, Simulator) {
     let project = Project::new("");
     let east = account(&project, "east", "111111111111");
     let west = account(&project, "west", "222222222222");
+    (project, east, west)
+}
+
+#[test]
+#[ignore = "run by cargo xtask interop"]
+fn a_replacement_in_one_account_leaves_the_namesake_in_the_other_alone() {
+    let (project, east, west) = two_accounts();
     // This fixes the order in which the two groups are planned.
     let second = "depends_on = [aws_eks_node_group.east]\nscaling_config";
     project.edit("west.tf", "scaling_config", second);
@@ -87,4 +92,51 @@ fn a_replacement_in_one_account_leaves_the_namesake_in_the_other_alone() {
     assert_eq!(group(&west)["instanceTypes"], json!(["m6i.large"]));
     // A stopgap is made before the old group is deleted.
     assert_eq!(methods(&west), ["POST", "DELETE", "POST", "DELETE"]);
+}
+
+#[test]
+#[ignore = "run by cargo xtask interop"]
+fn a_new_group_in_the_other_account_is_no_excuse_for_skipping_a_drain() {
+    let (project, east, _west) = two_accounts();
+    let both = project.read("east.tf");
+    let tainted = both
+        .replace("node_group\" \"east\"", "node_group\" \"spare\"")
+        .replace("\"web\"", "\"spare\"")
+        .replace(
+            "scaling_config",
+            "taint {\nkey = \"gpu\"\neffect = \"NO_SCHEDULE\"\n}\nscaling_config",
+        );
+    let web = &both[both.find("resource \"aws_eks_node_group").unwrap()..];
+    project.write("east.tf", &tainted).write("web.tf", web);
+    let tofu = Tofu::init(&project, Provider::Aws);
+    tofu.plain(APPLY).exits(0);
+
+    project.write("web.tf", "");
+    east.clear_requests();
+    let replacing = format!("{APPLY} -replace=aws_eks_node_group.west");
+    let run = tofu.through_with("--drain-timeout 2s", &replacing).exits(1);
+    run.shows("it was not deleted");
+    assert_eq!(east.object(GROUP).unwrap()["status"], "ACTIVE");
+    assert!(east.writes().iter().all(|it| it.method != "DELETE"));
+}
+
+#[test]
+#[ignore = "run by cargo xtask interop"]
+fn an_unfinished_replacement_is_remembered_whatever_the_other_account_plans() {
+    let (project, east, _west) = two_accounts();
+    let tofu = Tofu::init(&project, Provider::Aws);
+    tofu.plain(APPLY).exits(0);
+    project.edit("east.tf", "t3.medium", "m6i.large");
+    let refused = Fault::new(FaultKind::ServerError { status: 403 });
+    east.add_fault(refused.clone().method("DELETE"));
+    tofu.through_with("--no-drain", APPLY).exits(1);
+    assert_eq!(east.objects(&format!("{GROUP}-")).len(), 1);
+
+    project.edit("east.tf", "m6i.large", "t3.medium");
+    tofu.through("plan -target=aws_eks_node_group.west")
+        .exits(0);
+    east.add_fault(refused.path("/node-groups/web-"));
+    tofu.through("plan")
+        .exits(1)
+        .shows("a run began to replace it");
 }
