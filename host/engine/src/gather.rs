@@ -6,6 +6,7 @@ use trueup_core::decide::{Decided, Facts, Need, Rigor, Undecided, decide};
 use trueup_core::state::Record;
 use trueup_core::{Diagnostic, Diagnostics, ObjectAddr, Observed, Owned, ResourceType};
 
+use crate::retry::HoldUps;
 use crate::{Cloud, World};
 
 pub(crate) async fn gather(
@@ -13,6 +14,7 @@ pub(crate) async fn gather(
     facts: &mut Facts,
     read: impl AsyncFn(&Facts, &str, Rigor) -> Result<(Option<Observed>, Rigor), Diagnostic>,
 ) -> Result<Decided, Diagnostics> {
+    let mut hold_ups = HoldUps::default();
     loop {
         let need = match decide(facts) {
             Ok(decided) => return Ok(decided),
@@ -29,6 +31,7 @@ pub(crate) async fn gather(
                 let verdict = verdict.map_err(|error| facts.error(error.path(), &error))?;
                 facts.evidence.add_verdict(write, verdict.value);
                 if verdict.was_held_up {
+                    hold_ups.count(facts)?;
                     facts.evidence.forget_readings();
                 }
             }

@@ -34,7 +34,7 @@ pub use gather::upgraded;
 pub use handover::Hop;
 pub use locks::Locks;
 pub use ports::{
-    Accounts, Answer, Awaited, Clock, Cloud, Drain, DrainProgress, Journal, Nodes, NodesError,
+    Accounts, Answer, Clock, Cloud, Drain, DrainProgress, Journal, MaybeDelayed, Nodes, NodesError,
     Outlook, PoolNodes, Survey, Trouble,
 };
 pub use propose::propose;

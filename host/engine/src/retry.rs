@@ -5,7 +5,8 @@
 
 use std::time::Duration;
 
-use trueup_core::VendorError;
+use trueup_core::decide::Facts;
+use trueup_core::{Diagnostic, VendorError};
 
 use crate::{AdapterError, Trouble};
 
@@ -66,6 +67,25 @@ pub fn is_passing_in_kubernetes(trouble: &Trouble) -> bool {
         // 410 is a listing whose next page has expired.
         Trouble::Status(status) => *status == 410 || is_passing_status(*status),
         Trouble::Unusable => false,
+    }
+}
+
+/// Counts how often an object has had to be read again because the adapter's own reads were retried.
+#[derive(Default)]
+pub(crate) struct HoldUps(u32);
+
+impl HoldUps {
+    /// Fails once there have been too many. Each has had the gateway's pauses already.
+    pub(crate) fn count(&mut self, facts: &Facts) -> Result<(), Diagnostic> {
+        self.0 += 1;
+        if self.0 <= RETRIES_WHEN_THROTTLED {
+            return Ok(());
+        }
+        let message =
+            "the vendor's API kept needing retries, so no reading was fresh enough to write from";
+        Err(facts
+            .error("", message)
+            .help("apply again when the API has recovered"))
     }
 }
 

@@ -7,12 +7,13 @@ use trueup_core::decide::{
 };
 use trueup_core::desired::{creation_value, record_of};
 use trueup_core::plan::{Action, Strategy};
-use trueup_core::{Approval, Desired, Diagnostics, Health, Observed, Owner, Slot, Write};
+use trueup_core::{Approval, Call, Desired, Diagnostics, Health, Observed, Owner, Slot, Write};
 
 use crate::gather::gather;
 use crate::job::Job;
 use crate::removal::remove;
-use crate::{Hop, Neighbours, World, watch, writes};
+use crate::retry::HoldUps;
+use crate::{Hop, MaybeDelayed, Neighbours, World, watch, writes};
 
 pub struct Task<'t> {
     pub(crate) world: World<'t>,
@@ -91,6 +92,35 @@ impl<'t> Task<'t> {
         if let Some(desired) = &self.facts.desired {
             self.facts.desired = Some(self.approval.vet_values(desired)?);
         }
+        let mut hold_ups = HoldUps::default();
+        loop {
+            let decided = self.decide().await?;
+            if !self.try_out_heir(&decided.decision).await?.was_held_up {
+                return Ok(decided);
+            }
+            hold_ups.count(&self.facts)?;
+            self.facts.evidence.forget_readings();
+        }
+    }
+
+    /// Nothing is deleted for the sake of an object that could not be created.
+    async fn try_out_heir(
+        &self,
+        decision: &Decision,
+    ) -> Result<MaybeDelayed<Vec<Call>>, Diagnostics> {
+        let (Decision::Replace(_), Some(desired), None) = (
+            decision,
+            &self.facts.desired,
+            &self.facts.kind.schema.singleton,
+        ) else {
+            return Ok(MaybeDelayed::at_once(Vec::new()));
+        };
+        let heir = decision.to_create(desired);
+        let value = creation_value(&heir, |naming| naming.default_prefix.as_str().into());
+        writes::calls_for(self.world, &self.facts, &Write::create(value)).await
+    }
+
+    async fn decide(&mut self) -> Result<Decided, Diagnostics> {
         let (world, approval, planned) = (self.world, self.approval, self.planned);
         let read = async |facts: &Facts, id: &str, rigor: Rigor| {
             let action = if facts.desired.is_some() {
@@ -121,14 +151,6 @@ impl<'t> Task<'t> {
         approval
             .permits(&decided.decision)
             .map_err(|objection| job.refusal(objection))?;
-        if let (Decision::Replace(_), Some(desired)) = (&decided.decision, &self.facts.desired)
-            && self.facts.kind.schema.singleton.is_none()
-        {
-            // Nothing is deleted for the sake of an object that could not be created.
-            let heir = decided.decision.to_create(desired);
-            let value = creation_value(&heir, |naming| naming.default_prefix.as_str().into());
-            writes::calls_for(world, &self.facts, &Write::create(value)).await?;
-        }
         Ok(decided)
     }
 

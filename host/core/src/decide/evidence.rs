@@ -92,10 +92,7 @@ impl Evidence {
 
     /// Within one decision, when time has passed since they were taken.
     pub fn forget_readings(&mut self) {
-        *self = Self {
-            verdicts: std::mem::take(&mut self.verdicts),
-            ..Self::default()
-        };
+        self.readings.clear();
     }
 
     /// Whether the last read of this id found the object.

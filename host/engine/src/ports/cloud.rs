@@ -11,13 +11,13 @@ use crate::{AdapterError, SendError};
 pub type Answer<T> = Result<T, AdapterError>;
 
 /// An answer for which the adapter may have had to read.
-pub struct Awaited<T> {
+pub struct MaybeDelayed<T> {
     pub value: T,
     /// One of those reads was retried, so whatever was read before the question is stale.
     pub was_held_up: bool,
 }
 
-impl<T> Awaited<T> {
+impl<T> MaybeDelayed<T> {
     pub fn at_once(value: T) -> Self {
         Self {
             value,
@@ -45,9 +45,13 @@ pub trait Cloud {
 
     async fn upgrade(&self, kind: &ResourceType, version: u32, stored: &Value) -> Answer<Value>;
 
-    async fn check(&self, kind: &ResourceType, write: &Write) -> Answer<Awaited<Verdict>>;
+    async fn check(&self, kind: &ResourceType, write: &Write) -> Answer<MaybeDelayed<Verdict>>;
 
-    async fn translate(&self, kind: &ResourceType, write: &Write) -> Answer<Awaited<Vec<Call>>>;
+    async fn translate(
+        &self,
+        kind: &ResourceType,
+        write: &Write,
+    ) -> Answer<MaybeDelayed<Vec<Call>>>;
 
     /// Waits until the vendor's rate limit has room for one write. True if that took a wait.
     async fn take_turn(&self, kind: &ResourceType) -> bool;

@@ -8,6 +8,6 @@ mod nodes;
 
 pub use accounts::Accounts;
 pub use clock::Clock;
-pub use cloud::{Answer, Awaited, Cloud};
+pub use cloud::{Answer, Cloud, MaybeDelayed};
 pub use journal::Journal;
 pub use nodes::{Drain, DrainProgress, Nodes, NodesError, Outlook, PoolNodes, Survey, Trouble};

@@ -22,7 +22,7 @@ use self::send::{Sent, send};
 use crate::job::Job;
 use crate::locks::Held;
 use crate::retry;
-use crate::{Awaited, World};
+use crate::{MaybeDelayed, World};
 
 /// More calls than any real object needs. It stops an adapter that makes progress for ever.
 const MOST_CALLS: usize = 100;
@@ -72,7 +72,7 @@ pub(crate) async fn calls_for(
     world: World<'_>,
     facts: &Facts,
     write: &Write,
-) -> Result<Awaited<Vec<Call>>, Diagnostics> {
+) -> Result<MaybeDelayed<Vec<Call>>, Diagnostics> {
     let kind = &*facts.kind;
     let calls = world.cloud.translate(kind, &facts.for_adapter(write)).await;
     let calls = calls.map_err(|error| facts.error(error.path(), &error))?;
@@ -104,6 +104,7 @@ pub(crate) async fn calls_for(
 struct Attempts {
     unanswered: u32,
     declined: u32,
+    hold_ups: retry::HoldUps,
     busy_since: Option<Duration>,
     /// That of a send which may yet arrive.
     token: Option<Token>,
@@ -124,7 +125,7 @@ async fn pursue(
             let Some(write) = goal.write()? else {
                 return Ok(None);
             };
-            let Awaited {
+            let MaybeDelayed {
                 value: calls,
                 was_held_up,
             } = calls_for(job.world, job.facts, &write).await?;
@@ -149,7 +150,9 @@ async fn pursue(
             }
         };
         if was_held_up {
-            job.may_go_on()?;
+            attempts.close(job).await?;
+            attempts.hold_ups.count(job.facts)?;
+            job.step("reading again after a retry");
             goal.look_again().await?;
             continue;
         }

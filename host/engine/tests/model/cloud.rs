@@ -12,8 +12,8 @@ use trueup_core::{
     Response, Value, VendorError, Verdict, Write,
 };
 use trueup_engine::{
-    AdapterError, Answer, Awaited, Clock, Cloud, Drain, DrainProgress, Nodes, NodesError, Outlook,
-    PoolNodes, SendError, Survey,
+    AdapterError, Answer, Clock, Cloud, Drain, DrainProgress, MaybeDelayed, Nodes, NodesError,
+    Outlook, PoolNodes, SendError, Survey,
 };
 
 use crate::adapter::{self, POOL, bounds, size};
@@ -71,13 +71,13 @@ impl Vendor {
     }
 
     /// An adapter's own reads may need retries, and the cloud does not stand still for them.
-    fn in_its_time<T>(&self, value: T) -> Awaited<T> {
+    fn in_its_time<T>(&self, value: T) -> MaybeDelayed<T> {
         let was_held_up = self.strikes(12, "held up");
         if was_held_up {
             self.machine.pass(Duration::from_secs(20));
             self.autoscale();
         }
-        Awaited { value, was_held_up }
+        MaybeDelayed { value, was_held_up }
     }
 
     /// Ends the deletes whose time has come.
@@ -270,11 +270,15 @@ impl Cloud for Vendor {
         Ok(stored.clone())
     }
 
-    async fn check(&self, _: &ResourceType, _: &Write) -> Answer<Awaited<Verdict>> {
+    async fn check(&self, _: &ResourceType, _: &Write) -> Answer<MaybeDelayed<Verdict>> {
         Ok(self.in_its_time(Verdict::default()))
     }
 
-    async fn translate(&self, kind: &ResourceType, write: &Write) -> Answer<Awaited<Vec<Call>>> {
+    async fn translate(
+        &self,
+        kind: &ResourceType,
+        write: &Write,
+    ) -> Answer<MaybeDelayed<Vec<Call>>> {
         Ok(self.in_its_time(adapter::translate(kind, write)))
     }
 

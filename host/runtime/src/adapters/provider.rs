@@ -7,7 +7,7 @@ use trueup_core::schema::{Fields, LIST_ALL, LIST_GAP, LIST_IN, ResourceSchema};
 use trueup_core::{
     Admitted, Call, Change, Observed, Outcome, Progress, Request, Response, Value, Verdict,
 };
-use trueup_engine::Awaited;
+use trueup_engine::MaybeDelayed;
 use trueup_engine::retry::RETRIES;
 
 use super::evidence::{self, Absence, Presence};
@@ -74,15 +74,15 @@ impl Provider {
 
     /// Asks one question, and tells whether retries delayed the answer. That means nothing where
     /// replies are shared, since they may be old anyway.
-    pub(crate) async fn awaiting<T>(
+    pub(crate) async fn noting_delay<T>(
         &self,
         ask: impl AsyncFnOnce(&Self) -> Answer<T>,
-    ) -> Answer<Awaited<T>> {
+    ) -> Answer<MaybeDelayed<T>> {
         let watched = Self {
             reader: self.reader.watching_for_retries(),
             ..self.clone()
         };
-        Ok(Awaited {
+        Ok(MaybeDelayed {
             value: ask(&watched).await?,
             was_held_up: watched.reader.is_fresh() && watched.reader.has_retried(),
         })
@@ -103,7 +103,8 @@ impl Provider {
             schema: self.schema(type_name)?,
             wanted,
             raw,
-            must_be_fresh: self.reader.is_fresh(),
+            // Only a reading that a write may be made from needs the raw reply.
+            must_be_fresh: raw && self.reader.is_fresh(),
         };
         read.run(ids, &self.reader).await
     }

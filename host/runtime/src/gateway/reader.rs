@@ -113,10 +113,15 @@ impl Reader {
     }
 
     pub(crate) async fn read(&self, request: Request) -> Result<Response, AdapterError> {
+        let answer = self.reply_to(&request).await;
+        // An adapter may go on without a reply, which the gateway gave up on only after retries.
+        if matches!(answer, Err(AdapterError::Transport(_))) {
+            self.note_retry();
+        }
         let Answered {
             response,
             was_retried,
-        } = self.reply_to(&request).await?;
+        } = answer?;
         if was_retried {
             self.note_retry();
         }

@@ -9,7 +9,7 @@ use trueup_core::{
     Admitted, Call, Depth, Diagnostic, Observed, Outcome, Progress, Request, ResourceType,
     Response, Value, Verdict, Write,
 };
-use trueup_engine::{AdapterError, Answer, Awaited, Cloud, SendError};
+use trueup_engine::{AdapterError, Answer, Cloud, MaybeDelayed, SendError};
 
 use super::polls::Polls;
 use super::readings::Readings;
@@ -223,14 +223,18 @@ impl Cloud for Vendors {
             .await
     }
 
-    async fn check(&self, kind: &ResourceType, write: &Write) -> Answer<Awaited<Verdict>> {
+    async fn check(&self, kind: &ResourceType, write: &Write) -> Answer<MaybeDelayed<Verdict>> {
         let check = async |it: &Provider| it.check(&kind.name, write.change()).await;
-        self.provider(kind)?.awaiting(check).await
+        self.provider(kind)?.noting_delay(check).await
     }
 
-    async fn translate(&self, kind: &ResourceType, write: &Write) -> Answer<Awaited<Vec<Call>>> {
+    async fn translate(
+        &self,
+        kind: &ResourceType,
+        write: &Write,
+    ) -> Answer<MaybeDelayed<Vec<Call>>> {
         let translate = async |it: &Provider| it.translate(&kind.name, write.change()).await;
-        self.provider(kind)?.awaiting(translate).await
+        self.provider(kind)?.noting_delay(translate).await
     }
 
     async fn take_turn(&self, kind: &ResourceType) -> bool {

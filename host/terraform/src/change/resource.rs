@@ -55,18 +55,21 @@ impl Resource {
         format!("{} {:?}", self.type_name, Vec::from_iter(texts))
     }
 
-    /// Whether an object in the state is in another account than one that exists or is wanted. The tool does not
-    /// say which provider configuration has which, but the adapter's id may take the account from an attribute.
-    /// So it is asked whether their ids would differ even if they had the same key.
-    pub(crate) async fn are_in_different_accounts(&self, one: &Value, other: &Value) -> bool {
-        if self
-            .connection
+    /// Whether only the adapter's id says which account an object is in.
+    pub(crate) fn has_accounts(&self) -> bool {
+        self.connection
             .stand_in
             .adapter
             .manifest()
             .account
-            .is_none()
-        {
+            .is_some()
+    }
+
+    /// Whether an object in the state is in another account than one that exists or is wanted. The tool does not
+    /// say which provider configuration has which, but the adapter's id may take the account from an attribute.
+    /// So it is asked whether their ids would differ even if they had the same key.
+    pub(crate) async fn are_in_different_accounts(&self, one: &Value, other: &Value) -> bool {
+        if !self.has_accounts() {
             return false;
         }
         let mut twin = other.known_part();

@@ -67,14 +67,15 @@ impl PoolActivity {
     }
 
     /// A pool on its way may be where a deleted pool's pods are meant to go. False if fewer than
-    /// the `planned` creates `here` begin soon, and the rest are taken to wait for that delete.
+    /// the `planned` creates begin soon, and the rest are taken to wait for that delete.
     pub(super) async fn await_creates(
         &self,
         planned: usize,
-        here: impl Fn(&Object) -> bool,
+        count_those_here: impl AsyncFn(Vec<Object>) -> usize,
     ) -> bool {
         let all_begun = async {
-            while self.begun.borrow().iter().filter(|it| here(it)).count() < planned {
+            let begun = || self.begun.borrow().clone();
+            while count_those_here(begun()).await < planned {
                 sleep(HEAD_START / 200).await;
             }
         };

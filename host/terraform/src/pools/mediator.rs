@@ -6,7 +6,7 @@ use trueup_core::{
     Admitted, Call, CallEffect, Depth, Method, Observed, Outcome, Progress, Request, ResourceType,
     Response, Value, VendorError, Verdict, Write,
 };
-use trueup_engine::{Answer, Awaited, Cloud, SendError};
+use trueup_engine::{Answer, Cloud, MaybeDelayed, SendError};
 
 use super::writer::Writer;
 
@@ -79,7 +79,7 @@ impl Cloud for Mediator<'_> {
     }
 
     /// The provider has accepted the change, and an adapter that is wrong must not block it.
-    async fn check(&self, kind: &ResourceType, write: &Write) -> Answer<Awaited<Verdict>> {
+    async fn check(&self, kind: &ResourceType, write: &Write) -> Answer<MaybeDelayed<Verdict>> {
         let mut answer = self.adapter.check(kind, write).await?;
         let verdict = &mut answer.value;
         verdict.warnings.append(&mut verdict.errors);
@@ -88,8 +88,12 @@ impl Cloud for Mediator<'_> {
         Ok(answer)
     }
 
-    async fn translate(&self, kind: &ResourceType, write: &Write) -> Answer<Awaited<Vec<Call>>> {
-        Ok(Awaited::at_once(vec![match write {
+    async fn translate(
+        &self,
+        kind: &ResourceType,
+        write: &Write,
+    ) -> Answer<MaybeDelayed<Vec<Call>>> {
+        Ok(MaybeDelayed::at_once(vec![match write {
             Write::Update(_) => return self.adapter.translate(kind, write).await,
             Write::Create { value } => {
                 providers_call(kind, Method::Post, value, value.to_json().to_string())

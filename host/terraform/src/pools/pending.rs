@@ -19,48 +19,82 @@ pub(super) enum Work {
     Drain,
 }
 
-async fn file(change: &Change, work: Work) -> PathBuf {
-    let resource = &change.resource;
-    // A create's configuration may leave out the others, which the state has.
-    let required = resource
-        .placing_fields()
-        .filter(|it| it.presence == Presence::Required);
-    let texts = required.filter_map(|it| change.subject().member(&it.name).text());
-    // Only the adapter's id tells namesakes in different accounts apart.
-    let id = match resource.connection.stand_in.adapter.manifest().account {
-        Some(_) => (resource
-            .id_of(&change.subject().attributes().known_part())
-            .await)
-            .ok(),
-        None => None,
-    };
-    let texts = texts.chain([change.name()]).chain(id.as_deref());
-    let key = Value::List(texts.map(Value::from).collect());
-    let digest = secrecy::digest(&resource.type_name, &key);
-    let work = match work {
-        Work::Replacement => "replacing",
-        Work::Drain => "draining",
-    };
-    let folder = change.run().tool.data_folder().join("trueup");
-    folder.join(format!("{work}-{}", &digest[..16]))
+/// The file for one kind of work on one pool.
+struct Mark {
+    folder: PathBuf,
+    /// Namesakes in different accounts share it.
+    stem: String,
+    /// What tells those apart. `None` if the adapter could not be asked.
+    suffix: Option<String>,
+}
+
+impl Mark {
+    async fn of(change: &Change, work: Work) -> Self {
+        let resource = &change.resource;
+        let short = |key: Value| secrecy::digest(&resource.type_name, &key)[..16].to_owned();
+        // A create's configuration may leave out the others, which the state has.
+        let required = resource
+            .placing_fields()
+            .filter(|it| it.presence == Presence::Required);
+        let texts = required.filter_map(|it| change.subject().member(&it.name).text());
+        let key = Value::List(texts.chain([change.name()]).map(Value::from).collect());
+        let work = match work {
+            Work::Replacement => "replacing",
+            Work::Drain => "draining",
+        };
+        let suffix = match resource.has_accounts() {
+            true => {
+                let id = resource
+                    .id_of(&change.subject().attributes().known_part())
+                    .await;
+                id.ok().map(|id| format!("-{}", short(id.as_str().into())))
+            }
+            false => Some(String::new()),
+        };
+        Self {
+            folder: change.run().tool.data_folder().join("trueup"),
+            stem: format!("{work}-{}", short(key)),
+            suffix,
+        }
+    }
+
+    fn file(&self) -> PathBuf {
+        let suffix = self.suffix.as_deref().unwrap_or_default();
+        self.folder.join(format!("{}{suffix}", self.stem))
+    }
+
+    /// Where either side does not say which account, any namesake's file counts.
+    fn exists(&self) -> bool {
+        let mut entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        entries.any(|entry| {
+            let name = entry.file_name();
+            let suffix = name.to_str().and_then(|it| it.strip_prefix(&self.stem));
+            suffix
+                .is_some_and(|it| it.is_empty() || self.suffix.as_ref().is_none_or(|own| own == it))
+        })
+    }
 }
 
 pub(super) async fn note(change: &Change, work: Work) -> Result<(), Reason> {
-    let file = file(change, work).await;
-    let writing = file.parent().map_or(Ok(()), fs::create_dir_all);
+    let mark = Mark::of(change, work).await;
+    let (file, writing) = (mark.file(), fs::create_dir_all(&mark.folder));
     let writing = writing.and_then(|()| fs::write(&file, format!("{}\n", change.name())));
     writing.map_err(|error| Reason(format!("cannot write {}: {error}", file.display())))
 }
 
 pub(super) async fn clear(change: &Change, work: Work) {
-    let file = file(change, work).await;
-    // Either may be missing, and the folder stays while other work is on file.
-    let _ = fs::remove_file(&file).and_then(|()| file.parent().map_or(Ok(()), fs::remove_dir));
+    let mark = Mark::of(change, work).await;
+    if mark.suffix.is_some() {
+        // Any of these may be missing, and the folder stays while other work is on file.
+        let _ = fs::remove_file(mark.file());
+        let _ = fs::remove_file(mark.folder.join(&mark.stem));
+        let _ = fs::remove_dir(&mark.folder);
+    }
 }
 
 /// For when the cloud could not be asked whether work is pending.
 pub(crate) async fn heed_failure(change: &Change, why: &Reason, notes: &Notes) {
-    if file(change, Work::Replacement).await.exists() {
+    if Mark::of(change, Work::Replacement).await.exists() {
         notes.fail(
             "a run began to replace it, and trueup cannot see how far that got",
             &why.0,
@@ -73,7 +107,7 @@ pub(crate) async fn heed_failure(change: &Change, why: &Reason, notes: &Notes) {
 
 /// For a pool that a killed run was about to delete, and that is wanted after all.
 pub(crate) async fn uncordon_if_a_drain_was_killed(change: &Change, notes: &Notes) {
-    if !file(change, Work::Drain).await.exists() || change.run().options.no_drain {
+    if !Mark::of(change, Work::Drain).await.exists() || change.run().options.no_drain {
         return;
     }
     notes.warn(

@@ -156,7 +156,12 @@ async fn prepare(change: &Change) -> Result<Preparation, Reason> {
                 .any(|old| resource.is_namesake(&it.attributes, &old.attributes))
         };
         let planned = coming.len() - coming.iter().filter(has_to_wait).count();
-        heir_comes_later |= !run.pools.await_creates(planned, is_here).await;
+        let count = async |all: Vec<Object>| {
+            in_its_account(change, all.into_iter().filter(is_here))
+                .await
+                .len()
+        };
+        heir_comes_later |= !run.pools.await_creates(planned, count).await;
     }
     let (newcomers, mut leaving) = (run.pools.newcomers(&cluster), Vec::new());
     for it in &going {
