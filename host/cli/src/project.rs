@@ -1,7 +1,7 @@
 //! A folder of files, and all that the environment, `--sim` and the policy decide about it.
 
 use std::cell::OnceCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -12,7 +12,7 @@ use serde::Deserialize;
 use tokio_util::sync::CancellationToken;
 use trueup_config::{Config, LoadOptions};
 use trueup_core::state::State;
-use trueup_core::{Diagnostic, Diagnostics, Severity};
+use trueup_core::{Diagnostic, Diagnostics, Location, Severity};
 use trueup_runtime::folder::{self, Folder, TerraformState};
 use trueup_runtime::policy::Policy;
 use trueup_runtime::store::{Session, StateAddress, Store, StoreError};
@@ -151,8 +151,14 @@ impl Project {
         {
             let folder = Folder::new(&rest, &catalog, folder::Options::default());
             let mut more = folder.validate(lenient).await.diagnostics;
-            more.0
-                .retain(|one| one.severity == Severity::Error && !problems.0.contains(one));
+            let said = |it: &Diagnostic| {
+                (
+                    it.location.as_ref().map(Location::place),
+                    it.message.clone(),
+                )
+            };
+            let known: HashSet<_> = problems.0.iter().map(said).collect();
+            (more.0).retain(|one| one.severity == Severity::Error && !known.contains(&said(one)));
             problems.append(more);
         }
         Err(problems)

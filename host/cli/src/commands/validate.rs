@@ -76,7 +76,8 @@ async fn validate(project: &Project, inputs: &Inputs, lenient: bool) -> Result<V
     let mut found = check(false, project.options(Options::default(), inputs)?, lenient).await;
     let mut mistakes = check(true, Options::default(), true).await.diagnostics.0;
     mistakes.retain(|it| it.severity == Severity::Error);
-    if found.diagnostics.has_errors() {
+    let mistaken = places_of_errors(&mistakes);
+    if !places_of_errors(&found.diagnostics.0).is_subset(&mistaken) {
         let with_defaults = check(false, Options::default(), true).await.diagnostics.0;
         let said = |it: &Diagnostic| (place(it), it.message.clone());
         let with_defaults: HashSet<_> = with_defaults
@@ -84,7 +85,6 @@ async fn validate(project: &Project, inputs: &Inputs, lenient: bool) -> Result<V
             .filter(|it| it.severity == Severity::Error)
             .map(said)
             .collect();
-        let mistaken = places_of_errors(&mistakes);
         for problem in &mut found.diagnostics.0 {
             if with_defaults.contains(&said(problem)) && !mistaken.contains(&place(problem)) {
                 excuse(problem);
