@@ -12,7 +12,7 @@ use serde::Deserialize;
 use tokio_util::sync::CancellationToken;
 use trueup_config::{Config, LoadOptions};
 use trueup_core::state::State;
-use trueup_core::{Diagnostic, Diagnostics, Location, Severity};
+use trueup_core::{Diagnostic, Diagnostics, Severity};
 use trueup_runtime::folder::{self, Folder, TerraformState};
 use trueup_runtime::policy::Policy;
 use trueup_runtime::store::{Session, StateAddress, Store, StoreError};
@@ -151,12 +151,7 @@ impl Project {
         {
             let folder = Folder::new(&rest, &catalog, folder::Options::default());
             let mut more = folder.validate(lenient).await.diagnostics;
-            let said = |it: &Diagnostic| {
-                (
-                    it.location.as_ref().map(Location::place),
-                    it.message.clone(),
-                )
-            };
+            let said = |it: &Diagnostic| (it.place(), it.message.clone());
             let known: HashSet<_> = problems.0.iter().map(said).collect();
             (more.0).retain(|one| one.severity == Severity::Error && !known.contains(&said(one)));
             problems.append(more);

@@ -324,13 +324,10 @@ fn blocks(
 
 /// By file and line, and once each: a module that is called twice has its faults found twice.
 pub(crate) fn in_reading_order(mut problems: Diagnostics) -> Diagnostics {
-    let place = |location: &Option<Location>| location.as_ref().map(Location::place);
     let mut seen = HashSet::new();
     problems
         .0
-        .retain(|problem| seen.insert((place(&problem.location), problem.message.clone())));
-    problems
-        .0
-        .sort_by_cached_key(|problem| place(&problem.location));
+        .retain(|problem| seen.insert((problem.place(), problem.message.clone())));
+    problems.0.sort_by_cached_key(Diagnostic::place);
     problems
 }

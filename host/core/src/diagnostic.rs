@@ -34,11 +34,6 @@ pub struct Location {
 }
 
 impl Location {
-    /// Sorts in reading order. Comparing whole locations would compare the files' texts.
-    pub fn place(&self) -> (String, usize, usize) {
-        (self.file.name.clone(), self.span.start, self.span.end)
-    }
-
     /// Counted from 1.
     pub fn line(&self) -> usize {
         let ends = &self.file.line_ends;
@@ -118,6 +113,12 @@ impl Diagnostic {
             help: Some(help.into()),
             ..self
         }
+    }
+
+    /// Sorts in reading order. Comparing whole locations would compare the files' texts.
+    pub fn place(&self) -> Option<(String, usize, usize)> {
+        let at = self.location.as_ref()?;
+        Some((at.file.name.clone(), at.span.start, at.span.end))
     }
 }
 

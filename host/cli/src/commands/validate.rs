@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use anyhow::Result;
 use serde_json::json;
 use trueup_config::LoadOptions;
-use trueup_core::{Diagnostic, Location, Severity};
+use trueup_core::{Diagnostic, Severity};
 use trueup_runtime::folder::{Folder, Options, Validation};
 
 use super::Exit;
@@ -79,34 +79,28 @@ async fn validate(project: &Project, inputs: &Inputs, lenient: bool) -> Result<V
     let mistaken = places_of_errors(&mistakes);
     if !places_of_errors(&found.diagnostics.0).is_subset(&mistaken) {
         let with_defaults = check(false, Options::default(), true).await.diagnostics.0;
-        let said = |it: &Diagnostic| (place(it), it.message.clone());
+        let said = |it: &Diagnostic| (it.place(), it.message.clone());
         let with_defaults: HashSet<_> = with_defaults
             .iter()
             .filter(|it| it.severity == Severity::Error)
             .map(said)
             .collect();
         for problem in &mut found.diagnostics.0 {
-            if with_defaults.contains(&said(problem)) && !mistaken.contains(&place(problem)) {
+            if with_defaults.contains(&said(problem)) && !mistaken.contains(&problem.place()) {
                 excuse(problem);
             }
         }
     }
     let reported = places_of_errors(&found.diagnostics.0);
-    mistakes.retain(|it| !reported.contains(&place(it)));
+    mistakes.retain(|it| !reported.contains(&it.place()));
     found.diagnostics.0.extend(mistakes);
     Ok(found)
 }
 
 /// The same fault may be worded differently once an instance's key is unknown.
-fn places_of_errors(all: &[Diagnostic]) -> HashSet<Place> {
+fn places_of_errors(all: &[Diagnostic]) -> HashSet<Option<(String, usize, usize)>> {
     let errors = all.iter().filter(|it| it.severity == Severity::Error);
-    errors.map(place).collect()
-}
-
-type Place = Option<(String, usize, usize)>;
-
-fn place(problem: &Diagnostic) -> Place {
-    problem.location.as_ref().map(Location::place)
+    errors.map(Diagnostic::place).collect()
 }
 
 fn excuse(problem: &mut Diagnostic) {
