@@ -19,82 +19,94 @@ pub(super) enum Work {
     Drain,
 }
 
-/// The file for one kind of work on one pool.
-struct Mark {
+/// The files for one kind of work on a pool, and on its namesakes in other accounts. Their names
+/// share a stem, and end in a suffix for the account.
+struct Marks {
     folder: PathBuf,
-    /// Namesakes in different accounts share it.
     stem: String,
-    /// What tells those apart. `None` if the adapter could not be asked.
-    suffix: Option<String>,
 }
 
-impl Mark {
-    async fn of(change: &Change, work: Work) -> Self {
-        let resource = &change.resource;
-        let short = |key: Value| secrecy::digest(&resource.type_name, &key)[..16].to_owned();
+impl Marks {
+    fn of(change: &Change, work: Work) -> Self {
         // A create's configuration may leave out the others, which the state has.
-        let required = resource
-            .placing_fields()
-            .filter(|it| it.presence == Presence::Required);
+        let required =
+            (change.resource.placing_fields()).filter(|it| it.presence == Presence::Required);
         let texts = required.filter_map(|it| change.subject().member(&it.name).text());
         let key = Value::List(texts.chain([change.name()]).map(Value::from).collect());
         let work = match work {
             Work::Replacement => "replacing",
             Work::Drain => "draining",
         };
-        let suffix = match resource.has_accounts() {
-            true => {
-                let id = resource
-                    .id_of(&change.subject().attributes().known_part())
-                    .await;
-                id.ok().map(|id| format!("-{}", short(id.as_str().into())))
-            }
-            false => Some(String::new()),
-        };
         Self {
             folder: change.run().tool.data_folder().join("trueup"),
-            stem: format!("{work}-{}", short(key)),
-            suffix,
+            stem: format!("{work}-{}", short_digest(change, &key)),
         }
     }
 
-    fn file(&self) -> PathBuf {
-        let suffix = self.suffix.as_deref().unwrap_or_default();
+    fn file(&self, suffix: &str) -> PathBuf {
         self.folder.join(format!("{}{suffix}", self.stem))
     }
 
-    /// Where either side does not say which account, any namesake's file counts.
-    fn exists(&self) -> bool {
-        let mut entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
-        entries.any(|entry| {
-            let name = entry.file_name();
-            let suffix = name.to_str().and_then(|it| it.strip_prefix(&self.stem));
-            suffix
-                .is_some_and(|it| it.is_empty() || self.suffix.as_ref().is_none_or(|own| own == it))
-        })
+    fn suffixes(&self) -> Vec<String> {
+        let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        let suffix = |entry: fs::DirEntry| {
+            Some(
+                entry
+                    .file_name()
+                    .to_str()?
+                    .strip_prefix(&self.stem)?
+                    .to_owned(),
+            )
+        };
+        entries.filter_map(suffix).collect()
     }
 }
 
+fn short_digest(change: &Change, key: &Value) -> String {
+    secrecy::digest(&change.resource.type_name, key)[..16].to_owned()
+}
+
+/// `None` if the adapter cannot be asked. Asking may take a request, and most plans find no file to ask about.
+async fn own_suffix(change: &Change) -> Option<String> {
+    if !change.resource.has_accounts() {
+        return Some(String::new());
+    }
+    let subject = change.subject().attributes().known_part();
+    let id = change.resource.id_of(&subject).await.ok()?;
+    Some(format!("-{}", short_digest(change, &id.as_str().into())))
+}
+
+/// Where either side does not say which account, any namesake's file counts.
+async fn is_on_file(change: &Change, work: Work) -> bool {
+    let found = Marks::of(change, work).suffixes();
+    !found.is_empty()
+        && (own_suffix(change).await)
+            .is_none_or(|own| found.iter().any(|it| it.is_empty() || *it == own))
+}
+
 pub(super) async fn note(change: &Change, work: Work) -> Result<(), Reason> {
-    let mark = Mark::of(change, work).await;
-    let (file, writing) = (mark.file(), fs::create_dir_all(&mark.folder));
+    let marks = Marks::of(change, work);
+    let file = marks.file(&own_suffix(change).await.unwrap_or_default());
+    let writing = fs::create_dir_all(&marks.folder);
     let writing = writing.and_then(|()| fs::write(&file, format!("{}\n", change.name())));
     writing.map_err(|error| Reason(format!("cannot write {}: {error}", file.display())))
 }
 
 pub(super) async fn clear(change: &Change, work: Work) {
-    let mark = Mark::of(change, work).await;
-    if mark.suffix.is_some() {
-        // Any of these may be missing, and the folder stays while other work is on file.
-        let _ = fs::remove_file(mark.file());
-        let _ = fs::remove_file(mark.folder.join(&mark.stem));
-        let _ = fs::remove_dir(&mark.folder);
+    let marks = Marks::of(change, work);
+    if !marks.suffixes().is_empty()
+        && let Some(own) = own_suffix(change).await
+    {
+        // Either may be missing, and the folder stays while other work is on file.
+        let _ = fs::remove_file(marks.file(&own));
+        let _ = fs::remove_file(marks.file(""));
+        let _ = fs::remove_dir(&marks.folder);
     }
 }
 
 /// For when the cloud could not be asked whether work is pending.
 pub(crate) async fn heed_failure(change: &Change, why: &Reason, notes: &Notes) {
-    if Mark::of(change, Work::Replacement).await.exists() {
+    if is_on_file(change, Work::Replacement).await {
         notes.fail(
             "a run began to replace it, and trueup cannot see how far that got",
             &why.0,
@@ -107,7 +119,7 @@ pub(crate) async fn heed_failure(change: &Change, why: &Reason, notes: &Notes) {
 
 /// For a pool that a killed run was about to delete, and that is wanted after all.
 pub(crate) async fn uncordon_if_a_drain_was_killed(change: &Change, notes: &Notes) {
-    if !Mark::of(change, Work::Drain).await.exists() || change.run().options.no_drain {
+    if !is_on_file(change, Work::Drain).await || change.run().options.no_drain {
         return;
     }
     notes.warn(

@@ -137,7 +137,6 @@ async fn prepare(change: &Change) -> Result<Preparation, Reason> {
     let mut staying = in_its_account(change, staying).await;
     staying.retain(|it| resource.key(&it.attributes) != change.key());
     let is_heir = |it: &Object| resource.is_namesake(&it.attributes, &prior);
-
     prepared.is_made_again = coming.iter().chain(&staying).any(is_heir);
     let mut heir_comes_later = prepared.is_made_again;
     // A stopgap goes on serving if the pool is made again, and is then that resource's to delete.
